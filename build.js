@@ -1,0 +1,38 @@
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+
+// The tests pass a folder of their own.
+const outdir = process.argv[2] ?? 'dist';
+if (outdir === 'dist') rmSync(outdir, { recursive: true, force: true });
+
+const { metafile } = await build({
+  entryPoints: { 'annotation-guard': 'src/cli/main.ts' },
+  outdir,
+  bundle: true,
+  splitting: true,
+  minify: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+  mainFields: ['module', 'main'],
+  conditions: ['es2015'],
+  legalComments: 'none',
+  metafile: true,
+  // The CommonJS packages in the bundle load Node's own modules with require().
+  banner: { js: "import{createRequire as __r}from'node:module';const require=__r(import.meta.url);" },
+});
+
+// The image holds dist alone, with no package.json above it.
+writeFileSync(`${outdir}/package.json`, '{ "type": "module" }\n');
+
+const bundledPackages = new Set(
+  Object.keys(metafile.inputs).flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []),
+);
+const notices = [...bundledPackages].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+  const texts = readdirSync(folder)
+    .filter((file) => /^(licen[cs]e|notice)/i.test(file))
+    .map((file) => readFileSync(`${folder}/${file}`, 'utf8'));
+  return [`== ${name} ${version} (${license ?? 'see below'})`, ...texts].join('\n\n');
+});
+writeFileSync(`${outdir}/THIRD-PARTY-LICENSES.txt`, notices.join('\n\n'));
