@@ -1,0 +1,163 @@
+import { getDomain } from 'tldts';
+import { inDomain } from './catalogue.ts';
+import { membership, type Applications } from './membership.ts';
+import { groupOf } from './objects.ts';
+import {
+  allows,
+  allWritersMatch,
+  preserveEntry,
+  ruleMatches,
+  type Action,
+  type Policy,
+  type Rule,
+  type Unlisted,
+} from './policy.ts';
+import { heldByOwner, type Annotation, type Subject } from './subject.ts';
+
+export interface Circumstances {
+  readonly policy: Policy;
+  readonly applications: Applications;
+  readonly now: number;
+  /** Keys of this object that `undo` or `exempt` took out of the guard's hands. */
+  readonly exempt?: ReadonlySet<string>;
+  /** Keys of this object that an owner held until another manager took them. */
+  readonly overwritten?: ReadonlySet<string>;
+  /** Present at admission, where the user is known and nothing has been stored yet. */
+  readonly admission?: { readonly user: string };
+}
+
+/** Why the action is milder than the configured one. */
+export type Restraint =
+  'template' | 'overwritten' | 'no-owner' | 'kubectl' | 'out-of-scope' | 'applications-unknown';
+
+export type Decision = { readonly action: Action; readonly restraint?: Restraint } & (
+  | { readonly verdict: 'protected'; readonly by: string }
+  | { readonly verdict: 'allowed'; readonly by: 'allow' | 'preserve' | 'exemption'; readonly line?: number }
+  | { readonly verdict: 'declared' | 'load-bearing' | 'owner' | 'unattributed' }
+  | { readonly verdict: 'member'; readonly rule: Rule; readonly of: string }
+  | { readonly verdict: 'polluted'; readonly rule: Rule }
+  | { readonly verdict: 'foreign'; readonly unlisted: Unlisted }
+);
+
+export type Verdict = Decision['verdict'];
+
+export interface Judgement {
+  readonly annotation: Annotation;
+  readonly decision: Decision;
+}
+
+/** The one source of verdicts, for the controller, the webhook and the commands. */
+export function judge(subject: Subject, circumstances: Circumstances): Judgement[] {
+  const domains = subject.ownerReferences.flatMap(
+    ({ apiVersion }) => getDomain(groupOf(apiVersion), { allowPrivateDomains: true }) ?? [],
+  );
+  return subject.annotations.map((annotation) => {
+    const decision =
+      protection(annotation, domains) ??
+      permission(subject, annotation, circumstances) ??
+      byRules(subject, annotation, circumstances);
+    return { annotation, decision: restrain(decision, annotation, circumstances) };
+  });
+}
+
+export function ruleOf(decision: Decision): Rule | undefined {
+  return 'rule' in decision ? decision.rule : undefined;
+}
+
+function protection({ key, known }: Annotation, ownerDomains: readonly string[]): Decision | undefined {
+  if (known?.class === 'protected') return { verdict: 'protected', action: 'none', by: known.tool };
+  const domain = ownerDomains.find((each) => inDomain(key, each));
+  return domain ? { verdict: 'protected', action: 'none', by: `the owner's domain ${domain}` } : undefined;
+}
+
+function permission(
+  subject: Subject,
+  annotation: Annotation,
+  circumstances: Circumstances,
+): Decision | undefined {
+  const { policy, now, exempt, admission } = circumstances;
+  const allowed = policy.allow.find(
+    (entry) => now < (entry.until ?? Infinity) && allows(entry, subject, annotation, admission?.user),
+  );
+  if (allowed) return { verdict: 'allowed', action: 'none', by: 'allow', line: allowed.line };
+  const preserved = preserveEntry(policy, subject, annotation.key);
+  if (preserved) return { verdict: 'allowed', action: 'none', by: 'preserve', line: preserved.line };
+  if (exempt?.has(annotation.key)) return { verdict: 'allowed', action: 'none', by: 'exemption' };
+  return annotation.declared ? { verdict: 'declared', action: 'none' } : undefined;
+}
+
+const FORCE: Record<Action, number> = { none: 0, report: 1, tag: 2, remove: 3 };
+
+function byRules(subject: Subject, annotation: Annotation, circumstances: Circumstances): Decision {
+  const { policy, admission, applications } = circumstances;
+  const matching = policy.rules.filter((rule) => ruleMatches(rule, subject, annotation, admission?.user));
+  const [first] = matching;
+  const shield = shieldOf(subject, annotation);
+  if (!shield) {
+    return first
+      ? applyRule(first, subject, applications)
+      : unlistedDecision(subject, annotation, circumstances);
+  }
+
+  const exact = matching.find((rule) => rule.keys.literals.has(annotation.key));
+  if (!first || !exact) return { verdict: shield, action: 'none' };
+  // Naming a key in order to report it must not hand it to an earlier wildcard that removes.
+  const [byFirst, byExact] = [
+    applyRule(first, subject, applications),
+    applyRule(exact, subject, applications),
+  ];
+  return FORCE[byExact.action] < FORCE[byFirst.action] ? byExact : byFirst;
+}
+
+function shieldOf(subject: Subject, annotation: Annotation): 'load-bearing' | 'owner' | undefined {
+  if (annotation.known?.class === 'load-bearing') return 'load-bearing';
+  return heldByOwner(subject, annotation) ? 'owner' : undefined;
+}
+
+function applyRule(rule: Rule, subject: Subject, applications: Applications): Decision {
+  const member = membership(subject, rule.outside, applications);
+  if (member.inside === true) return { verdict: 'member', action: 'none', rule, of: member.of };
+  if (member.inside === 'unknown') {
+    return { verdict: 'polluted', action: 'none', rule, restraint: 'applications-unknown' };
+  }
+  return { verdict: 'polluted', action: rule.action, rule };
+}
+
+function unlistedDecision(subject: Subject, { writers }: Annotation, circumstances: Circumstances): Decision {
+  if (writers.length === 0) return { verdict: 'unattributed', action: 'none' };
+  const { unlisted } = circumstances.policy;
+  const foreign = (action: Action, restraint?: Restraint): Decision => ({
+    verdict: 'foreign',
+    action,
+    unlisted,
+    restraint,
+  });
+
+  const { inside } = membership(subject, unlisted.outside, circumstances.applications);
+  if (inside === true || !allWritersMatch(unlisted.managers, writers)) return foreign('none', 'out-of-scope');
+  if (inside === 'unknown') return foreign('none', 'applications-unknown');
+  if (FORCE[unlisted.action] <= FORCE.report) return foreign(unlisted.action);
+  if (subject.owners.length === 0) return foreign('report', 'no-owner');
+  if (writers.some((writer) => writer.startsWith('kubectl') && !namesKubectl(unlisted, writer))) {
+    return foreign('report', 'kubectl');
+  }
+  return foreign(unlisted.action);
+}
+
+/** `kubectl-annotate` and `kubectl*` name that manager; `*` merely matches it. */
+function namesKubectl({ managers }: Unlisted, writer: string): boolean {
+  if (!managers) return false;
+  return (
+    managers.literals.has(writer) ||
+    managers.sources.some(
+      (source) => /^kubectl[\w-]*\*$/.test(source) && writer.startsWith(source.slice(0, -1)),
+    )
+  );
+}
+
+function restrain(decision: Decision, { key, location }: Annotation, circumstances: Circumstances): Decision {
+  if (FORCE[decision.action] <= FORCE.report || circumstances.admission) return decision;
+  if (location === 'template') return { ...decision, action: 'report', restraint: 'template' };
+  if (circumstances.overwritten?.has(key)) return { ...decision, action: 'report', restraint: 'overwritten' };
+  return decision;
+}

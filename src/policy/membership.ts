@@ -1,0 +1,54 @@
+import { spells } from './kinds.ts';
+import { valueAt, type KubeObject } from './objects.ts';
+import { fromLabelSelector, selects, type LabelSelector, type Selector } from './selector.ts';
+import type { Subject } from './subject.ts';
+
+export const APPLICATION_GROUP = 'app.k8s.io';
+const AUTO_CREATE_LABEL = 'kappnav.app.auto-create';
+
+export interface Application {
+  readonly name: string;
+  readonly kinds: readonly string[];
+  /** An absent selector matches nothing. */
+  readonly selector?: Selector;
+}
+
+/** `unknown` while they cannot be read: the rules that need them then do nothing. */
+export type Applications = readonly Application[] | 'unknown';
+
+export type Scope = 'applications' | { readonly selector: Selector };
+
+export type Membership = { inside: true; of: string } | { inside: false } | { inside: 'unknown' };
+
+export function toApplication(object: KubeObject): Application {
+  const kinds = valueAt(object, ['spec', 'componentKinds']) as { kind?: string }[] | undefined;
+  const selector = valueAt(object, ['spec', 'selector']) as LabelSelector | undefined;
+  return {
+    name: object.metadata.name,
+    // Groups are ignored: real Applications carry wrong ones, such as "App", and kAppNav accepts them.
+    kinds: (kinds ?? []).map(({ kind }) => kind?.toLowerCase() ?? ''),
+    selector: selector ? fromLabelSelector(selector) : undefined,
+  };
+}
+
+export function membership(
+  subject: Subject,
+  scope: Scope | undefined,
+  applications: Applications,
+): Membership {
+  if (scope === undefined) return { inside: false };
+  if (scope !== 'applications') {
+    return selects(scope.selector, subject.labels)
+      ? { inside: true, of: "the rule's selector" }
+      : { inside: false };
+  }
+  if (Object.hasOwn(subject.labels, AUTO_CREATE_LABEL))
+    return { inside: true, of: `the label ${AUTO_CREATE_LABEL}` };
+  if (applications === 'unknown') return { inside: 'unknown' };
+
+  const application = applications.find(
+    ({ kinds, selector }) =>
+      selector && selects(selector, subject.labels) && kinds.some((name) => spells({ name }, subject.type)),
+  );
+  return application ? { inside: true, of: `Application ${application.name}` } : { inside: false };
+}

@@ -1,0 +1,106 @@
+import { spells, type Spelling } from './kinds.ts';
+import type { Scope } from './membership.ts';
+import type { Patterns } from './patterns.ts';
+import { selects, type Selector } from './selector.ts';
+import type { Annotation, Subject } from './subject.ts';
+
+export type Action = 'remove' | 'tag' | 'report' | 'none';
+export type OnFight = 'hold' | 'persist' | 'tag';
+
+export interface ObjectFilter {
+  readonly kinds?: readonly Spelling[];
+  readonly names?: Patterns;
+  readonly selector?: Selector;
+}
+
+interface Entry {
+  /** Where the entry starts in the configuration file. A default has no line. */
+  readonly line?: number;
+  readonly keys?: Patterns;
+  readonly managers?: Patterns;
+  readonly users?: Patterns;
+  readonly objects?: ObjectFilter;
+}
+
+export interface AllowEntry extends Entry {
+  readonly until?: number;
+}
+
+export interface Rule extends Entry {
+  readonly name: string;
+  readonly keys: Patterns;
+  readonly outside?: Scope;
+  readonly action: Exclude<Action, 'none'>;
+  readonly onFight?: OnFight;
+}
+
+export interface PreserveEntry extends Pick<Entry, 'line' | 'objects'> {
+  readonly keys: Patterns;
+  readonly action: 'restore' | 'report';
+}
+
+export interface Unlisted extends Pick<Entry, 'line' | 'managers'> {
+  readonly action: Action;
+  readonly outside?: Scope;
+}
+
+export interface Policy {
+  readonly allow: readonly AllowEntry[];
+  readonly preserve: readonly PreserveEntry[];
+  readonly rules: readonly Rule[];
+  readonly unlisted: Unlisted;
+}
+
+export function needsApplications({ rules, unlisted }: Policy): boolean {
+  return [...rules, unlisted].some(({ outside }) => outside === 'applications');
+}
+
+export function coversObject(filter: ObjectFilter | undefined, subject: Subject): boolean {
+  if (!filter) return true;
+  return (
+    (filter.kinds?.some((spelling) => spells(spelling, subject.type)) ?? true) &&
+    (filter.names?.matches(subject.name) ?? true) &&
+    (filter.selector === undefined || selects(filter.selector, subject.labels))
+  );
+}
+
+function covers(entry: Entry, subject: Subject, key: string): boolean {
+  return (entry.keys?.matches(key) ?? true) && coversObject(entry.objects, subject);
+}
+
+/** Doubt favours the key: an unknown writer or user satisfies the entry, and one writer of several is enough. */
+export function allows(
+  entry: AllowEntry,
+  subject: Subject,
+  { key, writers }: Annotation,
+  user?: string,
+): boolean {
+  const { managers, users } = entry;
+  return (
+    covers(entry, subject, key) &&
+    (!managers || writers.length === 0 || writers.some((writer) => managers.matches(writer))) &&
+    (!users || user === undefined || users.matches(user))
+  );
+}
+
+/** Doubt favours the key: every writer must be known and listed. */
+export function allWritersMatch(managers: Patterns | undefined, writers: readonly string[]): boolean {
+  return !managers || (writers.length > 0 && writers.every((writer) => managers.matches(writer)));
+}
+
+export function ruleMatches(
+  rule: Rule,
+  subject: Subject,
+  { key, writers }: Annotation,
+  user?: string,
+): boolean {
+  return (
+    covers(rule, subject, key) &&
+    allWritersMatch(rule.managers, writers) &&
+    (!rule.users || (user !== undefined && rule.users.matches(user)))
+  );
+}
+
+export function preserveEntry(policy: Policy, subject: Subject, key: string): PreserveEntry | undefined {
+  return policy.preserve.find((entry) => covers(entry, subject, key));
+}

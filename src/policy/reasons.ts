@@ -1,0 +1,51 @@
+import type { Decision, Judgement, Restraint } from './judge.ts';
+
+const RESTRAINTS: Record<Restraint, string> = {
+  template: 'It is in the pod template, where a removal would roll the pods again.',
+  overwritten: "It overwrote the owner's value, so a removal would take the owner's key.",
+  'no-owner': 'The object has no known owner, so "unlisted" only reports.',
+  kubectl: 'A person may have set it with kubectl, so "unlisted" only reports.',
+  'out-of-scope': '"unlisted" does not apply here.',
+  'applications-unknown': 'The Applications cannot be read, so the object may be a member.',
+};
+
+const ALLOWED_BY = {
+  allow: 'An "allow" entry matches.',
+  preserve: 'A "preserve" entry matches.',
+  exemption: 'It is exempt until the exemption is lifted.',
+};
+
+export function reasonFor(judgement: Judgement): string {
+  const { restraint } = judgement.decision;
+  return restraint ? `${verdictReason(judgement)} ${RESTRAINTS[restraint]}` : verdictReason(judgement);
+}
+
+function verdictReason({ annotation: { known }, decision }: Judgement): string {
+  switch (decision.verdict) {
+    case 'protected':
+      return `It belongs to ${decision.by}, and no setting removes it.`;
+    case 'allowed':
+      return ALLOWED_BY[decision.by];
+    case 'declared':
+      return "It is in the object's manifest, so a removal would only create drift.";
+    case 'load-bearing':
+      return `It belongs to ${known?.tool}. Without it, ${known?.removal}.`;
+    case 'owner':
+      return "The object's owner wrote it.";
+    case 'member':
+      return `Rule "${decision.rule.name}" matches, but ${decision.of} covers the object.`;
+    case 'polluted':
+      return `Rule "${decision.rule.name}" matches${decision.rule.outside ? ', and the object is outside its scope' : ''}.`;
+    case 'unattributed':
+      return 'No writer is known, and no rule names it.';
+    case 'foreign':
+      return 'No owner wrote it, and no entry lists it.';
+  }
+}
+
+/** The line of the configuration behind a decision. */
+export function lineOf(decision: Decision): number | undefined {
+  if ('rule' in decision) return decision.rule.line;
+  if (decision.verdict === 'foreign') return decision.unlisted.line;
+  return decision.verdict === 'allowed' ? decision.line : undefined;
+}

@@ -1,0 +1,7 @@
+/** A problem that the user can cure. Its message names the cause and the cure, and is shown without a stack. */
+export class UserError extends Error {}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && error.errors.length > 0) return messageOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}
