@@ -1,0 +1,149 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { V1ListMeta } from '@kubernetes/client-node';
+import { GUARD_NAME, type KubeObject } from '../policy/objects.ts';
+import { SECOND } from '../text/time.ts';
+import type { ApiRequest, Client } from './client.ts';
+import { explainRefusal, hasStatus } from './errors.ts';
+import { apiVersionOf, resourcePath, type Query, type Resource } from './resource.ts';
+
+export interface Page {
+  readonly items: KubeObject[];
+  readonly metadata: Pick<V1ListMeta, 'resourceVersion'> & { continue?: string };
+}
+
+export interface Reading {
+  readonly metadataOnly?: boolean;
+  /** Narrows a list or a watch to one object, which a Role can allow by name. */
+  readonly name?: string;
+  readonly fieldSelector?: string;
+  readonly signal?: AbortSignal;
+}
+
+export interface Writing {
+  readonly metadataOnly?: boolean;
+  readonly dryRun?: boolean;
+  readonly deadline?: number;
+}
+
+export function acceptFor(metadataOnly: boolean | undefined, suffix: '' | 'List' = ''): string | undefined {
+  // The second choice is for aggregated API servers that cannot convert.
+  return metadataOnly
+    ? `application/json;as=PartialObjectMetadata${suffix};g=meta.k8s.io;v=v1,application/json`
+    : undefined;
+}
+
+export function selectorQuery({ name, fieldSelector }: Reading): Query {
+  return { fieldSelector: name ? `metadata.name=${name}` : fieldSelector };
+}
+
+const PAGE_SIZE = 250;
+const READ_ATTEMPTS = 3;
+
+/** The objects of one kind in one namespace, or in all of them. */
+export class Collection {
+  constructor(
+    readonly client: Client,
+    readonly resource: Resource,
+    readonly namespace: string | undefined,
+  ) {}
+
+  async *pages(reading: Reading = {}): AsyncGenerator<Page> {
+    const { metadataOnly, signal } = reading;
+    let next: string | undefined;
+    do {
+      const path = this.path(undefined, { limit: PAGE_SIZE, continue: next, ...selectorQuery(reading) });
+      const page = await this.read<Page>('list', { path, accept: acceptFor(metadataOnly, 'List'), signal });
+      yield { metadata: page.metadata, items: page.items ?? [] };
+      next = page.metadata.continue;
+    } while (next);
+  }
+
+  async list(reading: Reading = {}): Promise<KubeObject[]> {
+    const objects: KubeObject[] = [];
+    for await (const { items } of this.pages(reading)) objects.push(...items);
+    return objects;
+  }
+
+  async get(name: string, { metadataOnly }: Reading = {}): Promise<KubeObject | undefined> {
+    try {
+      return await this.read<KubeObject>('get', { path: this.path(name), accept: acceptFor(metadataOnly) });
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  /** A merge patch that fails with 409 unless the object is still at `resourceVersion`. */
+  patchAt(
+    name: string,
+    resourceVersion: string,
+    changes: object,
+    writing: Writing = {},
+  ): Promise<KubeObject> {
+    const metadata = { ...(changes as { metadata?: object }).metadata, resourceVersion };
+    return this.patch(name, { ...changes, metadata }, writing);
+  }
+
+  patch(name: string, body: object, { dryRun, metadataOnly, deadline }: Writing = {}): Promise<KubeObject> {
+    return this.call('patch', {
+      method: 'PATCH',
+      path: this.path(name, { fieldManager: GUARD_NAME, dryRun: dryRun ? 'All' : undefined }),
+      contentType: 'application/merge-patch+json',
+      accept: acceptFor(metadataOnly),
+      body,
+      deadline,
+    });
+  }
+
+  /** Unlike a POST, a server-side apply can create under a Role that names the object. */
+  apply(object: KubeObject): Promise<KubeObject> {
+    return this.call('patch', {
+      method: 'PATCH',
+      path: this.path(object.metadata.name, { fieldManager: GUARD_NAME }),
+      contentType: 'application/apply-patch+yaml',
+      body: this.typed(object),
+    });
+  }
+
+  create(object: KubeObject): Promise<KubeObject> {
+    return this.call('create', { method: 'POST', path: this.path(), body: this.typed(object) });
+  }
+
+  replace(object: KubeObject, { deadline }: Writing = {}): Promise<KubeObject> {
+    const path = this.path(object.metadata.name);
+    return this.call('update', { method: 'PUT', path, body: this.typed(object), deadline });
+  }
+
+  path(name?: string, query?: Query): string {
+    return resourcePath(this.resource, this.namespace, name, query);
+  }
+
+  explain(verb: string, error: unknown): unknown {
+    return explainRefusal(error, { verb, resource: this.resource, namespace: this.namespace });
+  }
+
+  private typed(object: KubeObject): KubeObject {
+    return { ...object, apiVersion: apiVersionOf(this.resource), kind: this.resource.kind };
+  }
+
+  private async read<T>(verb: string, request: ApiRequest): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.call<T>(verb, request);
+      } catch (error) {
+        // A server that is warming its cache asks for a second. That should not cost a half-read list.
+        const pause = hasStatus(error, 429) ? (error.retryAfter ?? SECOND) : Infinity;
+        if (attempt === READ_ATTEMPTS || pause > 2 * SECOND) throw error;
+        await sleep(pause, undefined, { signal: request.signal });
+      }
+    }
+  }
+
+  private async call<T>(verb: string, request: ApiRequest): Promise<T> {
+    try {
+      return await this.client.json<T>(request);
+    } catch (error) {
+      throw this.explain(verb, error);
+    }
+  }
+}

@@ -1,0 +1,73 @@
+import type { IncomingMessage } from 'node:http';
+import type { V1Status } from '@kubernetes/client-node';
+import { Observable } from 'rxjs';
+import type { KubeObject } from '../policy/objects.ts';
+import { SECOND } from '../text/time.ts';
+import { acceptFor, selectorQuery, type Collection, type Reading } from './collection.ts';
+import { ApiError } from './errors.ts';
+
+export type WireEvent =
+  | { readonly type: 'OPENED' }
+  | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; readonly object: KubeObject };
+
+// Bookmarks are not promised, but the end of a watch is. So a longer silence than this is a dead link.
+const WATCH_SECONDS = 30;
+const SILENCE = (WATCH_SECONDS + 5) * SECOND;
+
+/** One watch request. It completes when the server ends it, and fails on anything else. */
+export function watchRequest(
+  collection: Collection,
+  resourceVersion: string,
+  reading: Reading,
+): Observable<WireEvent> {
+  const { client } = collection;
+  const query = { watch: 1, resourceVersion, allowWatchBookmarks: 'true', timeoutSeconds: WATCH_SECONDS };
+  const path = collection.path(undefined, { ...query, ...selectorQuery(reading) });
+
+  return new Observable((subscriber) => {
+    const abort = new AbortController();
+    const fail = (error: unknown): void => subscriber.error(collection.explain('watch', error));
+    const emit = (line: string): void => {
+      try {
+        subscriber.next(parseEvent(line));
+      } catch (error) {
+        fail(
+          error instanceof ApiError ? error : client.brokenLink('the watch sent a line that is not an event'),
+        );
+      }
+    };
+    const follow = (response: IncomingMessage): void => {
+      let rest = '';
+      subscriber.next({ type: 'OPENED' });
+      response
+        .setEncoding('utf8')
+        .on('data', (chunk: string) => {
+          const lines = chunk.split('\n');
+          lines[0] = rest + lines[0];
+          rest = lines.pop() ?? '';
+          lines.filter(Boolean).forEach(emit);
+        })
+        .on('end', () => subscriber.complete())
+        .on('error', (error) => fail(client.brokenLink(error)));
+    };
+    const request = {
+      path,
+      accept: acceptFor(reading.metadataOnly),
+      deadline: SILENCE,
+      signal: abort.signal,
+    };
+    client.open(request).then(follow, fail);
+    return () => abort.abort();
+  });
+}
+
+function parseEvent(line: string): WireEvent {
+  const event = JSON.parse(line) as
+    Exclude<WireEvent, { type: 'OPENED' }> | { type: 'ERROR'; object: V1Status };
+  if (event.type === 'ERROR') {
+    const { code = 500, message = 'the watch failed', details } = event.object;
+    throw new ApiError(code, message, (details?.retryAfterSeconds ?? 0) * SECOND);
+  }
+  if (!event.object.metadata.resourceVersion) throw new TypeError('an event without a version');
+  return event;
+}
