@@ -1,0 +1,70 @@
+/** The building blocks of the schema. Each turns what a user types into what the guard uses, or says what is wrong. */
+import * as z from 'zod';
+import { checkPattern, compilePatterns, type Patterns } from '../policy/patterns.ts';
+import { UserError } from '../text/errors.ts';
+import { nearest } from '../text/phrases.ts';
+
+export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error(issue) {
+      if (issue.code !== 'unrecognized_keys') return undefined;
+      const known = Object.keys(shape);
+      if (known.length === 0) return 'unknown field. This section takes none: write {}.';
+      return `unknown field. Did you mean "${nearest(issue.keys[0] ?? '', known).name}"? The fields here are: ${known.join(', ')}.`;
+    },
+  });
+}
+
+export function choice<const Name extends string>(...names: [Name, ...Name[]]): z.ZodType<Name> {
+  const anyCase = (typed: unknown): unknown =>
+    names.find((name) => typeof typed === 'string' && name.toLowerCase() === typed.trim().toLowerCase()) ??
+    typed;
+  return z.preprocess(anyCase, z.enum(names, { error: `write one of: ${names.join(', ')}.` }));
+}
+
+/** Runs a parser that throws UserError, and files its complaint under the field. */
+export function parsedBy<In, Out>(parse: (input: In) => Out): (input: In, context: z.RefinementCtx) => Out {
+  return (input, context) => {
+    try {
+      return parse(input);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      context.addIssue({ code: 'custom', message: error.message });
+      return z.NEVER;
+    }
+  };
+}
+
+/** YAML reads `20270131` and a name such as `1234` as numbers. */
+export const text = z.preprocess(
+  (typed) => (Number.isSafeInteger(typed) ? String(typed) : typed),
+  z.string(),
+);
+
+export function wholeNumber(least: number, most: number): z.ZodType<number> {
+  const error = `write a whole number from ${least} to ${most}.`;
+  return z.preprocess(
+    (typed) => (typeof typed === 'string' && /^\d+$/.test(typed) ? Number(typed) : typed),
+    z.int({ error }).min(least, { error }).max(most, { error }),
+  );
+}
+
+export function someOf<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
+  return z
+    .array(item)
+    .min(1, { error: 'an empty list matches nothing. Add an item, or leave the field out.' });
+}
+
+export function patterns(target: Parameters<typeof checkPattern>[1]): z.ZodType<Patterns> {
+  const checked = (source: string): string => {
+    checkPattern(source, target);
+    return source;
+  };
+  return someOf(text.transform(parsedBy(checked))).transform(compilePatterns);
+}
+
+export const objectName = text.pipe(
+  z.string().regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/, {
+    error: 'write a Kubernetes name: lower-case letters, digits, "-" and ".".',
+  }),
+);

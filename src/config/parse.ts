@@ -1,0 +1,163 @@
+import {
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  visit,
+  type Document,
+  type YAMLError,
+} from 'yaml';
+import type * as z from 'zod';
+import { valueAt } from '../policy/objects.ts';
+import { messageOf, UserError } from '../text/errors.ts';
+import { CONFIG_VERSION, type Config } from './schema.ts';
+
+export const MOST_ALIASES = 1000;
+
+type Path = readonly PropertyKey[];
+type Issue = z.core.$ZodIssue;
+
+export function parseConfig<Receiver>(
+  text: string,
+  source: string,
+  schema: z.ZodType<Config<Receiver>>,
+): Config<Receiver> {
+  const lines = new LineCounter();
+  const lineAt = (offset: number): number => lines.linePos(offset).line;
+  const refuse = (offset: number | undefined, message: string): never => {
+    throw new UserError(`${source}${offset === undefined ? '' : `, line ${lineAt(offset)}`}: ${message}`);
+  };
+
+  const documents = parseAllDocuments(text, {
+    lineCounter: lines,
+    prettyErrors: false,
+    uniqueKeys: false,
+    merge: true,
+  });
+  const [error] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
+  if (error) refuse(error.pos[0], syntaxProblem(error));
+  const [document, second] = documents.filter(
+    ({ contents }) => !(contents === null || (isScalar(contents) && contents.value === null)),
+  );
+  if (second)
+    refuse(second.range[0], 'a second document starts here. Merge the two: a configuration is one document.');
+
+  const data = document ? readDocument(document, refuse) : {};
+  const offsetOf = (path: Path): number | undefined => document && offsetIn(document, path);
+  const version = Number(valueAt(data, ['version']));
+  if (version > CONFIG_VERSION) {
+    refuse(
+      offsetOf(['version']),
+      `version ${version} is newer than this guard reads (${CONFIG_VERSION}). Upgrade annotation-guard.`,
+    );
+  }
+
+  const result = schema.safeParse(data, { error: typeProblem });
+  if (!result.success) {
+    const { path, message } = mostTelling(result.error.issues);
+    return refuse(offsetOf(path), `${path.length > 0 ? `${formatPath(path)}: ` : ''}${message}`);
+  }
+
+  const located = <Entry>(entry: Entry, path: Path): Entry => {
+    const offset = document?.hasIn(path) ? offsetOf(path) : undefined;
+    return { ...entry, line: offset === undefined ? undefined : lineAt(offset) };
+  };
+  const config = result.data;
+  return {
+    ...config,
+    allow: config.allow.map((entry, index) => located(entry, ['allow', index])),
+    rules: config.rules.map((entry, index) => located(entry, ['rules', index])),
+    preserve: config.preserve.map((entry, index) => located(entry, ['preserve', index])),
+    unlisted: located(config.unlisted, ['unlisted']),
+  };
+}
+
+function readDocument(
+  document: Document,
+  refuse: (offset: number | undefined, message: string) => never,
+): unknown {
+  let aliases = 0;
+  const anchors = new Set<string | undefined>();
+  try {
+    visit(document, {
+      Alias(_key, alias) {
+        if (++aliases > MOST_ALIASES)
+          refuse(alias.range?.[0], `more than ${MOST_ALIASES} YAML aliases. Write the values out.`);
+        if (!anchors.has(alias.source))
+          refuse(alias.range?.[0], `YAML reads *${alias.source} as an alias. Put a pattern in quotes.`);
+      },
+      Value: (_key, node) => void anchors.add(node.anchor),
+      Map(_key, map) {
+        anchors.add(map.anchor);
+        const seen = new Set<unknown>();
+        for (const { key } of map.items) {
+          if (!isScalar(key)) continue;
+          if (seen.has(key.value))
+            refuse(key.range?.[0], `duplicate key "${String(key.value)}". Merge the two into one.`);
+          seen.add(key.value);
+        }
+      },
+    });
+    return document.toJS({ maxAliasCount: MOST_ALIASES });
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    return refuse(
+      undefined,
+      `${messageOf(error)}. Use fewer YAML aliases (the limit is ${MOST_ALIASES}) and less nesting.`,
+    );
+  }
+}
+
+function syntaxProblem({ code, message }: YAMLError): string {
+  const hint =
+    code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'Check the indentation, and put patterns in quotes.';
+  return `not valid YAML: ${message}. ${hint}`;
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  array: 'a list, such as [a, b]',
+  object: 'a mapping, such as { name: value }',
+  string: 'text',
+};
+
+function typeProblem(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== 'invalid_type') return undefined;
+  const expected = TYPE_NAMES[issue.expected] ?? issue.expected;
+  return `${issue.input === undefined ? 'this field is required. Write' : 'write'} ${expected}.`;
+}
+
+/** A misspelled field also makes a required one look missing, so it is the one to report. */
+function mostTelling(issues: readonly Issue[]): { path: Path; message: string } {
+  const nested = issues.flatMap((issue) =>
+    issue.code === 'invalid_union'
+      ? issue.errors.flat().map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] }))
+      : issue,
+  );
+  const unknown = nested.find((issue) => issue.code === 'unrecognized_keys');
+  if (unknown) return { path: [...unknown.path, ...unknown.keys.slice(0, 1)], message: unknown.message };
+  return issues[0] ?? { path: [], message: 'not a configuration.' };
+}
+
+function formatPath(path: Path): string {
+  return path
+    .map((step, index) => (typeof step === 'number' ? `[${step}]` : `${index > 0 ? '.' : ''}${String(step)}`))
+    .join('');
+}
+
+/** Where the deepest part of the path that the file holds begins. */
+function offsetIn(document: Document, path: Path): number | undefined {
+  let node: unknown = document.contents;
+  let start: unknown = node;
+  for (const step of path) {
+    if (isMap(node)) {
+      const pair = node.items.find(({ key }) => isScalar(key) && String(key.value) === step);
+      if (!pair) break;
+      [start, node] = [pair.key, pair.value];
+    } else if (isSeq(node) && typeof step === 'number') {
+      start = node = node.items[step];
+    }
+  }
+  return isNode(start) ? start.range?.[0] : undefined;
+}

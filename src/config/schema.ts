@@ -1,0 +1,199 @@
+import * as z from 'zod';
+import type { TagTargets } from '../owners/owner.ts';
+import { BUILT_IN_KINDS, findBuiltIn, parseSpelling, whyNotGuardable } from '../policy/kinds.ts';
+import type { Scope } from '../policy/membership.ts';
+import { matchesEveryKey } from '../policy/patterns.ts';
+import type { Policy } from '../policy/policy.ts';
+import { parseSelector } from '../policy/selector.ts';
+import { UserError } from '../text/errors.ts';
+import { nearest } from '../text/phrases.ts';
+import { parseDeadline, parseDuration } from '../text/time.ts';
+import { choice, fields, objectName, parsedBy, patterns, someOf, text, wholeNumber } from './fields.ts';
+
+export const CONFIG_VERSION = 1;
+
+export interface BreakerSettings {
+  readonly removals: number;
+  readonly window: number;
+  readonly unlistedObjects: number;
+}
+
+export interface Config<Receiver = unknown> extends Policy {
+  readonly mode: 'enforce' | 'audit';
+  readonly kinds: readonly string[];
+  readonly breaker: BreakerSettings;
+  readonly tag: TagTargets;
+  readonly alerts: readonly Receiver[];
+}
+
+function checkKind(spelling: string): string {
+  if (!/^[a-z][a-z0-9-]*(\.[a-z0-9-]+)*$/i.test(spelling)) {
+    throw new UserError(
+      `"${spelling}" is not a kind. Write it as for kubectl: StatefulSet, sts or kafkas.kafka.strimzi.io.`,
+    );
+  }
+  if (findBuiltIn(spelling) || spelling.includes('.')) return spelling;
+  const guess = nearest(
+    spelling,
+    BUILT_IN_KINDS.flatMap(({ kind, plural }) => [kind, plural]),
+  );
+  if (spelling.length > 7 && guess.distance <= 2) {
+    throw new UserError(
+      `"${spelling}" looks like a slip for "${guess.name}". For a custom kind, add its group: ${spelling}.example.com.`,
+    );
+  }
+  return spelling;
+}
+
+function checkGuardedKind(spelling: string): string {
+  const builtIn = findBuiltIn(checkKind(spelling));
+  const refusal = builtIn && whyNotGuardable(builtIn);
+  if (refusal) throw new UserError(refusal);
+  return spelling;
+}
+
+const selector = text
+  .transform(parsedBy(parseSelector))
+  .describe('A label selector, as for kubectl --selector.');
+const keys = patterns('key').describe('Patterns for annotation keys. * also crosses the slash.');
+const managers = patterns('identity').describe('Patterns for field managers, as managedFields names them.');
+const users = patterns('identity').describe('Patterns for user names, which only the webhook can see.');
+
+const outside = z
+  .union([choice('applications'), fields({ selector: text })], {
+    error: 'write "applications", or { selector: "KEY=VALUE" }.',
+  })
+  .transform(
+    parsedBy((scope): Scope =>
+      scope === 'applications' ? scope : { selector: parseSelector(scope.selector) },
+    ),
+  )
+  .describe('Objects inside this scope are left alone. If omitted, none is inside.');
+
+const objects = fields({
+  kinds: someOf(
+    text.transform(parsedBy((spelling: string) => parseSpelling(checkKind(spelling)))),
+  ).optional(),
+  names: patterns('name').optional(),
+  selector: selector.optional(),
+})
+  .refine((filter) => Object.keys(filter).length > 0, {
+    error: 'give kinds, names or selector, or leave it out.',
+  })
+  .describe('Narrows the entry to some objects.');
+
+const allowEntry = fields({
+  keys: keys.optional(),
+  managers: managers.optional(),
+  users: users.optional(),
+  objects: objects.optional(),
+  until: text
+    .transform(parsedBy(parseDeadline))
+    .optional()
+    .describe('The last UTC day of the entry, or a time.'),
+})
+  .refine((entry) => entry.keys ?? entry.managers ?? entry.users ?? entry.objects, {
+    error:
+      'this entry would allow everything. Give keys, managers or objects; to change nothing, use "mode: audit".',
+  })
+  .refine((entry) => entry.keys ?? !entry.users, {
+    error: 'an entry with "users" needs "keys": the watcher cannot see users, so it would keep every key.',
+  });
+
+const rule = fields({
+  name: text.optional().describe('Names the rule in logs, alerts and metrics.'),
+  keys: keys.refine((compiled) => !matchesEveryKey(compiled), {
+    error: 'this matches every key. To act on everything that is not allowed, use "unlisted".',
+  }),
+  managers: managers.optional(),
+  users: users.optional(),
+  objects: objects.optional(),
+  outside: outside.optional(),
+  action: choice('remove', 'tag', 'report').default('remove'),
+  onFight: choice('hold', 'persist', 'tag')
+    .optional()
+    .describe("If omitted, it follows from the object's owner."),
+});
+
+const rules = z
+  .array(rule, {
+    error: ({ input }) =>
+      input === null
+        ? 'it is empty. Write [] for no rules, or leave it out for the default rule.'
+        : undefined,
+  })
+  .transform((list) => list.map((each, index) => ({ ...each, name: each.name ?? `rule-${index + 1}` })))
+  .superRefine((list, context) => {
+    const seen = new Set<string>();
+    list.forEach(({ name }, index) => {
+      if (seen.has(name))
+        context.addIssue({
+          code: 'custom',
+          path: [index, 'name'],
+          message: `another rule is named "${name}". Rename one.`,
+        });
+      seen.add(name);
+    });
+  });
+
+const KAPPNAV_RULE: z.input<typeof rule> = {
+  name: 'kappnav',
+  keys: ['kappnav.status.value', 'kappnav.status.flyover', 'kappnav.status.flyover.nls'],
+  outside: 'applications',
+  action: 'remove',
+};
+
+/** A heading with nothing under it, which YAML reads as null, means the same as `empty`. */
+function section<Schema extends z.ZodType>(schema: Schema, empty: object): z.ZodType<z.output<Schema>> {
+  return z.preprocess((typed) => typed ?? empty, schema);
+}
+
+const tag = fields({
+  zalando: fields({
+    namespace: objectName,
+    kind: choice('OperatorConfiguration', 'ConfigMap').default('OperatorConfiguration'),
+    name: objectName,
+    podSelector: selector.optional().describe("Selects the operator's pods, if they lack the usual labels."),
+  }).optional(),
+  strimzi: section(fields({}), {}).optional(),
+  marker: section(fields({}), {}).optional(),
+});
+
+const unlisted = fields({
+  action: choice('remove', 'tag', 'report', 'none').default('report'),
+  outside: outside.optional(),
+  managers: managers.optional(),
+});
+
+const breaker = fields({
+  removals: wholeNumber(1, 100).default(3),
+  window: text.transform(parsedBy(parseDuration)).prefault('10m'),
+  unlistedObjects: wholeNumber(1, 1_000_000).default(20),
+});
+
+const preserveEntry = fields({
+  keys,
+  objects: objects.optional(),
+  action: choice('restore', 'report').default('report'),
+});
+
+export function configSchema<Receiver>(receiver: z.ZodType<Receiver>): z.ZodType<Config<Receiver>> {
+  return fields({
+    version: wholeNumber(CONFIG_VERSION, CONFIG_VERSION).default(CONFIG_VERSION),
+    mode: choice('enforce', 'audit')
+      .default('enforce')
+      .describe('audit judges and alerts, and changes no object.'),
+    kinds: someOf(text.transform(parsedBy(checkGuardedKind)))
+      .prefault(['StatefulSet'])
+      .describe('Namespaced kinds to guard, spelled as for kubectl.'),
+    allow: section(z.array(allowEntry), []).prefault([]).describe('Keys that are never touched.'),
+    rules: rules.prefault([KAPPNAV_RULE]).describe('Keys to act on. The first rule that matches decides.'),
+    unlisted: section(unlisted, {})
+      .prefault({})
+      .describe('What to do with foreign keys that no entry lists.'),
+    preserve: section(z.array(preserveEntry), []).prefault([]).describe('Keys that must not vanish.'),
+    breaker: section(breaker, {}).prefault({}).describe('When repeated removals count as a fight.'),
+    tag: section(tag, {}).prefault({}).describe("The owners' settings that the guard may write."),
+    alerts: section(z.array(receiver), []).prefault([]).describe('Where alerts go.'),
+  }).meta({ title: 'annotation-guard configuration' });
+}

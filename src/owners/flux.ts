@@ -1,0 +1,76 @@
+import type { Annotation, Subject } from '../policy/subject.ts';
+import { regexLiteral } from '../text/escape.ts';
+import { annotationPointer, appendCommand, kubectl, targetOf, type Target } from './kubectl.ts';
+import type { Case, Owner } from './owner.ts';
+
+const KUSTOMIZE = 'kustomize.toolkit.fluxcd.io';
+const HELM = 'helm.toolkit.fluxcd.io';
+
+function source({ labels, namespace }: Subject, group: string, plural: string): Target {
+  return {
+    object: `${plural}.${group}/${labels[`${group}/name`] ?? 'NAME'}`,
+    namespace: labels[`${group}/namespace`] ?? namespace,
+  };
+}
+
+function ignoreRule({ subject, annotation }: Case): object {
+  return {
+    paths: [annotationPointer(subject, annotation)],
+    // Flux reads these fields as regular expressions.
+    target: { kind: subject.type.kind, name: regexLiteral(subject.name), namespace: subject.namespace },
+  };
+}
+
+/** Flux takes over the fields of these managers, and its next apply drops them. */
+function writtenByKubectl({ writers }: Annotation): boolean {
+  return writers.some((writer) => writer.startsWith('kubectl'));
+}
+
+export const fluxKustomize: Owner = {
+  id: 'flux-kustomize',
+  name: "Flux's kustomize-controller",
+  recognises: ({ labels, owners }) =>
+    `${KUSTOMIZE}/name` in labels || owners.includes('kustomize-controller'),
+
+  reaction(_subject, annotation) {
+    if (!writtenByKubectl(annotation)) return 'keeps';
+    return annotation.location === 'template' ? 'restarts' : 'strips';
+  },
+
+  remedy(of) {
+    if (writtenByKubectl(of.annotation)) {
+      return {
+        text: 'Flux drops what kubectl adds. Put the key in Git, or make Flux keep all such fields on this object.',
+        commands: kubectl(
+          'annotate',
+          targetOf(of.subject),
+          '--field-manager=flux-client-side-apply',
+          `${KUSTOMIZE}/ssa=merge`,
+        ),
+      };
+    }
+    return {
+      text: "Flux tolerates an added key. If it overwrites one from Git, add it to the Kustomization's ignore rules (kustomize-controller 1.9.0 and later), in Git too.",
+      commands: appendCommand(
+        source(of.subject, KUSTOMIZE, 'kustomizations'),
+        ['spec', 'ignore'],
+        ignoreRule(of),
+      ),
+    };
+  },
+};
+
+export const fluxHelm: Owner = {
+  id: 'flux-helm',
+  name: "Flux's helm-controller",
+  recognises: ({ labels, owners }) => `${HELM}/name` in labels || owners.includes('helm-controller'),
+  reaction: () => 'keeps',
+  remedy: (of) => ({
+    text: "Flux tolerates an added key. If it overwrites one from the chart and drift detection is on, add it to the HelmRelease's ignore rules, in Git too.",
+    commands: appendCommand(
+      source(of.subject, HELM, 'helmreleases'),
+      ['spec', 'driftDetection', 'ignore'],
+      ignoreRule(of),
+    ),
+  }),
+};

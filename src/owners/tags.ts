@@ -1,0 +1,33 @@
+import { ruleOf, type Judgement } from '../policy/judge.ts';
+import type { Subject } from '../policy/subject.ts';
+import { isTolerant, type Setting, type TagTargets } from './owner.ts';
+import { ownerOf } from './registry.ts';
+
+export interface TagStatus {
+  readonly status: 'tagged' | 'pending' | 'adopted' | 'not-needed' | 'cannot-tag';
+  readonly reason: string;
+}
+
+export type TagRoute =
+  | { readonly via: 'setting'; readonly setting: Setting }
+  | { readonly via: 'marker' }
+  | ({ readonly via: 'nothing' } & TagStatus);
+
+/** How the owner of this object can be told about this key, within what the configuration allows. */
+export function tagRoute(
+  subject: Subject,
+  { annotation, decision }: Judgement,
+  targets: TagTargets,
+): TagRoute {
+  const cannot = (reason: string): TagRoute => ({ via: 'nothing', status: 'cannot-tag', reason });
+  const owner = ownerOf(subject);
+  if (!owner)
+    return targets.marker ? { via: 'marker' } : cannot('the owner is unknown, and "tag.marker" is not set');
+  if (isTolerant(owner.reaction(subject, annotation))) {
+    return { via: 'nothing', status: 'not-needed', reason: `${owner.name} tolerates an added key` };
+  }
+  const namedExactly = ruleOf(decision)?.keys.literals.has(annotation.key) ?? false;
+  const setting = owner.setting?.({ subject, annotation, targets }, namedExactly);
+  if (typeof setting === 'object') return { via: 'setting', setting };
+  return cannot(setting ?? `${owner.name} has no setting that the guard may write`);
+}

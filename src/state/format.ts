@@ -1,0 +1,69 @@
+import type * as z from 'zod';
+import { GUARD_NAME, textAt, valueAt, type KubeObject } from '../policy/objects.ts';
+import { UserError } from '../text/errors.ts';
+import { shellCommand } from '../text/escape.ts';
+
+export const STATE_NAME = `${GUARD_NAME}-state`;
+export const CONTROL_NAME = `${GUARD_NAME}-control`;
+const FORMAT_VERSION = 1;
+
+/** Stored data that this release cannot read. Whoever meets it leaves it as it is. */
+export class UnreadableState extends UserError {}
+
+/** Both ConfigMaps hold a `version`, and one JSON text for each section of their schema. */
+export function decodeSections<Shape extends z.ZodRawShape>(
+  configMap: KubeObject | undefined,
+  schema: z.ZodObject<Shape>,
+): z.output<z.ZodObject<Shape>> {
+  if (!configMap || Object.keys(configMap.data ?? {}).length === 0) return schema.parse({});
+  const { name, namespace = '' } = configMap.metadata;
+  const damaged = (what: string): UnreadableState =>
+    new UnreadableState(
+      `the ConfigMap ${name} is damaged: ${what}. Repair it, or save a copy and delete it: ${shellCommand('kubectl', 'delete', 'configmap', '-n', namespace, name)}`,
+    );
+
+  const version = Number(textAt(configMap, ['data', 'version']));
+  if (version > FORMAT_VERSION) {
+    throw new UnreadableState(
+      `the ConfigMap ${name} has format version ${version}, and this release reads ${FORMAT_VERSION}. Upgrade annotation-guard.`,
+    );
+  }
+  if (version !== FORMAT_VERSION) throw damaged('it has no valid "version"');
+
+  const sections = Object.keys(schema.shape).map((section) => {
+    const text = textAt(configMap, ['data', section]);
+    try {
+      return [section, text === undefined ? undefined : JSON.parse(text)] as [string, unknown];
+    } catch {
+      throw damaged(`"${section}" is not JSON`);
+    }
+  });
+  const result = schema.safeParse(Object.fromEntries(sections));
+  if (!result.success) throw damaged(`"${result.error.issues[0]?.path.join('.')}" has the wrong shape`);
+  return result.data;
+}
+
+export function encodeSections(sections: object): Record<string, string> {
+  const texts = Object.entries(sections).map(([section, value]) => [section, JSON.stringify(value)] as const);
+  return { version: String(FORMAT_VERSION), ...Object.fromEntries(texts) };
+}
+
+export function holdsData(configMap: KubeObject | undefined, data: Record<string, string>): boolean {
+  return Object.entries(data).every(([key, text]) => valueAt(configMap, ['data', key]) === text);
+}
+
+export function sizeOf(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value)) + 1;
+}
+
+/** The leading items that fit in a section. The rest is never visited. */
+export function fitting<Item>(items: Iterable<Item>, bytes: number): { kept: Item[]; complete: boolean } {
+  const kept: Item[] = [];
+  let room = bytes;
+  for (const item of items) {
+    room -= sizeOf(item);
+    if (room < 0) return { kept, complete: false };
+    kept.push(item);
+  }
+  return { kept, complete: true };
+}

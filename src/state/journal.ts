@@ -1,0 +1,51 @@
+import * as z from 'zod';
+import { DAY } from '../text/time.ts';
+import { fitting, sizeOf } from './format.ts';
+
+export const journalKeySchema = z.object({
+  key: z.string(),
+  /** Absent where the entry was too large for the journal. The log has it. */
+  value: z.string().optional(),
+  rule: z.string().optional(),
+  writers: z.array(z.string()),
+});
+
+const entrySchema = z.object({
+  time: z.iso.datetime(),
+  action: z.enum(['removed', 'tagged', 'restored']),
+  object: z.string(),
+  uid: z.string(),
+  /** Of the object after the change, where it is known. */
+  resourceVersion: z.string().optional(),
+  keys: z.array(journalKeySchema),
+});
+
+export const journalSchema = z.object({
+  /** How many older entries no longer fit. */
+  dropped: z.int().default(0),
+  /** Oldest first. */
+  entries: z.array(entrySchema).default([]),
+});
+
+export type JournalEntry = z.output<typeof entrySchema>;
+export type Journal = z.output<typeof journalSchema>;
+
+export const JOURNAL_BYTES = 256 * 1024;
+export const JOURNAL_AGE = 30 * DAY;
+// One huge value must not push every other entry out.
+const ENTRY_BYTES = JOURNAL_BYTES / 4;
+
+export function appended(journal: Journal, more: Journal, now: number): Journal {
+  const all = [...journal.entries, ...more.entries.map(shrunk)];
+  const recent = all.filter(({ time }) => now - Date.parse(time) < JOURNAL_AGE);
+  const entries = fitting(recent.reverse(), JOURNAL_BYTES).kept.reverse();
+  return { dropped: journal.dropped + more.dropped + all.length - entries.length, entries };
+}
+
+function shrunk(entry: JournalEntry): JournalEntry {
+  if (sizeOf(entry) <= ENTRY_BYTES) return entry;
+  const withoutLongValues = entry.keys.map((each) =>
+    sizeOf(each) > 1024 ? { ...each, value: undefined } : each,
+  );
+  return { ...entry, keys: fitting(withoutLongValues, ENTRY_BYTES).kept };
+}

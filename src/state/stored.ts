@@ -1,0 +1,85 @@
+/** What the guard remembers: the ConfigMap that only its leader writes. Times are milliseconds since 1970. */
+import * as z from 'zod';
+import type { Connection } from '../kube/client.ts';
+import type { KubeObject } from '../policy/objects.ts';
+import { configMapsOf } from './configmaps.ts';
+import { decodeSections, STATE_NAME } from './format.ts';
+import { journalSchema } from './journal.ts';
+
+const fight = z.object({
+  cause: z.enum(['returns', 'present', 'recreated', 'admission']),
+  /** `probe` is the one more try after a hold. */
+  stance: z.enum(['hold', 'probe', 'persist', 'tag']),
+  /** How many holds there have been. Each lasts twice as long as the one before. */
+  holds: z.int(),
+  until: z.number().optional(),
+  writers: z.array(z.string()),
+});
+
+const repeatedKey = z.object({
+  object: z.string(),
+  key: z.string(),
+  removals: z.array(z.number()),
+  fight: fight.optional(),
+});
+
+/** Both end when the `resumed` of the control ConfigMap is no longer the one here. */
+const stops = z.object({
+  suspension: z.object({ object: z.string(), dryRun: z.boolean(), resumed: z.string() }).optional(),
+  unlisted: z.object({ limit: z.int(), resumed: z.string() }).optional(),
+  /** When each object last lost a key under `unlisted`. */
+  unlistedObjects: z.array(z.tuple([z.string(), z.number()])).default([]),
+});
+
+const overwritten = z.object({ object: z.string(), uid: z.string(), keys: z.array(z.string()) });
+
+const tag = z.object({
+  setting: z.string(),
+  key: z.string(),
+  /** When the setting gained the key, on the API server's clock. */
+  changedAt: z.number(),
+  /** A digest of the value that the guard wrote. Absent for an entry of the user's. */
+  wrote: z.string().optional(),
+  inForce: z.boolean(),
+  resumed: z.string(),
+});
+
+const preserved = z.object({
+  object: z.string(),
+  uid: z.string(),
+  values: z.array(z.tuple([z.string(), z.string()])),
+  labels: z.record(z.string(), z.string()),
+  finalizers: z.array(z.string()),
+});
+
+const stateSchema = z.object({
+  breaker: z.array(repeatedKey).default([]),
+  stops: stops.prefault({}),
+  overwritten: z.array(overwritten).default([]),
+  tags: z.array(tag).default([]),
+  preserved: z.array(preserved).default([]),
+  journal: journalSchema.prefault({}),
+});
+
+export type State = z.output<typeof stateSchema>;
+export type Fight = z.output<typeof fight>;
+export type RepeatedKey = z.output<typeof repeatedKey>;
+export type TagRecord = z.output<typeof tag>;
+export type PreservedObject = z.output<typeof preserved>;
+
+/** With the journal's 256 KiB, these stay under the 1 MiB of a ConfigMap. */
+export const SECTION_BYTES = {
+  breaker: 256 * 1024,
+  stops: 32 * 1024,
+  overwritten: 64 * 1024,
+  tags: 64 * 1024,
+  preserved: 320 * 1024,
+};
+
+export function decodeState(configMap: KubeObject | undefined): State {
+  return decodeSections(configMap, stateSchema);
+}
+
+export async function readState(connection: Connection): Promise<State> {
+  return decodeState(await configMapsOf(connection).get(STATE_NAME));
+}
