@@ -1,0 +1,265 @@
+import { backoff } from '../kube/backoff.ts';
+import type { Collection } from '../kube/collection.ts';
+import { retryAfterOf } from '../kube/errors.ts';
+import type { TagStatus } from '../owners/tags.ts';
+import { judge, type Judgement } from '../policy/judge.ts';
+import { GUARD_NAME } from '../policy/objects.ts';
+import { objectLabel, type Subject } from '../policy/subject.ts';
+import { messageOf } from '../text/errors.ts';
+import { MINUTE, SECOND } from '../text/time.ts';
+import type { Board } from './board.ts';
+import type { Inventory, Tracked } from './inventory.ts';
+import type { Memory } from './memory.ts';
+import type { Report } from './outcomes.ts';
+import type { Patcher } from './patcher.ts';
+import {
+  awaitsApplications,
+  changesOf,
+  keysToTag,
+  makePlan,
+  ownMarker,
+  type Plan,
+  type Situation,
+} from './plan.ts';
+import { reportOn } from './reports.ts';
+import type { SentPatches } from './sent-patches.ts';
+import { standingOf } from './standing.ts';
+import type { Surroundings } from './surroundings.ts';
+import { REWRITE_INTERVAL } from './tagger.ts';
+import type { Tags } from './tags.ts';
+
+export interface EnforcerContext {
+  readonly inventory: Inventory;
+  readonly surroundings: Surroundings;
+  readonly memory: Memory;
+  readonly board: Board;
+  readonly tags: Tags;
+  readonly patcher: Patcher;
+  readonly sent: SentPatches;
+  /** Whether this replica leads and has read its state. */
+  readonly inCharge: () => boolean;
+}
+
+/** No write rests on a pause or on Applications that are older than this. */
+const FRESH_FOR = SECOND;
+
+const HALTS = {
+  audit: 'The guard is in audit mode, and would otherwise act.',
+  paused: 'The guard is paused.',
+  blind: 'The guard cannot read its pause switch.',
+  suspended: 'The guard is suspended.',
+  deleting: 'The object is being deleted.',
+};
+
+/** One look at one object: judge it, do what is due, and say what holds afterwards. */
+export class Enforcer {
+  private readonly setbacks = new Map<
+    string,
+    { count: number; notBefore: number; report?: Report<'patch-failed'> }
+  >();
+  /** The API server has asked every request to wait. */
+  private throttledUntil = 0;
+
+  constructor(private readonly context: EnforcerContext) {}
+
+  /** Resolves with the delay after which the object needs another look. */
+  async enforce(id: string): Promise<number | undefined> {
+    const { inventory, surroundings, sent, inCharge } = this.context;
+    if (!inCharge() || !surroundings.settled) return undefined;
+    const tracked = inventory.get(id);
+    if (!tracked) return this.release(id);
+    const collection = inventory.collectionInView(tracked.subject.type);
+    if (!collection || sent.awaitsWatch(id)) return undefined;
+
+    const situation = this.assess(id, tracked);
+    if (situation.halted || !mayNeedWrite(situation)) {
+      this.setbacks.delete(id);
+      return this.conclude(situation, makePlan(situation, new Map(), this.context.memory));
+    }
+    const wait = Math.max(this.throttledUntil, this.setbacks.get(id)?.notBefore ?? 0) - situation.now;
+    return wait > 0 ? wait : this.act(situation, collection);
+  }
+
+  private async act(situation: Situation, collection: Collection): Promise<number | undefined> {
+    const { inventory, surroundings, memory, tags, inCharge } = this.context;
+    const { id, tracked, resumed } = situation;
+    const { epoch, config } = surroundings;
+    const stillRight = (): boolean =>
+      surroundings.epoch === epoch &&
+      inventory.get(id) === tracked &&
+      inCharge() &&
+      !this.halt(tracked.subject);
+
+    if (!(await this.confirm(situation))) return this.setBack(id);
+    const toTag = keysToTag(situation, memory);
+    const statuses =
+      toTag.length > 0 && stillRight()
+        ? await tags.apply(tracked.subject, toTag, config.tag, { resumed, mayWrite: stillRight })
+        : new Map<string, TagStatus>();
+    if (!stillRight()) return 0;
+
+    const plan = makePlan(situation, statuses, memory);
+    if ([...statuses.values()].some(({ status }) => status === 'adopted' || status === 'cannot-tag')) {
+      plan.wakeAt = Math.min(plan.wakeAt, situation.now + REWRITE_INTERVAL);
+    }
+    if (changesOf(plan).size === 0) this.setbacks.delete(id);
+    else
+      plan.wakeAt = Math.min(
+        plan.wakeAt,
+        Date.now() + (await this.patch(situation, plan, collection, stillRight)),
+      );
+    return this.conclude(situation, plan);
+  }
+
+  private assess(id: string, tracked: Tracked): Situation {
+    const { surroundings, memory, tags } = this.context;
+    const { subject } = tracked;
+    const { config } = surroundings;
+    const circumstances = surroundings.circumstances(id);
+    let judgements = judge(subject, circumstances);
+
+    const overwritten = memory.overwrites.of(id, subject);
+    if (overwritten) {
+      // An owner that holds a key only because the guard declared it there is not being robbed.
+      const robbed = judgements.filter(
+        (each) => overwritten.has(each.annotation.key) && !tags.adopted(subject, each, config.tag),
+      );
+      judgements = judge(subject, {
+        ...circumstances,
+        overwritten: new Set(robbed.map(({ annotation }) => annotation.key)),
+      });
+    }
+    return {
+      id,
+      tracked,
+      judgements,
+      loss: subject.deleting ? undefined : memory.keepsakes.compare(id, subject, circumstances),
+      halted: this.halt(subject),
+      now: circumstances.now,
+      settings: config.breaker,
+      resumed: surroundings.control?.resumed ?? '',
+    };
+  }
+
+  private halt(subject: Subject): string | undefined {
+    const { surroundings, memory } = this.context;
+    if (surroundings.restraint) return HALTS[surroundings.restraint];
+    if (memory.stops.suspension) return HALTS.suspended;
+    return subject.deleting ? HALTS.deleting : undefined;
+  }
+
+  private async confirm({ tracked, judgements, loss }: Situation): Promise<boolean> {
+    const { surroundings } = this.context;
+    const recently = performance.now() - FRESH_FOR;
+    // `undo` and `exempt` store the exemption before the object changes, so a read after that change must show it.
+    const mayBeExempt =
+      loss !== undefined || judgements.some((each) => isActionable(each) && mayComeFromUndo(each));
+    const answers = await Promise.all([
+      surroundings.confirmControl(mayBeExempt ? Math.max(recently, tracked.seenAt) : recently),
+      surroundings.confirmApplications(recently),
+    ]);
+    return answers.every(Boolean);
+  }
+
+  /** Resolves with the delay before another try. */
+  private async patch(
+    situation: Situation,
+    plan: Plan,
+    collection: Collection,
+    stillRight: () => boolean,
+  ): Promise<number> {
+    const { patcher, sent, memory } = this.context;
+    const { id, tracked, resumed } = situation;
+    const { subject } = tracked;
+    let answer: ReturnType<SentPatches['add']> | undefined;
+    const outcome = await patcher.patch({
+      collection,
+      subject,
+      plan,
+      stillRight,
+      onSend: () => (answer = sent.add(situation, plan)),
+      onGenerationChanged: (dryRun) => memory.stops.suspend({ object: id, dryRun, resumed }),
+    });
+
+    if (outcome.result === 'applied') {
+      answer?.(outcome.stored);
+      this.setbacks.delete(id);
+      return outcome.stored.metadata.resourceVersion === subject.resourceVersion ? SECOND : Infinity;
+    }
+    answer?.(outcome.result === 'failed' && outcome.mayHaveLanded ? 'lost' : 'refused');
+    // The watch brings the newer version at once. The delay only matters if it does not.
+    if (outcome.result === 'outdated') return SECOND;
+
+    const retryAfter = retryAfterOf(outcome.error);
+    if (retryAfter > 0) this.throttledUntil = Date.now() + backoff(1, retryAfter);
+    const annotations = [...plan.remove.map(({ annotation }) => annotation), ...plan.restore];
+    const report = reportOn('patch-failed', subject, annotations, {
+      summary: `The patch of ${objectLabel(subject)} failed: ${withoutValues(messageOf(outcome.error), subject)}`,
+      next: 'The guard keeps trying. If a policy denies the patch, exempt the ServiceAccount from it.',
+    });
+    return this.setBack(id, report);
+  }
+
+  private setBack(id: string, report?: Report<'patch-failed'>): number {
+    const count = (this.setbacks.get(id)?.count ?? 0) + 1;
+    // A denial that lasts must not cost a request every few seconds for each object.
+    const delay = count > 10 ? MINUTE * (0.5 + Math.random() / 2) : backoff(count);
+    this.setbacks.set(id, { count, report, notBefore: report ? Date.now() + delay : 0 });
+    return delay;
+  }
+
+  private conclude(situation: Situation, plan: Plan): number | undefined {
+    const { surroundings, memory, board, inCharge } = this.context;
+    const { id, judgements } = situation;
+    if (!inCharge()) return undefined;
+    const { reports, changesAt } = standingOf(situation, plan, memory.breaker, surroundings.config.tag);
+    // What cannot be judged now has not been cured.
+    const undecided =
+      judgements.some(awaitsApplications) && !reports.some((report) => report?.type === 'polluted');
+    board.set(id, [
+      ...reports,
+      this.setbacks.get(id)?.report,
+      undecided ? board.get(id, 'polluted') : undefined,
+    ]);
+    return delayUntil(Math.min(plan.wakeAt, changesAt));
+  }
+
+  /** A fight outlives its object by one window, since the owner may be about to recreate it. */
+  private release(id: string): number | undefined {
+    const { inventory, surroundings, memory, board } = this.context;
+    if (!inventory.seesEveryKind) return MINUTE;
+    this.setbacks.delete(id);
+    memory.keepsakes.forget(id);
+    memory.overwrites.forget(id);
+    const { fights, next } = memory.breaker.review(id, () => 'quiet', {
+      now: Date.now(),
+      settings: surroundings.config.breaker,
+    });
+    board.set(id, [fights.length > 0 ? board.get(id, 'fight') : undefined]);
+    return delayUntil(next);
+  }
+}
+
+function delayUntil(time: number): number | undefined {
+  return time === Infinity ? undefined : Math.max(1, time - Date.now());
+}
+
+function isActionable({ decision }: Judgement): boolean {
+  return decision.action === 'remove' || decision.action === 'tag';
+}
+
+function mayComeFromUndo({ annotation: { writers } }: Judgement): boolean {
+  return writers.length === 0 || writers.includes(GUARD_NAME);
+}
+
+function mayNeedWrite({ judgements, loss, tracked }: Situation): boolean {
+  return judgements.some(isActionable) || loss !== undefined || ownMarker(tracked.subject) !== undefined;
+}
+
+/** A policy's denial can quote the object, and this text goes into alerts. */
+function withoutValues(message: string, { annotations }: Subject): string {
+  return annotations.reduce(
+    (text, { value = '' }) => (value.length >= 6 ? text.replaceAll(value, '[value]') : text),
+    message,
+  );
+}

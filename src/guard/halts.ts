@@ -1,0 +1,33 @@
+import { isPaused, type Control } from '../state/control.ts';
+import { shellCommand } from '../text/escape.ts';
+import type { ConditionType, Report } from './outcomes.ts';
+import type { Stops } from './stops.ts';
+
+/** The conditions of a guard that has stopped, or has been told to. */
+export function haltReports(
+  namespace: string,
+  { suspension, unlisted }: Stops,
+  control: Control,
+): (Report<ConditionType> | undefined)[] {
+  const resume = shellCommand('annotation-guard', 'resume', '-n', namespace);
+  const pause = isPaused(control, Date.now()) ? control.pause : null;
+  return [
+    suspension && {
+      type: 'suspended',
+      summary: `All patches have stopped. A ${suspension.dryRun ? 'dry-run ' : ''}patch of the guard's changed the generation of ${suspension.object}, so a mutating webhook or policy changes the spec on each write${suspension.dryRun ? '. Nothing was stored' : ', and the pods may be rolling'}.`,
+      next: `Find it with "kubectl get mutatingwebhookconfigurations", exempt the guard's ServiceAccount from it, then run: ${resume}`,
+    },
+    unlisted && {
+      type: 'unlisted-stopped',
+      summary: `Removals under "unlisted" have stopped after ${unlisted.limit} objects in one window. Rules still apply.`,
+      next: `Check "annotation-guard history" for keys that should have stayed. Then raise breaker.unlistedObjects, or run: ${resume}`,
+    },
+    pause
+      ? {
+          type: 'paused',
+          summary: `The guard is paused${pause.until ? ` until ${pause.until}` : ''}.`,
+          next: `To end it: ${resume}`,
+        }
+      : undefined,
+  ];
+}

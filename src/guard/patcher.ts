@@ -1,0 +1,104 @@
+import type { Logger } from 'pino';
+import type { Collection } from '../kube/collection.ts';
+import { ApiError, hasStatus } from '../kube/errors.ts';
+import type { KubeObject } from '../policy/objects.ts';
+import { isStatefulSet, objectId, objectLabel, type Subject } from '../policy/subject.ts';
+import { count } from '../text/phrases.ts';
+import type { Emit } from './outcomes.ts';
+import { changesOf, type Plan } from './plan.ts';
+import { journalKeys } from './reports.ts';
+
+export type PatchResult =
+  | { readonly result: 'applied'; readonly stored: KubeObject }
+  /** The object, or what the decision rested on, has changed. */
+  | { readonly result: 'outdated' }
+  | { readonly result: 'failed'; readonly error: unknown; readonly mayHaveLanded: boolean };
+
+export interface PatchRequest {
+  readonly collection: Collection;
+  readonly subject: Subject;
+  readonly plan: Plan;
+  /** Asked last thing before each request. */
+  readonly stillRight: () => boolean;
+  readonly onSend: () => void;
+  readonly onGenerationChanged: (dryRun: boolean) => void;
+}
+
+/** Sends the guard's patches: conditional, logged first, and rehearsed once for each kind. */
+export class Patcher {
+  private rehearsals = new WeakMap<Collection, Promise<PatchResult>>();
+
+  constructor(
+    private readonly log: Logger,
+    private readonly emit: Emit,
+  ) {}
+
+  rehearseAgain(): void {
+    this.rehearsals = new WeakMap();
+  }
+
+  async patch(request: PatchRequest): Promise<PatchResult> {
+    const obstacle = await this.rehearsed(request);
+    return obstacle ?? this.send(request, false);
+  }
+
+  /** Waits until one dry run has passed. If this object's own fails, that is its result, and the next one tries. */
+  private async rehearsed(request: PatchRequest): Promise<PatchResult | undefined> {
+    const { rehearsals } = this;
+    const { collection } = request;
+    for (let other = rehearsals.get(collection); other; other = rehearsals.get(collection)) {
+      if ((await other).result === 'applied') return undefined;
+    }
+    const own = this.send(request, true).then((outcome) => {
+      if (outcome.result !== 'applied') rehearsals.delete(collection);
+      return outcome;
+    });
+    rehearsals.set(collection, own);
+    return (await own).result === 'applied' ? undefined : own;
+  }
+
+  private async send(request: PatchRequest, dryRun: boolean): Promise<PatchResult> {
+    const { collection, subject, plan } = request;
+    if (!request.stillRight()) return { result: 'outdated' };
+    if (!dryRun) {
+      this.logValues(subject, plan);
+      request.onSend();
+    }
+    try {
+      const body = { metadata: { annotations: Object.fromEntries(changesOf(plan)) } };
+      const stored = await collection.patchAt(subject.name, subject.resourceVersion, body, {
+        dryRun,
+        metadataOnly: true,
+      });
+      this.emit({ event: 'patch', result: dryRun ? 'dry-run' : 'applied' });
+      // Annotations leave a StatefulSet's generation alone, so something else changed its spec in this write.
+      const ridden = isStatefulSet(subject) && stored.metadata.generation !== subject.generation;
+      if (ridden) request.onGenerationChanged(dryRun);
+      return ridden && dryRun ? { result: 'outdated' } : { result: 'applied', stored };
+    } catch (error) {
+      const outdated = hasStatus(error, 404, 409);
+      this.emit({ event: 'patch', result: outdated ? 'conflict' : 'failed' });
+      const refused = error instanceof ApiError && error.status < 500;
+      return outdated
+        ? { result: 'outdated' }
+        : { result: 'failed', error, mayHaveLanded: !dryRun && !refused };
+    }
+  }
+
+  /** The logger is synchronous, so the values are out of the process before the patch is. */
+  private logValues(subject: Subject, { remove }: Plan): void {
+    if (remove.length === 0) return;
+    const { namespace, uid, resourceVersion } = subject;
+    this.log.info(
+      {
+        event: 'removing',
+        namespace,
+        object: objectId(subject),
+        uid,
+        resourceVersion,
+        annotations: journalKeys(remove),
+      },
+      `Removing ${count(remove.length, 'key')} from ${objectLabel(subject)}.`,
+    );
+  }
+}

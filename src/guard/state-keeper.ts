@@ -1,0 +1,194 @@
+import {
+  auditTime,
+  defer,
+  filter,
+  finalize,
+  map,
+  merge,
+  Subject,
+  tap,
+  throttle,
+  timer,
+  type Observable,
+} from 'rxjs';
+import type { Logger } from 'pino';
+import { backoff } from '../kube/backoff.ts';
+import type { Collection } from '../kube/collection.ts';
+import { hasStatus, retryAfterOf } from '../kube/errors.ts';
+import { listAndWatch } from '../kube/watch.ts';
+import type { KubeObject } from '../policy/objects.ts';
+import { createConfigMap, writeData } from '../state/configmaps.ts';
+import { encodeSections, STATE_NAME, UnreadableState } from '../state/format.ts';
+import { appended, type Journal, type JournalEntry } from '../state/journal.ts';
+import { decodeState } from '../state/stored.ts';
+import { messageOf } from '../text/errors.ts';
+import { SECOND } from '../text/time.ts';
+import type { Board } from './board.ts';
+import type { Memory } from './memory.ts';
+import type { Sight } from './sight.ts';
+import { newestPerObject } from './work-queue.ts';
+
+export const JOURNAL_DELAY = 2 * SECOND;
+const SOURCE = `ConfigMap ${STATE_NAME}`;
+// More than the journal can hold, so trimming here loses nothing that would have been stored.
+const MOST_UNSAVED = 2000;
+
+export interface KeeperContext {
+  readonly configMaps: Collection;
+  readonly memory: Memory;
+  readonly board: Board;
+  readonly sight: Sight;
+  readonly log: Logger;
+  readonly mayWrite: () => boolean;
+}
+
+/** Loads the stored state when a term as leader starts, and writes it back in batches. One for each term. */
+export class StateKeeper {
+  readonly loaded$ = new Subject<void>();
+  /** Whether the stored state has been read, or found unreadable. The guard acts on nothing before that. */
+  loaded = false;
+  private restored = false;
+  private stored?: KubeObject;
+  private storedText = JSON.stringify(encodeSections(decodeState(undefined)));
+  private journal: Journal = { dropped: 0, entries: [] };
+  private unsaved: Journal = { dropped: 0, entries: [] };
+  private unreadable?: string;
+  /** The version that the watch last announced. If it is not the one that was written, someone else wrote. */
+  private announced: string | undefined = 'unknown';
+  private failures = 0;
+  private syncing: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly context: KeeperContext) {}
+
+  note(entry: JournalEntry): void {
+    if (this.unsaved.entries.push(entry) > 2 * MOST_UNSAVED) {
+      this.unsaved.dropped += this.unsaved.entries.splice(0, MOST_UNSAVED).length;
+    }
+    this.context.memory.changed(false);
+  }
+
+  run(): Observable<never> {
+    const { configMaps, memory, sight } = this.context;
+    const urgent$ = memory.changes$.pipe(
+      filter(({ urgent }) => urgent),
+      // Spaced by size, so that a namespace full of fights cannot keep the API server rewriting a large object.
+      throttle(() => timer(100 + this.storedText.length / 200), { leading: true, trailing: true }),
+      auditTime(0),
+    );
+    const announcements$ = listAndWatch({
+      name: STATE_NAME,
+      metadataOnly: true,
+      locate: () => Promise.resolve(configMaps),
+      convert: ({ metadata }) => metadata.resourceVersion ?? '',
+    }).pipe(
+      tap((event) => sight.follow(SOURCE, event)),
+      filter((event) => {
+        if (event.type === 'changed') this.announced = event.item;
+        else if (event.type === 'listed' || event.type === 'deleted') this.announced = 'unknown';
+        return this.isStale();
+      }),
+    );
+    return defer(() => {
+      sight.expect(SOURCE);
+      return merge(urgent$, memory.changes$.pipe(auditTime(JOURNAL_DELAY)), announcements$);
+    }).pipe(
+      map(() => ({ id: STATE_NAME, urgent: true })),
+      newestPerObject(() => this.sync(), { concurrency: 1 }),
+      finalize(() => sight.forget(SOURCE)),
+    );
+  }
+
+  /** Brings the ConfigMap up to date. Resolves with the delay before another try, if one is needed. */
+  sync(): Promise<number | undefined> {
+    const result = this.syncing.then(async () => {
+      try {
+        if (this.isStale()) await this.read();
+        this.report(this.unreadable ?? (await this.write()));
+        this.failures = 0;
+        return undefined;
+      } catch (error) {
+        // The write may have landed, and someone else may have written.
+        this.announced = 'unknown';
+        if (!hasStatus(error, 404, 409)) this.report(messageOf(error));
+        return backoff(++this.failures, retryAfterOf(error));
+      }
+    });
+    this.syncing = result;
+    return result;
+  }
+
+  private isStale(): boolean {
+    return this.announced !== undefined && this.announced !== this.stored?.metadata.resourceVersion;
+  }
+
+  private async read(): Promise<void> {
+    const { configMaps, memory, log } = this.context;
+    this.announced = undefined;
+    const configMap = await configMaps.get(STATE_NAME);
+    if (this.stored && !configMap) log.warn(`${SOURCE} was deleted. The guard writes it again from memory.`);
+    this.stored = configMap && { metadata: configMap.metadata };
+    try {
+      const state = decodeState(configMap);
+      if (configMap?.data && !this.restored) memory.restore(state);
+      if (configMap?.data) this.journal = state.journal;
+      this.storedText = JSON.stringify(encodeSections(state));
+      this.restored = true;
+      this.unreadable = undefined;
+    } catch (error) {
+      if (!(error instanceof UnreadableState)) throw error;
+      this.unreadable = error.message;
+    }
+    if (this.loaded) return;
+    this.loaded = true;
+    this.loaded$.next();
+  }
+
+  private async write(): Promise<string | undefined> {
+    const { configMaps, memory, mayWrite } = this.context;
+    if (!this.loaded || !mayWrite()) return undefined;
+    const { remembered, overflowing } = memory.snapshot();
+    const batch = this.unsaved;
+    // A write whose answer was lost has already stored some of these.
+    const known = new Set(this.journal.entries.map(({ time, object, action }) => time + object + action));
+    const entries = batch.entries.filter(({ time, object, action }) => !known.has(time + object + action));
+    const journal =
+      entries.length > 0 ? appended(this.journal, { ...batch, entries }, Date.now()) : this.journal;
+    const data = encodeSections({ ...remembered, journal });
+    const text = JSON.stringify(data);
+
+    if (text !== this.storedText) {
+      this.unsaved = { dropped: 0, entries: [] };
+      try {
+        this.stored = await writeData(configMaps, this.stored ?? (await this.create()), data);
+      } catch (error) {
+        this.unsaved = {
+          dropped: batch.dropped + this.unsaved.dropped,
+          entries: [...entries, ...this.unsaved.entries],
+        };
+        throw error;
+      }
+      this.journal = journal;
+      this.storedText = text;
+    }
+    return overflowing.length > 0
+      ? `there is more to store under "${overflowing.join('" and "')}" than fits.`
+      : undefined;
+  }
+
+  private async create(): Promise<KubeObject> {
+    const created = await createConfigMap(this.context.configMaps, STATE_NAME);
+    // Throws if something unreadable has appeared since the last read.
+    decodeState(created);
+    return created;
+  }
+
+  private report(problem: string | undefined): void {
+    const meanwhile = this.loaded
+      ? 'Meanwhile the guard works from memory, and logs every removed value. A restart would forget what is not stored.'
+      : 'The guard changes nothing until it has read its state.';
+    const summary = `The guard cannot store its state: ${problem}`;
+    this.context.board.set(SOURCE, [
+      problem ? { type: 'state-unsaved', summary, next: meanwhile } : undefined,
+    ]);
+  }
+}

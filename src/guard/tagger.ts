@@ -1,0 +1,229 @@
+import { createHash } from 'node:crypto';
+import type { Client } from '../kube/client.ts';
+import { Collection } from '../kube/collection.ts';
+import { discoverOrFail } from '../kube/discovery.ts';
+import { hasStatus } from '../kube/errors.ts';
+import { PODS } from '../kube/resource.ts';
+import type { Setting } from '../owners/owner.ts';
+import type { TagStatus } from '../owners/tags.ts';
+import { fieldPath } from '../policy/attribution.ts';
+import { nest, valueAt, type KubeObject } from '../policy/objects.ts';
+import { selects } from '../policy/selector.ts';
+import type { TagRecord } from '../state/stored.ts';
+import { messageOf, UserError } from '../text/errors.ts';
+import { SECOND } from '../text/time.ts';
+import { tagId, type Memory } from './memory.ts';
+
+export const TAG_RECHECK = 5 * SECOND;
+// An adopted value that keeps changing would otherwise keep the owner reconciling.
+export const REWRITE_INTERVAL = 30 * SECOND;
+const ATTEMPTS = 5;
+
+export interface Tagging {
+  readonly statuses: Map<string, TagStatus>;
+  /** The keys that this call added or changed. */
+  readonly written: readonly string[];
+}
+
+export interface Terms {
+  /** The control ConfigMap's `resumed`: a `resume` lets the guard write a reverted tag again. */
+  readonly resumed: string;
+  readonly mayWrite: () => boolean;
+}
+
+const digest = (value: string): string => createHash('sha256').update(value).digest('hex').slice(0, 16);
+
+/** Keeps one owner's setting: adds keys to it, and knows whether they are in force. */
+export class Tagger {
+  readonly id: string;
+  readonly label: string;
+  private collection?: Collection;
+  private view?: { target: KubeObject; at: number };
+  private failure?: { reason: string; at: number };
+  private writtenAt = -Infinity;
+  /** Timestamps count whole seconds, so these tell an old pod from one that started in the second of the change. */
+  private oldPods?: Set<string | undefined>;
+  private podProblem?: string;
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly setting: Setting,
+    private readonly client: Client,
+    private readonly memory: Memory,
+  ) {
+    this.id = Tagger.idOf(setting);
+    this.label = `${setting.path.join('.')} of ${setting.kind} ${setting.namespace}/${setting.name}`;
+  }
+
+  static idOf({ kind, namespace, name, path }: Setting): string {
+    return `${kind}/${namespace}/${name}/${path.join('.')}`;
+  }
+
+  records(): TagRecord[] {
+    return [...this.memory.tags.values()].filter(({ setting }) => setting === this.id);
+  }
+
+  /** Calls take turns, since many objects share one setting. With nothing wanted, it only reads. */
+  ensure(wanted: ReadonlyMap<string, string>, terms: Terms): Promise<Tagging> {
+    const result = this.turn.then(async () => {
+      const written = this.isFresh(this.failure) ? [] : await this.attempt(wanted, terms);
+      return { written, statuses: new Map([...wanted.keys()].map((key) => [key, this.status(key)])) };
+    });
+    this.turn = result;
+    return result;
+  }
+
+  /** A read may be reused for a while, unless this is called. */
+  expire(): void {
+    this.view &&= { ...this.view, at: -Infinity };
+  }
+
+  status(key: string): TagStatus {
+    const record = this.memory.tags.get(tagId({ setting: this.id, key }));
+    const listed = this.view && this.setting.entries(this.view.target).has(key);
+    if (!record || !listed) {
+      const reverted = `something, most likely Git, took the key out of ${this.label}. Add it at the source; "resume" makes the guard write it once more`;
+      return {
+        status: 'cannot-tag',
+        reason: this.failure?.reason ?? (record ? reverted : 'the guard may not write now'),
+      };
+    }
+    if (this.setting.effect === 'adopts')
+      return { status: 'adopted', reason: `the key is declared in ${this.label}` };
+    if (record.inForce) return { status: 'tagged', reason: `the key is in ${this.label}` };
+    const wait = this.podProblem ?? 'the operator reads that only when it starts';
+    return { status: 'pending', reason: `the key is in ${this.label}, but ${wait}` };
+  }
+
+  private isFresh(reading: { at: number } | undefined): boolean {
+    return reading !== undefined && performance.now() - reading.at < TAG_RECHECK;
+  }
+
+  private async attempt(wanted: ReadonlyMap<string, string>, terms: Terms): Promise<string[]> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const written = await this.reconcile(wanted, terms);
+        this.failure = undefined;
+        return written;
+      } catch (error) {
+        this.expire();
+        if (hasStatus(error, 409) && attempt < ATTEMPTS) continue;
+        this.collection = undefined;
+        this.failure = { reason: messageOf(error).replace(/\.$/, ''), at: performance.now() };
+        return [];
+      }
+    }
+  }
+
+  private async reconcile(wanted: ReadonlyMap<string, string>, terms: Terms): Promise<string[]> {
+    const { kind, namespace, name, path } = this.setting;
+    const collection = (this.collection ??= new Collection(
+      this.client,
+      await discoverOrFail(this.client, kind),
+      namespace,
+    ));
+    const cached = this.isFresh(this.view) ? this.view?.target : undefined;
+    let target = cached ?? (await collection.get(name));
+    if (!target)
+      throw new UserError(`${kind} ${namespace}/${name} does not exist. Check "tag" in the configuration.`);
+
+    const needed = this.entriesToWrite(target, wanted, terms.resumed);
+    const changes = terms.mayWrite() ? needed : new Map<string, string>();
+    if (changes.size > 0) {
+      const body = nest(path, this.setting.adding(target, changes));
+      target = await collection.patchAt(name, target.metadata.resourceVersion ?? '', body);
+      const stored = this.setting.entries(target);
+      if ([...changes.keys()].some((key) => !stored.has(key))) {
+        throw new UserError(
+          `the API server dropped the key from ${this.label}. Its CRD is too old for that field.`,
+        );
+      }
+      this.writtenAt = performance.now();
+      this.oldPods = undefined;
+    }
+    if (target !== cached) this.view = { target, at: performance.now() };
+    const news = this.updateRecords(target, wanted, changes, terms.resumed);
+    if (news || target !== cached) await this.checkRestart(changes.size > 0);
+    return [...changes.keys()];
+  }
+
+  private entriesToWrite(
+    target: KubeObject,
+    wanted: ReadonlyMap<string, string>,
+    resumed: string,
+  ): Map<string, string> {
+    const present = this.setting.entries(target);
+    const mayRewrite =
+      this.setting.effect === 'adopts' && performance.now() - this.writtenAt >= REWRITE_INTERVAL;
+    const needed = [...wanted].filter(([key, value]) => {
+      const record = this.memory.tags.get(tagId({ setting: this.id, key }));
+      const stored = present.get(key);
+      if (stored === undefined) return !record || (resumed !== '' && resumed !== record.resumed);
+      return mayRewrite && stored !== value && record?.wrote === digest(stored);
+    });
+    return new Map(needed);
+  }
+
+  private updateRecords(
+    target: KubeObject,
+    wanted: ReadonlyMap<string, string>,
+    written: ReadonlyMap<string, string>,
+    resumed: string,
+  ): boolean {
+    const present = this.setting.entries(target);
+    let news = false;
+    for (const key of new Set([...wanted.keys(), ...this.records().map((record) => record.key)])) {
+      const id = tagId({ setting: this.id, key });
+      const record = this.memory.tags.get(id);
+      const value = written.get(key);
+      const wasListed = Boolean(record?.changedAt);
+      if (value === undefined && present.has(key) === wasListed) continue;
+      const changedAt = present.has(key) ? lastChange(target, this.setting.path) : 0;
+      const wrote = value === undefined ? undefined : digest(value);
+      this.memory.tags.set(id, { setting: this.id, key, changedAt, wrote, inForce: false, resumed });
+      news = true;
+    }
+    if (news) this.memory.changed(true);
+    return news;
+  }
+
+  private async checkRestart(justWritten: boolean): Promise<void> {
+    const { readAtStartBy, namespace } = this.setting;
+    const pending = this.records().filter(({ changedAt, inForce }) => changedAt > 0 && !inForce);
+    if (!readAtStartBy || pending.length === 0) return;
+    try {
+      const running = { metadataOnly: true, fieldSelector: 'status.phase!=Failed,status.phase!=Succeeded' };
+      const pods = (await new Collection(this.client, PODS, namespace).list(running))
+        .map(({ metadata }) => metadata)
+        .filter(
+          ({ labels = {}, deletionTimestamp }) =>
+            !deletionTimestamp && readAtStartBy.some((each) => selects(each, labels)),
+        );
+      if (justWritten) this.oldPods = new Set(pods.map(({ uid }) => uid));
+      this.podProblem =
+        pods.length > 0 ? undefined : `no pod of the operator is in "${namespace}". Check "podSelector"`;
+
+      for (const record of pending) {
+        const isNewer = ({ uid, creationTimestamp = '' }: (typeof pods)[number]): boolean => {
+          const started = Date.parse(creationTimestamp);
+          return (
+            started > record.changedAt || (started === record.changedAt && this.oldPods?.has(uid) === false)
+          );
+        };
+        // During a rollout the old pod still syncs, with the old list.
+        record.inForce = pods.length > 0 && pods.every(isNewer);
+        if (record.inForce) this.memory.changed(true);
+      }
+    } catch (error) {
+      this.podProblem = `the guard cannot tell whether the operator has restarted: ${messageOf(error).replace(/\.$/, '')}`;
+    }
+  }
+}
+
+/** The latest time at which the field can have changed, by the API server's clock where it says. */
+function lastChange({ metadata }: KubeObject, path: readonly string[]): number {
+  const times = (metadata.managedFields ?? [])
+    .filter(({ fieldsV1 }) => valueAt(fieldsV1, fieldPath(path)) !== undefined)
+    .map(({ time = '' }) => Date.parse(time));
+  return Math.max(0, ...times) || Date.now();
+}

@@ -1,0 +1,133 @@
+import { exhaustMap, filter, interval, type Observable } from 'rxjs';
+import type { Client } from '../kube/client.ts';
+import type { Setting, TagTargets } from '../owners/owner.ts';
+import { tagRoute, type TagStatus } from '../owners/tags.ts';
+import type { Judgement } from '../policy/judge.ts';
+import { MARKER_KEY } from '../policy/objects.ts';
+import type { Subject } from '../policy/subject.ts';
+import { shortList } from '../text/phrases.ts';
+import type { Board } from './board.ts';
+import { tagId, type Memory } from './memory.ts';
+import type { Emit } from './outcomes.ts';
+import { changeNotice } from './reports.ts';
+import { TAG_RECHECK, Tagger, type Terms } from './tagger.ts';
+
+export const MARKED: TagStatus = {
+  status: 'tagged',
+  reason: `the key is listed in ${MARKER_KEY}, which helps only if the owner was written to read it`,
+};
+
+export interface TagsContext {
+  readonly client: Client;
+  readonly memory: Memory;
+  readonly board: Board;
+  readonly emit: Emit;
+}
+
+/** Routes each key to its owner's setting, and follows the settings that are in use. */
+export class Tags {
+  private readonly taggers = new Map<string, Tagger>();
+
+  constructor(private readonly context: TagsContext) {}
+
+  /** Whether the owner holds this key only because the guard declared it there. */
+  adopted(subject: Subject, judgement: Judgement, targets: TagTargets): boolean {
+    const route = tagRoute(subject, judgement, targets);
+    if (route.via !== 'setting' || route.setting.effect !== 'adopts') return false;
+    const id = tagId({ setting: Tagger.idOf(route.setting), key: judgement.annotation.key });
+    return this.context.memory.tags.get(id)?.wrote !== undefined;
+  }
+
+  async apply(
+    subject: Subject,
+    judgements: readonly Judgement[],
+    targets: TagTargets,
+    terms: Terms,
+  ): Promise<Map<string, TagStatus>> {
+    const statuses = new Map<string, TagStatus>();
+    const wanted = new Map<string, string>();
+    let setting: Setting | undefined;
+    for (const judgement of judgements) {
+      const { key, value = '' } = judgement.annotation;
+      const route = tagRoute(subject, judgement, targets);
+      if (route.via === 'setting') {
+        setting = route.setting;
+        wanted.set(key, setting.effect === 'adopts' ? value : '');
+      } else {
+        statuses.set(key, route.via === 'marker' ? MARKED : route);
+      }
+    }
+    if (!setting) return statuses;
+
+    const tagger = this.taggerFor(setting);
+    const tagging = await tagger.ensure(wanted, terms);
+    const written = judgements.filter(({ annotation }) => tagging.written.includes(annotation.key));
+    const [first] = tagging.written;
+    if (first)
+      this.context.emit(
+        changeNotice('tagged', subject, written, { detail: describeTag(tagger.status(first)) }),
+      );
+    this.announcePending(tagger);
+    return new Map([...statuses, ...tagging.statuses]);
+  }
+
+  /** Reads each setting again and again, and emits when a tag has come into force or been reverted. */
+  follow(resumed: () => string): Observable<unknown> {
+    const statusesOf = (tagger: Tagger): string =>
+      tagger
+        .records()
+        .map(({ key }) => tagger.status(key).status)
+        .join();
+    return interval(TAG_RECHECK).pipe(
+      exhaustMap(async () => {
+        let changed = false;
+        for (const tagger of this.taggers.values()) {
+          const before = statusesOf(tagger);
+          tagger.expire();
+          await tagger.ensure(new Map(), { resumed: resumed(), mayWrite: () => false });
+          this.announcePending(tagger);
+          changed ||= before !== statusesOf(tagger);
+        }
+        return changed;
+      }),
+      filter(Boolean),
+    );
+  }
+
+  /** A new configuration may name other settings. Those still in use come back with the next look. */
+  reset(): void {
+    for (const id of this.taggers.keys()) this.context.board.set(id, []);
+    this.taggers.clear();
+  }
+
+  private taggerFor(setting: Setting): Tagger {
+    const tagger =
+      this.taggers.get(Tagger.idOf(setting)) ?? new Tagger(setting, this.context.client, this.context.memory);
+    this.taggers.set(tagger.id, tagger);
+    return tagger;
+  }
+
+  private announcePending(tagger: Tagger): void {
+    const keys = tagger
+      .records()
+      .map(({ key }) => key)
+      .filter((key) => tagger.status(key).status === 'pending');
+    const [first] = keys;
+    if (!first || this.taggers.get(tagger.id) !== tagger) return this.context.board.set(tagger.id, []);
+    const summary = `The tag for ${shortList(keys)} is pending: ${tagger.status(first).reason}. Removal goes on meanwhile.`;
+    this.context.board.set(tagger.id, [
+      { type: 'tag-pending', keys, summary, next: 'Restart the operator. The guard never does.' },
+    ]);
+  }
+}
+
+export function describeTag({ status, reason }: TagStatus): string {
+  const labels = {
+    tagged: 'Tagged',
+    pending: "Pending the operator's restart",
+    adopted: 'Adopted',
+    'not-needed': 'No tag needed',
+    'cannot-tag': 'Cannot tag',
+  };
+  return `${labels[status]}: ${reason}.`;
+}
