@@ -1,0 +1,143 @@
+import { X509Certificate } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createServer, type Server } from 'node:https';
+import { createSecureContext } from 'node:tls';
+import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from 'pino';
+import { exhaustMap, interval, type Observable } from 'rxjs';
+import type { Emit } from '../guard/outcomes.ts';
+import { messageOf, UserError } from '../text/errors.ts';
+import { MEBIBYTE } from '../text/files.ts';
+import { MINUTE, SECOND } from '../text/time.ts';
+import { reviewSchema, type Answer, type Reviewer, type ReviewRequest } from './review.ts';
+
+export interface TlsFiles {
+  readonly cert: string;
+  readonly key: string;
+  readonly clientCa?: string;
+}
+
+interface Tls {
+  readonly cert: string;
+  readonly key: string;
+  readonly ca?: string;
+}
+
+// The API server accepts objects of 3 MiB, and a review holds two.
+const REVIEW_BYTES = 7 * MEBIBYTE;
+
+export async function readTls(files: TlsFiles): Promise<Tls> {
+  try {
+    const ca = files.clientCa && (await readFile(files.clientCa, 'utf8'));
+    const tls = { cert: await readFile(files.cert, 'utf8'), key: await readFile(files.key, 'utf8'), ca };
+    createSecureContext(tls);
+    new X509Certificate(tls.cert);
+    return tls;
+  } catch (error) {
+    throw new UserError(
+      `cannot use the webhook's certificate: ${messageOf(error)}. --tls-cert and --tls-key must be a matching pair in PEM.`,
+    );
+  }
+}
+
+export class WebhookServer {
+  readonly server: Server;
+
+  constructor(
+    private tls: Tls,
+    private readonly reviewer: Reviewer,
+    private readonly emit: Emit,
+    private readonly log: Logger,
+  ) {
+    const limits = {
+      requestTimeout: 10 * SECOND,
+      connectionsCheckingInterval: 5 * SECOND,
+      handshakeTimeout: 10 * SECOND,
+    };
+    // Longer than the 90 s for which the API server keeps an idle connection, so that it never reuses a closed one.
+    const options = { ...tls, ...limits, requestCert: tls.ca !== undefined, keepAliveTimeout: 2 * MINUTE };
+    this.server = createServer(options, (request, response) => this.route(request, response));
+  }
+
+  get certificateExpiry(): number {
+    return Date.parse(new X509Certificate(this.tls.cert).validTo);
+  }
+
+  /** Takes up a renewed certificate. A pair that is half written leaves the old one in use. */
+  followCertificate(files: TlsFiles): Observable<unknown> {
+    let complaint: string | undefined;
+    return interval(SECOND).pipe(
+      exhaustMap(async () => {
+        try {
+          const tls = await readTls(files);
+          complaint = undefined;
+          if (isDeepStrictEqual(tls, this.tls)) return;
+          this.server.setSecureContext((this.tls = tls));
+          this.log.info({ event: 'certificate-reloaded' }, 'The webhook has a new certificate.');
+        } catch (error) {
+          if (complaint !== messageOf(error))
+            this.log.warn({ event: 'certificate-refused' }, `${messageOf(error)} The old one stays in use.`);
+          complaint = messageOf(error);
+        }
+      }),
+    );
+  }
+
+  private route(request: IncomingMessage, response: ServerResponse): void {
+    const refuse = (status: number, message: string): void => {
+      this.emit({ event: 'admission', result: 'invalid' });
+      response.writeHead(status, { 'content-type': 'text/plain' }).end(`${message}\n`);
+    };
+    const tooLarge = (): void => refuse(413, `A review holds at most ${REVIEW_BYTES / MEBIBYTE} MiB.`);
+    if (request.url?.split('?')[0] !== '/mutate') return refuse(404, 'The webhook is at /mutate.');
+    if (request.method !== 'POST') return refuse(405, 'POST an AdmissionReview.');
+    if (Number(request.headers['content-length']) > REVIEW_BYTES) return tooLarge();
+
+    const chunks: Buffer[] = [];
+    let size = 0;
+    request.on('error', () => response.destroy());
+    request.on('data', (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= REVIEW_BYTES) chunks.push(chunk);
+      else if (!response.headersSent) tooLarge();
+    });
+    request.on('end', () => {
+      if (response.headersSent) return;
+      const review = parseReview(Buffer.concat(chunks).toString());
+      if (review) void this.respond(review, response);
+      else refuse(400, 'The body is not an AdmissionReview of admission.k8s.io/v1.');
+    });
+  }
+
+  private async respond(request: ReviewRequest, response: ServerResponse): Promise<void> {
+    const { result, patch, warnings } = await this.reviewer.review(request).catch((error): Answer => {
+      this.log.error(
+        { event: 'admission-error' },
+        `A review failed, and its write went through: ${messageOf(error)}`,
+      );
+      return { result: 'error' };
+    });
+    const change = patch && {
+      patchType: 'JSONPatch',
+      patch: Buffer.from(JSON.stringify(patch)).toString('base64'),
+    };
+    response.setHeader('content-type', 'application/json');
+    response.end(
+      JSON.stringify({
+        apiVersion: 'admission.k8s.io/v1',
+        kind: 'AdmissionReview',
+        response: { uid: request.uid, allowed: true, warnings, ...change },
+      }),
+    );
+    this.emit({ event: 'admission', result });
+  }
+}
+
+function parseReview(body: string): ReviewRequest | undefined {
+  try {
+    return reviewSchema.parse(JSON.parse(body)).request;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,35 @@
+import { whyNotRestore } from '../guard/plan.ts';
+import { judge, type Circumstances, type Judgement } from '../policy/judge.ts';
+import { preserveEntry } from '../policy/policy.ts';
+import { metadataAnnotations, type Annotation, type Subject } from '../policy/subject.ts';
+
+export interface WriteVerdicts {
+  /** Keys that this write adds, changes or claims, and that the controller would remove. */
+  readonly stopped: Judgement[];
+  /** Preserved keys that this write deletes. */
+  readonly held: Annotation[];
+  readonly released: Annotation[];
+}
+
+/** Judges only what the write changes. A key that is already stored is the watcher's business. */
+export function judgeWrite(stored: Subject, written: Subject, circumstances: Circumstances): WriteVerdicts {
+  const before = new Map(stored.annotations.map((each) => [`${each.location} ${each.key}`, each]));
+  const touched = written.annotations.filter(({ location, key, value, writers }) => {
+    const was = before.get(`${location} ${key}`);
+    return !was || was.value !== value || writers.some((writer) => !was.writers.includes(writer));
+  });
+  const stopped = judge({ ...written, annotations: touched }, circumstances).filter(
+    ({ decision }) => decision.action === 'remove',
+  );
+
+  const { policy, exempt } = circumstances;
+  const remaining = metadataAnnotations(written);
+  const verdicts: WriteVerdicts = { stopped, held: [], released: [] };
+  for (const [key, annotation] of metadataAnnotations(stored)) {
+    const entry = remaining.has(key) || exempt?.has(key) ? undefined : preserveEntry(policy, stored, key);
+    if (!entry) continue;
+    const restores = entry.action === 'restore' && !whyNotRestore(stored, annotation);
+    (restores ? verdicts.held : verdicts.released).push(annotation);
+  }
+  return verdicts;
+}

@@ -1,0 +1,66 @@
+import { createHash } from 'node:crypto';
+import { SEVERITY_OF, type Report, type ReportType, type Severity } from '../guard/outcomes.ts';
+import { truncate } from '../text/phrases.ts';
+import { isoTime } from '../text/time.ts';
+
+/** What every receiver is told. The generic webhook sends it as it is, so its fields are public. */
+export interface Alert {
+  /** The same for a condition's `firing` and `resolved`. */
+  readonly id: string;
+  readonly status: 'firing' | 'resolved' | 'notice';
+  readonly type: ReportType | 'test';
+  readonly severity: Severity;
+  readonly namespace: string;
+  readonly object?: { readonly kind: string; readonly name: string };
+  readonly keys: readonly string[];
+  readonly writers: readonly string[];
+  readonly user?: string;
+  readonly owner?: string;
+  readonly summary: string;
+  readonly next: string;
+  readonly startsAt: string;
+  readonly endsAt?: string;
+}
+
+const MOST_NAMES = 50;
+
+export function toAlert(
+  namespace: string,
+  status: Alert['status'],
+  report: Report,
+  scope: string,
+  since: number,
+): Alert {
+  const { type, object, keys = [], writers = [], user, owner, summary, next } = report;
+  return {
+    id: createHash('sha256').update(`${namespace}\n${type}\n${scope}`).digest('hex').slice(0, 16),
+    status,
+    type,
+    severity: SEVERITY_OF[type],
+    namespace,
+    object: object && { kind: object.type.kind, name: object.name },
+    keys: keys.slice(0, MOST_NAMES),
+    writers: writers.slice(0, MOST_NAMES),
+    user: user && truncate(user, 256),
+    owner,
+    summary: truncate(summary, 2000),
+    next: truncate(next, 2000),
+    startsAt: isoTime(since),
+    endsAt: status === 'resolved' ? isoTime(Date.now()) : undefined,
+  };
+}
+
+export function sampleAlert(namespace: string): Alert {
+  return {
+    id: 'test',
+    status: 'notice',
+    type: 'test',
+    severity: 'info',
+    namespace,
+    keys: [],
+    writers: [],
+    summary: 'This is a test from annotation-guard.',
+    next: 'Nothing needs doing.',
+    startsAt: isoTime(Date.now()),
+  };
+}

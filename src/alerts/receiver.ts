@@ -1,0 +1,72 @@
+import * as z from 'zod';
+import { choice, someOf, text } from '../config/fields.ts';
+import { SEVERITIES, SEVERITY_OF, type ReportType, type Severity } from '../guard/outcomes.ts';
+import { UserError } from '../text/errors.ts';
+import type { Alert } from './alert.ts';
+
+/** One address that takes alerts. Its URL and headers may be secret, and are never shown. */
+export interface Endpoint {
+  readonly url: URL;
+  /** Whether it must hear again and again that a condition still fires. */
+  readonly forgets?: boolean;
+  readonly mostPerRequest: number;
+  /** Called again for each retry, with the same `delivery`. */
+  request(alerts: readonly Alert[], delivery: string): { body: string; headers?: Record<string, string> };
+}
+
+export interface Receiver {
+  readonly type: string;
+  readonly name?: string;
+  readonly minSeverity: Severity;
+  readonly types?: readonly ReportType[];
+  /** Throws UserError if a secret is missing. */
+  endpoints(environment: NodeJS.ProcessEnv): Endpoint[];
+}
+
+export const commonFields = {
+  name: text.optional().describe('Names the receiver in logs and metrics.'),
+  minSeverity: choice(...SEVERITIES).default('info'),
+  types: someOf(choice(...(Object.keys(SEVERITY_OF) as [ReportType])))
+    .optional()
+    .describe('Only alerts of these types.'),
+};
+
+function isHttpUrl(url: string): boolean {
+  return URL.canParse(url) && /^https?:$/.test(new URL(url).protocol);
+}
+
+export const httpUrl = z
+  .string()
+  .refine(isHttpUrl, { error: 'write a URL that starts with http:// or https://.', abort: true })
+  .refine((url) => new URL(url).password === '', {
+    error:
+      'a password must not stand in the configuration. Use the field that names an environment variable.',
+  });
+
+export const variableName = z
+  .string()
+  .regex(/^[A-Za-z_]\w*$/, { error: 'write the name of an environment variable, not its value.' });
+
+export function secretFrom(environment: NodeJS.ProcessEnv, name: string): string {
+  // A Secret made from a file usually ends in a newline.
+  const value = environment[name]?.trim();
+  if (value) return value;
+  throw new UserError(
+    `the environment variable ${name}, which "alerts" names, is not set. Give it to the pod from a Secret.`,
+  );
+}
+
+export function urlFrom(environment: NodeJS.ProcessEnv, name: string): URL {
+  const url = secretFrom(environment, name);
+  if (isHttpUrl(url)) return new URL(url);
+  throw new UserError(
+    `the environment variable ${name} does not hold a URL that starts with http:// or https://.`,
+  );
+}
+
+export function wants({ minSeverity, types }: Receiver, type: ReportType): boolean {
+  return (
+    SEVERITIES.indexOf(SEVERITY_OF[type]) >= SEVERITIES.indexOf(minSeverity) &&
+    (types?.includes(type) ?? true)
+  );
+}

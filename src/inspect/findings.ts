@@ -1,0 +1,120 @@
+import type { Config } from '../config/schema.ts';
+import { isTolerant, REACTIONS, type Remedy } from '../owners/owner.ts';
+import { ownerOf } from '../owners/registry.ts';
+import { pasteable, remedyFor, remedyForLoss } from '../owners/remedies.ts';
+import { tagRoute, type TagStatus } from '../owners/tags.ts';
+import { judge, ruleOf, type Judgement, type Verdict } from '../policy/judge.ts';
+import type { Location } from '../policy/objects.ts';
+import type { Action } from '../policy/policy.ts';
+import { lineOf, reasonFor } from '../policy/reasons.ts';
+import { heldByOwner, type Annotation, type Subject } from '../policy/subject.ts';
+import { diagnose, type Diagnosis } from './diagnoses.ts';
+import type { Source } from './source.ts';
+
+/** One key of one object. As JSON, its fields are public. */
+export interface Finding {
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly key: string;
+  readonly location: Location;
+  readonly writers: readonly string[];
+  readonly verdict: Verdict | Diagnosis['verdict'];
+  readonly action: Action;
+  readonly reason: string;
+  readonly rule?: string;
+  /** The line of the configuration behind the verdict. */
+  readonly line?: number;
+  readonly tool?: string;
+  /** When the writer last changed the object. */
+  readonly time?: string;
+  readonly owner?: string;
+  /** What the owner does about this key, as a sentence. */
+  readonly reaction?: string;
+  /** Present where it is known without writing that no tag is needed or possible. */
+  readonly tag?: TagStatus;
+  readonly remedy?: Remedy;
+  readonly value?: string;
+}
+
+export interface Examination {
+  /** Also list the keys that are kept without a word. */
+  readonly all: boolean;
+  /** Without this, no finding holds a value, and remedies say VALUE in its place. */
+  readonly values: boolean;
+}
+
+export async function examine(
+  source: Source,
+  config: Config,
+  { all, values }: Examination,
+): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const now = Date.now();
+  const shown = (annotation: Annotation): Annotation =>
+    values ? annotation : { ...annotation, value: undefined };
+  for (const subject of source.subjects) {
+    const judgements = judge(subject, { ...source.circumstances(subject), policy: config, now });
+    const diagnoses = await diagnose(subject, judgements, source);
+    const diagnosed = new Set(diagnoses.map(({ annotation }) => annotation));
+    for (const { annotation, decision } of judgements) {
+      if (
+        diagnosed.has(annotation) ||
+        !(all || decision.action !== 'none' || decision.verdict === 'polluted')
+      )
+        continue;
+      findings.push(fromJudgement(subject, { annotation: shown(annotation), decision }, config));
+    }
+    for (const { annotation, verdict, reason, remedy } of diagnoses) {
+      findings.push({ ...about(subject, shown(annotation)), verdict, action: 'report', reason, remedy });
+    }
+  }
+  return findings;
+}
+
+function about(subject: Subject, annotation: Annotation): Omit<Finding, 'verdict' | 'action' | 'reason'> {
+  const { key, location, writers, known, time, value } = annotation;
+  const { type, namespace, name } = subject;
+  const owner = ownerOf(subject)?.id ?? subject.owners[0];
+  return { kind: type.kind, namespace, name, key, location, writers, tool: known?.tool, time, owner, value };
+}
+
+function fromJudgement(subject: Subject, judgement: Judgement, config: Config): Finding {
+  const { annotation, decision } = judgement;
+  const { verdict, action } = decision;
+  const owner = ownerOf(subject);
+  const of = { subject, annotation, targets: config.tag };
+  // An allowed key upsets an owner as much as any other.
+  const strangers = !heldByOwner(subject, annotation) && !annotation.declared && verdict !== 'protected';
+  const reaction = owner && strangers ? owner.reaction(subject, annotation) : undefined;
+  const troubled =
+    action !== 'none' || verdict === 'polluted' || (reaction !== undefined && !isTolerant(reaction));
+  const preserved = decision.verdict === 'allowed' && decision.by === 'preserve';
+  const route = action === 'tag' ? tagRoute(subject, judgement, config.tag) : undefined;
+  return {
+    ...about(subject, annotation),
+    verdict,
+    action,
+    reason: reasonFor(judgement),
+    rule: ruleOf(decision)?.name,
+    line: lineOf(decision),
+    reaction: reaction && `${owner?.name} ${REACTIONS[reaction]}.`,
+    tag: route?.via === 'nothing' ? { status: route.status, reason: route.reason } : undefined,
+    remedy: troubled ? (preserved ? remedyForLoss(of) : remedyFor(of)) : undefined,
+  };
+}
+
+export function findingsAsJson(
+  findings: readonly Finding[],
+  notes: Iterable<string>,
+  withValues: boolean,
+): object {
+  return {
+    findings: findings.map(({ remedy, value, ...rest }) => ({
+      ...rest,
+      remedy: remedy && pasteable(remedy),
+      value: withValues ? value : undefined,
+    })),
+    notes: [...notes],
+  };
+}
