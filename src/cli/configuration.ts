@@ -1,0 +1,16 @@
+import type { Receiver } from '../alerts/receiver.ts';
+import { receiverSchema } from '../alerts/receivers.ts';
+import { readConfigText } from '../config/file.ts';
+import { parseConfig } from '../config/parse.ts';
+import { configSchema, type Config } from '../config/schema.ts';
+import { fileLabel } from '../text/files.ts';
+
+export const schema = configSchema(receiverSchema);
+
+export function configFrom(text: string, path = 'the default configuration'): Config<Receiver> {
+  return parseConfig(text, fileLabel(path), schema);
+}
+
+export async function loadConfig(path?: string): Promise<Config<Receiver>> {
+  return configFrom(path === undefined ? '' : await readConfigText(path), path);
+}

@@ -1,0 +1,19 @@
+import type { Connection } from '../kube/client.ts';
+import { Collection } from '../kube/collection.ts';
+import { discoverGuardable } from '../kube/discovery.ts';
+import { objectId } from '../policy/subject.ts';
+import { parseObjectArgument } from './options.ts';
+
+export interface NamedObject {
+  readonly collection: Collection;
+  readonly name: string;
+  /** As the journal and the exemptions spell it. */
+  readonly id: string;
+}
+
+/** Resolves a KIND/NAME argument. The object need not exist. */
+export async function namedObject({ client, namespace }: Connection, argument: string): Promise<NamedObject> {
+  const { kind, name } = parseObjectArgument(argument);
+  const type = await discoverGuardable(client, kind);
+  return { collection: new Collection(client, type, namespace), name, id: objectId({ type, name }) };
+}
