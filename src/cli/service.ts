@@ -132,7 +132,7 @@ export class Service {
       this.follow(server.followCertificate(webhook.files));
     }
     if (!probes) return;
-    const whyNotReady = (): string[] => (this.stopping ? ['stopping'] : guard.sight.problems);
+    const whyNotReady = (): string[] => (this.stopping ? ['stopping'] : guard.problems);
     await listen(probeServer(metrics.registry, whyNotReady), 'probes', probes, log);
   }
 

@@ -1,16 +1,12 @@
-import { backoff } from '../kube/backoff.ts';
 import type { Collection } from '../kube/collection.ts';
-import { retryAfterOf } from '../kube/errors.ts';
 import type { TagStatus } from '../owners/tags.ts';
 import { judge, type Judgement } from '../policy/judge.ts';
 import { GUARD_NAME } from '../policy/objects.ts';
-import { objectLabel, type Subject } from '../policy/subject.ts';
-import { messageOf } from '../text/errors.ts';
+import type { Subject } from '../policy/subject.ts';
 import { MINUTE, SECOND } from '../text/time.ts';
 import type { Board } from './board.ts';
 import type { Inventory, Tracked } from './inventory.ts';
 import type { Memory } from './memory.ts';
-import type { Report } from './outcomes.ts';
 import type { Patcher } from './patcher.ts';
 import {
   awaitsApplications,
@@ -21,8 +17,8 @@ import {
   type Plan,
   type Situation,
 } from './plan.ts';
-import { reportOn } from './reports.ts';
 import type { SentPatches } from './sent-patches.ts';
+import { Setbacks } from './setbacks.ts';
 import { standingOf } from './standing.ts';
 import type { Surroundings } from './surroundings.ts';
 import { REWRITE_INTERVAL } from './tagger.ts';
@@ -53,12 +49,7 @@ const HALTS = {
 
 /** One look at one object: judge it, do what is due, and say what holds afterwards. */
 export class Enforcer {
-  private readonly setbacks = new Map<
-    string,
-    { count: number; notBefore: number; report?: Report<'patch-failed'> }
-  >();
-  /** The API server has asked every request to wait. */
-  private throttledUntil = 0;
+  private readonly setbacks = new Setbacks();
 
   constructor(private readonly context: EnforcerContext) {}
 
@@ -73,10 +64,10 @@ export class Enforcer {
 
     const situation = this.assess(id, tracked);
     if (situation.halted || !mayNeedWrite(situation)) {
-      this.setbacks.delete(id);
+      this.setbacks.clear(id);
       return this.conclude(situation, makePlan(situation, new Map(), this.context.memory));
     }
-    const wait = Math.max(this.throttledUntil, this.setbacks.get(id)?.notBefore ?? 0) - situation.now;
+    const wait = this.setbacks.notBefore(id) - situation.now;
     return wait > 0 ? wait : this.act(situation, collection);
   }
 
@@ -90,7 +81,7 @@ export class Enforcer {
       inCharge() &&
       !this.halt(tracked.subject);
 
-    if (!(await this.confirm(situation))) return this.setBack(id);
+    if (!(await this.confirm(situation))) return this.setbacks.postpone(id);
     const toTag = keysToTag(situation, memory);
     const statuses =
       toTag.length > 0 && stillRight()
@@ -102,12 +93,12 @@ export class Enforcer {
     if ([...statuses.values()].some(({ status }) => status === 'adopted' || status === 'cannot-tag')) {
       plan.wakeAt = Math.min(plan.wakeAt, situation.now + REWRITE_INTERVAL);
     }
-    if (changesOf(plan).size === 0) this.setbacks.delete(id);
-    else
-      plan.wakeAt = Math.min(
-        plan.wakeAt,
-        Date.now() + (await this.patch(situation, plan, collection, stillRight)),
-      );
+    if (changesOf(plan).size === 0) {
+      this.setbacks.clear(id);
+    } else {
+      const delay = await this.patch(situation, plan, collection, stillRight);
+      plan.wakeAt = Math.min(plan.wakeAt, Date.now() + delay);
+    }
     return this.conclude(situation, plan);
   }
 
@@ -183,29 +174,14 @@ export class Enforcer {
 
     if (outcome.result === 'applied') {
       answer?.(outcome.stored);
-      this.setbacks.delete(id);
+      this.setbacks.clear(id);
       return outcome.stored.metadata.resourceVersion === subject.resourceVersion ? SECOND : Infinity;
     }
     answer?.(outcome.result === 'failed' && outcome.mayHaveLanded ? 'lost' : 'refused');
     // The watch brings the newer version at once. The delay only matters if it does not.
     if (outcome.result === 'outdated') return SECOND;
 
-    const retryAfter = retryAfterOf(outcome.error);
-    if (retryAfter > 0) this.throttledUntil = Date.now() + backoff(1, retryAfter);
-    const annotations = [...plan.remove.map(({ annotation }) => annotation), ...plan.restore];
-    const report = reportOn('patch-failed', subject, annotations, {
-      summary: `The patch of ${objectLabel(subject)} failed: ${withoutValues(messageOf(outcome.error), subject)}`,
-      next: 'The guard keeps trying. If a policy denies the patch, exempt the ServiceAccount from it.',
-    });
-    return this.setBack(id, report);
-  }
-
-  private setBack(id: string, report?: Report<'patch-failed'>): number {
-    const count = (this.setbacks.get(id)?.count ?? 0) + 1;
-    // A denial that lasts must not cost a request every few seconds for each object.
-    const delay = count > 10 ? MINUTE * (0.5 + Math.random() / 2) : backoff(count);
-    this.setbacks.set(id, { count, report, notBefore: report ? Date.now() + delay : 0 });
-    return delay;
+    return this.setbacks.fail(id, subject, plan, outcome.error);
   }
 
   private conclude(situation: Situation, plan: Plan): number | undefined {
@@ -218,7 +194,7 @@ export class Enforcer {
       judgements.some(awaitsApplications) && !reports.some((report) => report?.type === 'polluted');
     board.set(id, [
       ...reports,
-      this.setbacks.get(id)?.report,
+      this.setbacks.reportOf(id),
       undecided ? board.get(id, 'polluted') : undefined,
     ]);
     return delayUntil(Math.min(plan.wakeAt, changesAt));
@@ -228,7 +204,7 @@ export class Enforcer {
   private release(id: string): number | undefined {
     const { inventory, surroundings, memory, board } = this.context;
     if (!inventory.seesEveryKind) return MINUTE;
-    this.setbacks.delete(id);
+    this.setbacks.clear(id);
     memory.keepsakes.forget(id);
     memory.overwrites.forget(id);
     const { fights, next } = memory.breaker.review(id, () => 'quiet', {
@@ -254,12 +230,4 @@ function mayComeFromUndo({ annotation: { writers } }: Judgement): boolean {
 
 function mayNeedWrite({ judgements, loss, tracked }: Situation): boolean {
   return judgements.some(isActionable) || loss !== undefined || ownMarker(tracked.subject) !== undefined;
-}
-
-/** A policy's denial can quote the object, and this text goes into alerts. */
-function withoutValues(message: string, { annotations }: Subject): string {
-  return annotations.reduce(
-    (text, { value = '' }) => (value.length >= 6 ? text.replaceAll(value, '[value]') : text),
-    message,
-  );
 }

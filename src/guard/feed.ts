@@ -1,10 +1,34 @@
 import { isDeepStrictEqual } from 'node:util';
-import { finalize, startWith, Subject, switchMap, tap, type Observable } from 'rxjs';
+import {
+  concat,
+  EMPTY,
+  finalize,
+  ignoreElements,
+  startWith,
+  Subject,
+  switchMap,
+  tap,
+  timer,
+  type Observable,
+} from 'rxjs';
+import { backoff } from '../kube/backoff.ts';
 import type { Collection } from '../kube/collection.ts';
+import { hasStatus, retryAfterOf } from '../kube/errors.ts';
 import { listAndWatch, type Watch, type WatchEvent } from '../kube/watch.ts';
 import type { KubeObject } from '../policy/objects.ts';
+import { messageOf } from '../text/errors.ts';
 
 type Named<T> = readonly [name: string, item: T];
+
+/** A direct read disagreed with the watch, or failed. */
+interface Doubt {
+  readonly error?: unknown;
+}
+
+function brokenFor(error: unknown): Observable<WatchEvent<never>> {
+  const pause$ = timer(backoff(1, retryAfterOf(error))).pipe(ignoreElements());
+  return pause$.pipe(startWith({ type: 'broken' as const, problem: messageOf(error) }));
+}
 
 /** A small set of objects that verdicts depend on, kept current by a watch, and checkable by a direct read. */
 export class Feed<T> {
@@ -17,7 +41,7 @@ export class Feed<T> {
   private collection?: Collection;
   private confirmedAt = -Infinity;
   private reading?: { startedAt: number; result: Promise<boolean> };
-  private readonly restart$ = new Subject<void>();
+  private readonly restart$ = new Subject<Doubt>();
 
   constructor(
     private readonly source: Pick<Watch<T>, 'locate' | 'name'> & { convert: (object: KubeObject) => T },
@@ -32,8 +56,8 @@ export class Feed<T> {
       convert: (object) => this.named(object),
     };
     return this.restart$.pipe(
-      startWith(undefined),
-      switchMap(() => listAndWatch(watch)),
+      startWith<Doubt>({}),
+      switchMap(({ error }) => concat(error ? brokenFor(error) : EMPTY, listAndWatch(watch))),
       tap((event) => this.apply(event)),
       finalize(() => {
         this.items = undefined;
@@ -50,25 +74,28 @@ export class Feed<T> {
     if (this.confirmedAt >= since) return true;
     if (!this.reading || this.reading.startedAt < since) {
       const startedAt = performance.now();
-      const result = this.agreesWithServer().then((agrees) => {
+      const result = this.compareWithServer().then((doubt) => {
         if (this.reading?.result === result) this.reading = undefined;
-        if (agrees) this.confirmedAt = Math.max(this.confirmedAt, startedAt);
-        else this.restart$.next();
-        return agrees;
+        this.confirmedAt = doubt ? -Infinity : Math.max(this.confirmedAt, startedAt);
+        // A watch that is already broken has its own back-off.
+        if (doubt && this.live) this.restart$.next(doubt);
+        return !doubt;
       });
       this.reading = { startedAt, result };
     }
     return this.reading.result;
   }
 
-  private async agreesWithServer(): Promise<boolean> {
+  private async compareWithServer(): Promise<Doubt | undefined> {
     try {
       const collection = this.collection ?? (await this.source.locate());
       const objects = (await collection?.list({ name: this.source.name })) ?? [];
-      return isDeepStrictEqual(new Map(objects.map((object) => this.named(object))), this.known);
-    } catch {
-      // The restarted watch meets the same problem, and reports it.
-      return false;
+      return isDeepStrictEqual(new Map(objects.map((object) => this.named(object))), this.known)
+        ? undefined
+        : {};
+    } catch (error) {
+      // 404: the CRD has gone, which the restarted watch finds out.
+      return hasStatus(error, 404) ? {} : { error };
     }
   }
 

@@ -101,6 +101,14 @@ export class Guard {
     );
   }
 
+  /** Why the guard cannot do its whole job now. */
+  get problems(): string[] {
+    const { problems } = this.sight;
+    return problems.length === 0 && this.keeper?.loaded === false
+      ? ['its stored state is not read yet']
+      : problems;
+  }
+
   reconfigure(config: Config): void {
     if (JSON.stringify(config.tag) !== JSON.stringify(this.surroundings.config.tag)) this.tags.reset();
     this.patcher.rehearseAgain();

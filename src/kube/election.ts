@@ -106,6 +106,8 @@ export class Election implements Leadership {
         this.renewedAt = -Infinity;
       } else {
         this.observe(await this.leases.replace(this.claim(lease), { deadline: RENEW_EVERY }));
+        // A term that has lapsed must be seen to end, so that the next one starts afresh.
+        this.announce();
         this.renewedAt = started;
       }
       this.problem$.next(undefined);
