@@ -7,7 +7,9 @@ import { fileLabel } from '../text/files.ts';
 
 export const schema = configSchema(receiverSchema);
 
-export function configFrom(text: string, path = 'the default configuration'): Config<Receiver> {
+export const DEFAULT_SOURCE = 'the default configuration';
+
+export function configFrom(text: string, path = DEFAULT_SOURCE): Config<Receiver> {
   return parseConfig(text, fileLabel(path), schema);
 }
 
