@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { fieldPath, UNKNOWN_MANAGER } from '../policy/attribution.ts';
+import { fieldPath } from '../policy/attribution.ts';
 import type { FieldSet, ManagedFieldsEntry } from '../policy/objects.ts';
+
+type Entries = readonly ManagedFieldsEntry[];
 
 /** Keys of the annotations map at `path` that go back to what they were. */
 export interface Rewind {
@@ -8,20 +10,16 @@ export interface Rewind {
   readonly keys: readonly string[];
 }
 
+/** As the API server tells entries apart: an applier has one entry, whichever API version it uses. */
 function identity({ manager, operation, subresource, apiVersion }: ManagedFieldsEntry): string {
-  return JSON.stringify([manager, operation, subresource, apiVersion]);
+  return JSON.stringify([manager, operation, subresource, operation === 'Apply' ? '' : apiVersion]);
 }
 
 /**
  * The API server records who holds a field before it calls a webhook. Unless the claims on the rewound keys go back
  * too, the write still makes a new version and wakes every watcher.
  */
-export function rewindClaims(
-  before: readonly ManagedFieldsEntry[],
-  after: readonly ManagedFieldsEntry[],
-  rewinds: readonly Rewind[],
-  valuesUnchanged: boolean,
-): readonly ManagedFieldsEntry[] {
+export function rewindClaims(before: Entries, after: Entries, rewinds: readonly Rewind[]): Entries {
   const earlier = new Map(before.map((entry) => [identity(entry), entry]));
   const later = new Map(after.map((entry) => [identity(entry), entry]));
   // An entry whose only field was overwritten is gone from `after`.
@@ -32,14 +30,28 @@ export function rewindClaims(
     const { '.': _root, ...held } = fields ?? {};
     return Object.keys(held).length > 0 ? { ...entry, fieldsV1: held } : [];
   });
-  if (!valuesUnchanged) return entries;
+  return sortedBy(entries, ({ operation, time = '', manager, apiVersion, subresource }) =>
+    [operation, time, manager, apiVersion, subresource].join('\0'),
+  );
+}
 
-  // An apply to an object without managedFields also invents an entry for everything older.
-  const real = before.length === 0 ? entries.filter(({ manager }) => manager !== UNKNOWN_MANAGER) : entries;
-  const sameClaims =
-    real.length === before.length &&
-    real.every((entry) => isDeepStrictEqual(entry.fieldsV1, earlier.get(identity(entry))?.fieldsV1));
-  return sameClaims ? before : entries;
+/** Whether the same managers hold the same fields, in the part of each entry that `pick` returns. */
+export function sameClaims(
+  one: Entries,
+  other: Entries,
+  pick: (entry: ManagedFieldsEntry) => FieldSet | undefined,
+): boolean {
+  const picked = (entries: Entries): Map<string, unknown> =>
+    new Map(entries.filter(pick).map((entry) => [identity(entry), pick(entry)]));
+  return isDeepStrictEqual(picked(one), picked(other));
+}
+
+/**
+ * Entries and fields are stored as the webhook leaves them, and the next write puts them in the API server's order.
+ * In any other order, that write would make a new version even if it changed nothing.
+ */
+function sortedBy<Item>(items: readonly Item[], rank: (item: Item) => string): Item[] {
+  return items.toSorted((one, other) => (rank(one) < rank(other) ? -1 : 1));
 }
 
 /** A node claims its own field if it is a leaf, or has the child ".". */
@@ -63,5 +75,5 @@ function rewound(
   }
   if (children.size === 0) return claimsItself(old) ? {} : undefined;
   if (claimsItself(old) || claimsItself(now)) children.set('.', {});
-  return Object.fromEntries(children);
+  return Object.fromEntries(sortedBy([...children], ([field]) => field));
 }

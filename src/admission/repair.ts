@@ -1,13 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
-import { textAt, valueAt, type KubeObject, type StringMap } from '../policy/objects.ts';
+import { valueAt, type KubeObject, type ManagedFieldsEntry } from '../policy/objects.ts';
 import { jsonPointer } from '../text/escape.ts';
-import { rewindClaims, type Rewind } from './claims.ts';
+import { rewindClaims, sameClaims, type Rewind } from './claims.ts';
 
 export type Operation = { op: 'add'; path: string; value: unknown } | { op: 'remove'; path: string };
 
 type Node = Record<string, unknown>;
 
-/** The JSON Patch that gives some keys their stored value and claim back. It changes `object` to match. */
+/**
+ * The JSON Patch that gives some keys their stored value and claim back. It changes `object`'s values to match.
+ * A patch that does not apply fails the write, whatever the webhook's failurePolicy.
+ */
 export function repair(
   object: KubeObject,
   stored: KubeObject,
@@ -15,26 +18,28 @@ export function repair(
   subresource: string,
 ): Operation[] {
   const operations = rewinds.map((rewind) => rewindValues(object, stored, rewind));
-  const claims = object.metadata.managedFields ?? [];
-  const unchanged = isDeepStrictEqual(written(object, subresource), written(stored, subresource));
-  const rewound = rewindClaims(stored.metadata.managedFields ?? [], claims, rewinds, unchanged);
+  const [before, after] = [stored.metadata.managedFields ?? [], object.metadata.managedFields ?? []];
+  const rewound = rewindClaims(before, after, rewinds);
+  // The stored entries also undo what the API server did on the side: new times, "before-first-apply" on an object
+  // without managedFields, and "ancient-changes" on one with ten updaters.
+  const claims = isEmptyWrite(object, stored, rewound, subresource) ? before : rewound;
 
   const path = jsonPointer('metadata', 'managedFields');
-  if (rewound.length > 0) operations.push({ op: 'add', path, value: rewound });
-  else if (claims.length > 0) operations.push({ op: 'remove', path });
+  if (claims.length > 0) operations.push({ op: 'add', path, value: claims });
+  else if (after.length > 0) operations.push({ op: 'remove', path });
   return operations;
 }
 
 function rewindValues(object: KubeObject, stored: KubeObject, { path, keys }: Rewind): Operation {
-  const values = new Map(Object.entries((valueAt(object, path) ?? {}) as StringMap));
+  const values = new Map(Object.entries(valueAt(object, path) ?? {}));
   for (const key of keys) {
-    const value = textAt(stored, [...path, key]);
+    const value = valueAt(stored, [...path, key]);
     if (value === undefined) values.delete(key);
     else values.set(key, value);
   }
 
   const parentOf = (depth: number): Node => valueAt(object, path.slice(0, depth - 1)) as Node;
-  if (values.size > 0) {
+  if (values.size > 0 || valueAt(stored, path) !== undefined) {
     const value = (parentOf(path.length).annotations = Object.fromEntries(values));
     return { op: 'add', path: jsonPointer(...path), value };
   }
@@ -46,9 +51,25 @@ function rewindValues(object: KubeObject, stored: KubeObject, { path, keys }: Re
   return { op: 'remove', path: jsonPointer(...path.slice(0, depth)) };
 }
 
-/** The part of an object that a request can change. The API server resets the rest after admission. */
-function written(object: KubeObject, subresource: string): unknown {
-  const { labels, annotations, finalizers, ownerReferences } = object.metadata;
-  const ignored = subresource === 'status' ? 'spec' : 'status';
-  return { ...object, [ignored]: undefined, metadata: { labels, annotations, finalizers, ownerReferences } };
+/** Whether nothing is left of a write once its keys are rewound. */
+function isEmptyWrite(
+  object: KubeObject,
+  stored: KubeObject,
+  claims: readonly ManagedFieldsEntry[],
+  subresource: string,
+): boolean {
+  const before = stored.metadata.managedFields ?? [];
+  // The API server resets this part after admission, unless the kind has no status subresource. Then it is claimed.
+  const reset = subresource === 'status' ? 'spec' : 'status';
+  const writable = ({ metadata, ...rest }: KubeObject): unknown => {
+    const { labels, annotations, finalizers, ownerReferences } = metadata;
+    return { ...rest, [reset]: undefined, metadata: { labels, annotations, finalizers, ownerReferences } };
+  };
+  return (
+    isDeepStrictEqual(writable(object), writable(stored)) &&
+    (isDeepStrictEqual(object[reset], stored[reset]) ||
+      sameClaims(before, claims, ({ fieldsV1 }) => fieldsV1?.[`f:${reset}`])) &&
+    // An apply can take a share in a field, or give one up, without changing a value.
+    sameClaims(before, claims, ({ operation, fieldsV1 }) => (operation === 'Apply' ? fieldsV1 : undefined))
+  );
 }

@@ -2,27 +2,23 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import * as z from 'zod';
 import type { Guard } from '../guard/guard.ts';
-import type { AdmissionResult, Report } from '../guard/outcomes.ts';
-import {
-  describeKeys,
-  describeWiped,
-  guardCommand,
-  journalKeys,
-  lastingFix,
-  reportOn,
-} from '../guard/reports.ts';
-import { remedyForLoss } from '../owners/remedies.ts';
-import { ruleOf } from '../policy/judge.ts';
-import { annotationsPath, GUARD_NAME, textAt, type KubeObject } from '../policy/objects.ts';
-import { objectId, objectLabel, toSubject, type Annotation, type Subject } from '../policy/subject.ts';
+import type { AdmissionResult } from '../guard/outcomes.ts';
+import { Stops } from '../guard/stops.ts';
+import { findBuiltIn, qualifiedKind } from '../policy/kinds.ts';
+import { annotationsPath, GUARD_NAME, textAt, valueAt, type KubeObject } from '../policy/objects.ts';
+import { objectId, toSubject, type Subject } from '../policy/subject.ts';
 import { isOwnConfigMap } from '../state/configmaps.ts';
-import { printable } from '../text/escape.ts';
-import { shortList, truncate, unique } from '../text/phrases.ts';
+import { unique } from '../text/phrases.ts';
 import { SECOND } from '../text/time.ts';
+import { Notices, warningsFor, type Write } from './notices.ts';
 import { repair, type Operation } from './repair.ts';
 import { judgeWrite, type WriteVerdicts } from './verdicts.ts';
 
+// Checked in place: a parsed copy could differ from what the API server applies the patch to.
+const kubeObject = z.custom<KubeObject>((value) => valueAt(value, ['metadata']) instanceof Object).nullish();
+
 export const reviewSchema = z.object({
+  apiVersion: z.literal('admission.k8s.io/v1'),
   request: z.object({
     uid: z.string(),
     operation: z.string(),
@@ -32,8 +28,8 @@ export const reviewSchema = z.object({
     userInfo: z.object({ username: z.string().default('unknown') }).prefault({}),
     dryRun: z.boolean().nullish(),
     options: z.unknown().optional(),
-    object: z.custom<KubeObject | null>().optional(),
-    oldObject: z.custom<KubeObject | null>().optional(),
+    object: kubeObject,
+    oldObject: kubeObject,
   }),
 });
 
@@ -46,14 +42,22 @@ export interface Answer {
 }
 
 const PASS: Answer = { result: 'passed' };
+// The API server refuses a map whose keys and values take more.
+const ANNOTATION_BYTES = 256 * 1024;
 
 /** Decides what to take out of a write. There is no answer that denies it. */
 export class Reviewer {
+  private readonly notices: Notices;
+  /** This replica's own count, in memory only, since a review must change no stored state. */
+  private readonly stops = new Stops(() => undefined);
+
   constructor(
     private readonly guard: Guard,
     private readonly namespace: string,
     private readonly log: Logger,
-  ) {}
+  ) {
+    this.notices = new Notices(guard, log);
+  }
 
   async review(request: ReviewRequest): Promise<Answer> {
     const { surroundings, inventory } = this.guard;
@@ -64,7 +68,7 @@ export class Reviewer {
     if (stored.deleting || isOwnConfigMap(stored)) return PASS;
 
     const decide = (): WriteVerdicts =>
-      judgeWrite(stored, written, {
+      judgeWrite(stored, written, request.subResource, {
         ...surroundings.circumstances(objectId(stored)),
         admission: { user: userInfo.username },
       });
@@ -79,108 +83,79 @@ export class Reviewer {
       if (!current) return PASS;
       verdicts = decide();
     }
-    return this.answer(request, { stored, written, object, oldObject }, verdicts);
+    const write = { stored, written, user: userInfo.username };
+    const answer = this.answer(request, write, verdicts, { object, oldObject });
+    return request.dryRun && answer.patch ? { ...answer, result: 'dry-run' } : answer;
   }
 
-  private concerns({ operation, namespace, subResource, userInfo }: ReviewRequest): boolean {
+  private concerns({ operation, namespace, kind, subResource, userInfo }: ReviewRequest): boolean {
+    // The status subresource of a custom resource discards metadata. Those of the built-in kinds store it.
+    const storesMetadata =
+      subResource === '' || (subResource === 'status' && findBuiltIn(qualifiedKind(kind)) !== undefined);
     return (
       operation === 'UPDATE' &&
       namespace === this.namespace &&
-      (subResource === '' || subResource === 'status') &&
+      storesMetadata &&
       userInfo.username !== `system:serviceaccount:${this.namespace}:${GUARD_NAME}`
     );
   }
 
-  private answer(request: ReviewRequest, write: Write, verdicts: WriteVerdicts): Answer {
+  private answer(request: ReviewRequest, write: Write, judged: WriteVerdicts, objects: Objects): Answer {
     const { restraint } = this.guard.surroundings;
+    const verdicts = restraint ? judged : this.withinLimit(write.stored, judged, request.dryRun ?? false);
+    const patch = restraint ? undefined : patchFor(request, objects, verdicts);
     const { stopped, held, released } = verdicts;
-    const user = request.userInfo.username;
-    if (!request.dryRun)
-      this.reportDeletion(write, user, restraint ? [] : held, restraint ? [...held, ...released] : released);
+    const audited = restraint === 'audit' && stopped.length + held.length > 0;
 
-    const rewound = [...stopped.map(({ annotation }) => annotation), ...held];
-    if (rewound.length === 0 || restraint === 'paused' || restraint === 'blind') return PASS;
-    const warnings = warningsFor(verdicts, restraint === 'audit');
-    if (!request.dryRun && stopped.length > 0)
-      this.reportPrevention(write.written, user, verdicts, restraint === 'audit');
-    if (restraint === 'audit') return { result: 'audited', warnings };
-
-    const rewinds = unique(rewound.map(({ location }) => location)).map((location) => ({
-      path: annotationsPath(write.stored.type.kind, location),
-      keys: rewound.filter((each) => each.location === location).map(({ key }) => key),
-    }));
-    const patch = repair(write.object, write.oldObject, rewinds, request.subResource);
-    return { result: request.dryRun ? 'dry-run' : 'changed', patch, warnings };
-  }
-
-  private reportPrevention(subject: Subject, user: string, { stopped }: WriteVerdicts, audit: boolean): void {
-    const annotations = stopped.map(({ annotation }) => annotation);
-    const what = `${describeKeys(annotations)} out of a write to ${objectLabel(subject)} by ${user}`;
-    // The value is never stored, so this line is the only record of it.
-    const fields = {
-      namespace: this.namespace,
-      object: objectId(subject),
-      user,
-      annotations: journalKeys(stopped),
-    };
-    this.log.info(
-      { event: audit ? 'would-prevent' : 'preventing', ...fields },
-      `${audit ? 'Would take' : 'Taking'} ${what}.`,
-    );
-    if (audit) return;
-    const next = lastingFix(subject, annotations, this.guard.surroundings.config.tag);
-    this.announce(reportOn('prevented', subject, annotations, { user, summary: `Took ${what}.`, next }));
-  }
-
-  private reportDeletion(
-    { stored, written }: Write,
-    user: string,
-    held: Annotation[],
-    released: Annotation[],
-  ): void {
-    for (const [annotations, outcome] of [
-      [held, 'The guard kept it.'],
-      [released, 'The guard let it go.'],
-    ] as const) {
-      const [annotation] = annotations;
-      if (!annotation) continue;
-      const labels = Object.keys(stored.labels).filter((label) => !Object.hasOwn(written.labels, label));
-      const finalizers = stored.finalizers.filter((finalizer) => !written.finalizers.includes(finalizer));
-      const fix = remedyForLoss({
-        subject: stored,
-        annotation,
-        targets: this.guard.surroundings.config.tag,
-      }).text;
-      const summary = `${user} sent a write that deletes ${describeKeys(annotations)} from ${objectLabel(stored)}. ${outcome}${describeWiped(labels, finalizers)}`;
-      const next = `${fix} To delete it on purpose, first run: ${guardCommand(stored, 'exempt', '--key', annotation.key)}`;
-      this.announce(reportOn('deletion-attempted', stored, annotations, { user, summary, next }));
+    if (!request.dryRun) {
+      this.notices.deletion(write, patch ? held : [], 'kept');
+      this.notices.deletion(write, patch ? released : [...held, ...released], 'released');
+      if (patch ?? audited) this.notices.prevention(write, stopped, audited);
     }
+    if (audited) return { result: 'audited', warnings: warningsFor(verdicts, true) };
+    return patch ? { result: 'changed', patch, warnings: warningsFor(verdicts, false) } : PASS;
   }
 
-  /** After the answer, since the writer is waiting for it. */
-  private announce(report: Report<'prevented' | 'deletion-attempted'>): void {
-    setImmediate(() => this.guard.emit({ event: 'notice', report }));
+  /** The watcher never sees a key that was stopped, so its limit on `unlisted` cannot protect it. */
+  private withinLimit(subject: Subject, verdicts: WriteVerdicts, dryRun: boolean): WriteVerdicts {
+    const listed = verdicts.stopped.filter(({ decision }) => decision.verdict !== 'foreign');
+    if (listed.length === verdicts.stopped.length) return verdicts;
+    const { config, control } = this.guard.surroundings;
+    const resumed = control?.resumed ?? '';
+    this.stops.lift(resumed, config);
+    if (!this.stops.unlisted) {
+      const moment = { now: Date.now(), settings: config.breaker };
+      if (dryRun || this.stops.admitUnlisted(objectId(subject), resumed, moment)) return verdicts;
+      this.log.warn(
+        { event: 'admission-unlisted-stopped' },
+        `The webhook took "unlisted" keys out of ${config.breaker.unlistedObjects} objects in one window. It leaves such keys to the watcher until "${GUARD_NAME} resume".`,
+      );
+    }
+    return { ...verdicts, stopped: listed };
   }
 }
 
-interface Write {
-  readonly stored: Subject;
-  readonly written: Subject;
+interface Objects {
   readonly object: KubeObject;
   readonly oldObject: KubeObject;
 }
 
-function warningsFor({ stopped, held }: WriteVerdicts, audit: boolean): string[] {
-  const rules = unique(
-    stopped.map(({ decision }) => (ruleOf(decision) ? `rule "${ruleOf(decision)?.name}"` : '"unlisted"')),
-  );
-  const keys = describeKeys(stopped.map(({ annotation }) => annotation));
-  const warnings = [
-    stopped.length > 0 &&
-      `${GUARD_NAME} ${audit ? 'would take' : 'took'} out, under ${shortList(rules)}: ${keys}`,
-    held.length > 0 &&
-      `${GUARD_NAME} ${audit ? 'would keep' : 'kept'}, under "preserve" (see "${GUARD_NAME} exempt"): ${describeKeys(held)}`,
-  ];
-  // The API server may cut a longer warning, and drops one with control characters.
-  return warnings.flatMap((warning) => (warning ? truncate(printable(warning), 256) : []));
+function patchFor(
+  { kind, subResource }: ReviewRequest,
+  { object, oldObject }: Objects,
+  { stopped, held }: WriteVerdicts,
+): Operation[] | undefined {
+  const rewound = [...stopped.map(({ annotation }) => annotation), ...held];
+  if (rewound.length === 0) return undefined;
+  const rewinds = unique(rewound.map(({ location }) => location)).map((location) => ({
+    path: annotationsPath(kind.kind, location),
+    keys: rewound.filter((each) => each.location === location).map(({ key }) => key),
+  }));
+  const patch = repair(object, oldObject, rewinds, subResource);
+  // Putting a value back where it no longer fits would deny the write.
+  const fits = rewinds.every(({ path }) => {
+    const texts = Object.entries(valueAt(object, path) ?? {}).flat();
+    return Buffer.byteLength(texts.join('')) <= ANNOTATION_BYTES;
+  });
+  return fits ? patch : undefined;
 }

@@ -32,11 +32,12 @@ export async function readTls(files: TlsFiles): Promise<Tls> {
     const ca = files.clientCa && (await readFile(files.clientCa, 'utf8'));
     const tls = { cert: await readFile(files.cert, 'utf8'), key: await readFile(files.key, 'utf8'), ca };
     createSecureContext(tls);
-    new X509Certificate(tls.cert);
+    // createSecureContext accepts an empty certificate, and any text as a CA.
+    for (const pem of [tls.cert, ca ?? tls.cert]) new X509Certificate(pem);
     return tls;
   } catch (error) {
     throw new UserError(
-      `cannot use the webhook's certificate: ${messageOf(error)}. --tls-cert and --tls-key must be a matching pair in PEM.`,
+      `cannot use the webhook's certificate: ${messageOf(error)}. --tls-cert and --tls-key must be a matching pair in PEM, and --tls-client-ca a certificate in PEM.`,
     );
   }
 }

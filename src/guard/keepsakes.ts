@@ -28,10 +28,12 @@ export class Keepsakes {
     // A new object under the same name, such as an empty volume, must not inherit the old one's keys.
     const earlier = stored?.uid === subject.uid ? stored : undefined;
     const present = metadataAnnotations(subject);
-    // The write that wiped the key may have wiped the label that the entry selects.
-    const asItWas = { ...subject, labels: { ...earlier?.labels, ...subject.labels } };
+    // The write that wiped the key may have wiped or changed the label that the entry selects.
+    const asItWas = { ...subject, labels: earlier?.labels ?? subject.labels };
     const actionFor = (key: string): PreserveEntry['action'] | undefined =>
-      exempt?.has(key) ? undefined : preserveEntry(policy, asItWas, key)?.action;
+      exempt?.has(key)
+        ? undefined
+        : (preserveEntry(policy, subject, key) ?? preserveEntry(policy, asItWas, key))?.action;
 
     const lost = (earlier?.values ?? []).flatMap(([key, value]) => {
       const action = present.has(key) ? undefined : actionFor(key);

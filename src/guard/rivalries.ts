@@ -1,11 +1,6 @@
+import { createHash } from 'node:crypto';
 import type { TagTargets } from '../owners/owner.ts';
-import {
-  heldByOwner,
-  metadataAnnotations,
-  objectLabel,
-  type Annotation,
-  type Subject,
-} from '../policy/subject.ts';
+import { heldByOwner, objectLabel, type Annotation, type Subject } from '../policy/subject.ts';
 import { shortList, unique } from '../text/phrases.ts';
 import { HOUR, MINUTE } from '../text/time.ts';
 import type { Transition } from './inventory.ts';
@@ -27,6 +22,8 @@ interface History {
   touchedAt: number;
   arrivedAt?: number;
   vanished?: boolean;
+  /** Who has had the key lately: managers, or digests of its values where no manager is known. */
+  sides: string[];
   rounds: { pattern: Pattern; at: number }[];
 }
 
@@ -34,13 +31,12 @@ interface History {
 export const RIVALRY_HORIZON = 3 * HOUR;
 // Zalando's sync, with some slack.
 const RECREATED_WITHIN = 35 * MINUTE;
-const ROUNDS_NEEDED: Record<Pattern, number> = { flip: 3, strip: 3, recreation: 1 };
+const ROUNDS_NEEDED: Record<Pattern, number> = { flip: 2, strip: 3, recreation: 1 };
 const MOST_OBJECTS = 1000;
 const MOST_KEYS = 16;
 
 /** Notices fights in which the guard takes no part. It only watches, and never reads a clock. */
 export class Rivalries {
-  /** Least recently touched first. */
   private readonly objects = new Map<string, Map<string, History>>();
 
   get size(): number {
@@ -55,36 +51,41 @@ export class Rivalries {
   observe({ id, before, after }: Transition, ours: ReadonlySet<string> | undefined, now: number): void {
     if (!before || !after) return;
     const histories = this.objects.get(id) ?? new Map<string, History>();
-    const [earlier, later] = [metadataAnnotations(before), metadataAnnotations(after)];
+    const [earlier, later] = [bySlot(before), bySlot(after)];
     const touch = (annotation: Annotation, pattern?: Pattern): History => {
-      const history = histories.get(annotation.key) ?? { annotation, touchedAt: now, rounds: [] };
+      const slot = slotOf(annotation);
+      const history = histories.get(slot) ?? { annotation, touchedAt: now, sides: [], rounds: [] };
       const writers = unique([...history.annotation.writers, ...annotation.writers]).slice(-4);
       Object.assign(history, { annotation: { ...annotation, value: undefined, writers }, touchedAt: now });
       if (pattern) history.rounds = [...history.rounds, { pattern, at: now }].slice(-6);
-      if (histories.size < MOST_KEYS) histories.set(annotation.key, history);
+      putWithin(histories, slot, history, MOST_KEYS, hasRounds);
       return history;
     };
 
-    for (const [key, was] of earlier) {
-      const is = later.get(key);
-      if (is && tookOver(was, is)) {
-        touch(was);
-        touch(is, 'flip');
+    const sameObject = before.uid === after.uid;
+    for (const [slot, was] of earlier) {
+      const is = later.get(slot);
+      if (is && changedHands(was, is)) {
+        const history = touch(was);
+        history.sides = unique([...history.sides, ...sidesOf(was)]).slice(-4);
+        // A key that only passes on to new hands is not being fought over.
+        touch(is, sidesOf(is).some((side) => history.sides.includes(side)) ? 'flip' : undefined);
       } else if (!is && isStrangers(before, was)) {
-        const { arrivedAt = -Infinity } = histories.get(key) ?? {};
-        const provoked = before.uid !== after.uid && now - arrivedAt < RECREATED_WITHIN;
-        touch(was, provoked ? 'recreation' : undefined).vanished = before.uid === after.uid;
+        const { arrivedAt = -Infinity } = histories.get(slot) ?? {};
+        const provoked = !sameObject && now - arrivedAt < RECREATED_WITHIN;
+        touch(was, provoked ? 'recreation' : undefined).vanished = sameObject;
       }
     }
-    for (const [key, is] of later) {
-      if (earlier.has(key) || !isStrangers(after, is)) continue;
-      Object.assign(touch(is, histories.get(key)?.vanished ? 'strip' : undefined), {
+    for (const [slot, is] of later) {
+      if (earlier.has(slot) || !isStrangers(after, is)) continue;
+      Object.assign(touch(is, histories.get(slot)?.vanished ? 'strip' : undefined), {
         arrivedAt: now,
         vanished: false,
       });
     }
-    for (const key of ours ?? []) histories.delete(key);
-    this.keep(id, histories);
+    for (const key of ours ?? []) histories.delete(slotOf({ location: 'metadata', key }));
+    if (histories.size === 0) this.objects.delete(id);
+    else putWithin(this.objects, id, histories, MOST_OBJECTS, (each) => [...each.values()].some(hasRounds));
   }
 
   /** The object's conflict, if it has one, and when it would lapse. */
@@ -124,27 +125,54 @@ export class Rivalries {
       if (histories.size === 0) this.objects.delete(id);
     }
   }
+}
 
-  private keep(id: string, histories: Map<string, History>): void {
-    this.objects.delete(id);
-    if (histories.size > 0) this.objects.set(id, histories);
-    if (this.objects.size <= MOST_OBJECTS) return;
-    // A sweep of first sightings must not push out the objects that are already being fought over.
-    let victim: string | undefined;
-    for (const [other, each] of this.objects) {
-      victim ??= other;
-      if (other === id || [...each.values()].some(({ rounds }) => rounds.length > 0)) continue;
-      victim = other;
-      break;
-    }
-    this.objects.delete(victim ?? id);
+function slotOf({ location, key }: Pick<Annotation, 'location' | 'key'>): string {
+  return `${location} ${key}`;
+}
+
+function bySlot({ annotations }: Subject): Map<string, Annotation> {
+  return new Map(annotations.map((each) => [slotOf(each), each]));
+}
+
+function hasRounds({ rounds }: History): boolean {
+  return rounds.length > 0;
+}
+
+/**
+ * Makes room at random, sparing what is being fought over. Dropping the oldest would forget every object just
+ * before its next round, once a tool cycles through more objects than there is room for.
+ */
+function putWithin<Item>(
+  items: Map<string, Item>,
+  name: string,
+  item: Item,
+  most: number,
+  isFought: (item: Item) => boolean,
+): void {
+  if (items.size >= most && !items.has(name)) {
+    const all = [...items];
+    const start = Math.floor(Math.random() * all.length);
+    const shifted = [...all.slice(start), ...all.slice(0, start)];
+    const [victim = ''] = shifted.find(([, each]) => !isFought(each)) ?? shifted[0] ?? [];
+    items.delete(victim);
   }
+  items.set(name, item);
 }
 
 /** A counter that one manager keeps raising changes its value, but not its hands. */
-function tookOver(was: Annotation, is: Annotation): boolean {
+function changedHands(was: Annotation, is: Annotation): boolean {
+  const changed = was.value !== is.value;
+  // Without managedFields only the value can tell. A catalogued key is one tool's, and often a status.
+  if (was.writers.length === 0 && is.writers.length === 0) return changed && !is.known;
   const known = was.writers.length > 0 && is.writers.length > 0;
-  return known && was.value !== is.value && !is.writers.some((writer) => was.writers.includes(writer));
+  // The watch does not carry a pod template's values.
+  const rewritten = changed || is.location === 'template';
+  return known && rewritten && !is.writers.some((writer) => was.writers.includes(writer));
+}
+
+function sidesOf({ writers, value = '' }: Annotation): readonly string[] {
+  return writers.length > 0 ? writers : [createHash('sha256').update(value).digest('base64')];
 }
 
 /** People set keys that an operator consumes, and owners toggle their own. Neither is a fight. */
@@ -172,7 +200,10 @@ function describe(
       const sides = unique(annotations.flatMap((each) => each.writers)).map((writer) => `"${writer}"`);
       const withOwner = annotations.some((each) => heldByOwner(subject, each));
       return {
-        summary: `${shortList(sides)} keep overwriting each other's value of ${keys} on ${object}.`,
+        summary:
+          sides.length > 0
+            ? `${shortList(sides)} keep overwriting each other's value of ${keys} on ${object}.`
+            : `The value of ${keys} on ${object} keeps flipping back. Who writes it is unknown; a guess is two tools that disagree.`,
         next: withOwner
           ? fix
           : `Give both the same value, or take the key out of one tool's settings. Details: ${guardCommand(subject, 'explain')}`,

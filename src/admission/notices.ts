@@ -1,0 +1,86 @@
+import type { Logger } from 'pino';
+import type { Guard } from '../guard/guard.ts';
+import type { Report } from '../guard/outcomes.ts';
+import {
+  describeKeys,
+  describeWiped,
+  guardCommand,
+  journalKeys,
+  lastingFix,
+  reportOn,
+} from '../guard/reports.ts';
+import { remedyForLoss } from '../owners/remedies.ts';
+import { ruleOf, type Judgement } from '../policy/judge.ts';
+import { GUARD_NAME } from '../policy/objects.ts';
+import { objectId, objectLabel, type Annotation, type Subject } from '../policy/subject.ts';
+import { printable } from '../text/escape.ts';
+import { shortList, truncate, unique } from '../text/phrases.ts';
+import type { WriteVerdicts } from './verdicts.ts';
+
+export interface Write {
+  readonly stored: Subject;
+  readonly written: Subject;
+  readonly user: string;
+}
+
+const OUTCOMES = { kept: 'The guard kept it.', released: 'The guard let it go.' };
+
+/** Tells the guard's operator what the webhook did to a write. */
+export class Notices {
+  constructor(
+    private readonly guard: Guard,
+    private readonly log: Logger,
+  ) {}
+
+  prevention({ written, user }: Write, stopped: readonly Judgement[], audit: boolean): void {
+    if (stopped.length === 0) return;
+    const annotations = stopped.map(({ annotation }) => annotation);
+    const what = `${describeKeys(annotations)} out of a write to ${objectLabel(written)} by ${user}`;
+    // The value is never stored, so this line is the only record of it.
+    this.log.info(
+      {
+        event: audit ? 'would-prevent' : 'preventing',
+        namespace: written.namespace,
+        object: objectId(written),
+        user,
+        annotations: journalKeys(stopped),
+      },
+      `${audit ? 'Would take' : 'Taking'} ${what}.`,
+    );
+    if (audit) return;
+    const next = lastingFix(written, annotations, this.guard.surroundings.config.tag);
+    this.announce(reportOn('prevented', written, annotations, { user, summary: `Took ${what}.`, next }));
+  }
+
+  deletion({ stored, written, user }: Write, deleted: Annotation[], outcome: keyof typeof OUTCOMES): void {
+    const [annotation] = deleted;
+    if (!annotation) return;
+    const labels = Object.keys(stored.labels).filter((label) => !Object.hasOwn(written.labels, label));
+    const finalizers = stored.finalizers.filter((finalizer) => !written.finalizers.includes(finalizer));
+    const fix = remedyForLoss({ subject: stored, annotation, targets: this.guard.surroundings.config.tag });
+    const summary = `${user} sent a write that deletes ${describeKeys(deleted)} from ${objectLabel(stored)}. ${OUTCOMES[outcome]}${describeWiped(labels, finalizers)}`;
+    const next = `${fix.text} To delete it on purpose, first run: ${guardCommand(stored, 'exempt', '--key', annotation.key)}`;
+    this.announce(reportOn('deletion-attempted', stored, deleted, { user, summary, next }));
+  }
+
+  /** After the answer, since the writer is waiting for it. */
+  private announce(report: Report<'prevented' | 'deletion-attempted'>): void {
+    setImmediate(() => this.guard.emit({ event: 'notice', report }));
+  }
+}
+
+/** What the writer is told. */
+export function warningsFor({ stopped, held }: WriteVerdicts, audit: boolean): string[] {
+  const rules = unique(
+    stopped.map(({ decision }) => (ruleOf(decision) ? `rule "${ruleOf(decision)?.name}"` : '"unlisted"')),
+  );
+  const keys = describeKeys(stopped.map(({ annotation }) => annotation));
+  const warnings = [
+    stopped.length > 0 &&
+      `${GUARD_NAME} ${audit ? 'would take' : 'took'} out, under ${shortList(rules)}: ${keys}`,
+    held.length > 0 &&
+      `${GUARD_NAME} ${audit ? 'would keep' : 'kept'}, under "preserve" (see "${GUARD_NAME} exempt"): ${describeKeys(held)}`,
+  ];
+  // The API server may cut a longer warning, and drops one with control characters.
+  return warnings.flatMap((warning) => (warning ? truncate(printable(warning), 256) : []));
+}
