@@ -1,0 +1,44 @@
+import { Command } from 'commander';
+import { stringify } from 'yaml';
+import { connect } from '../../kube/client.ts';
+import { discoverGuardable } from '../../kube/discovery.ts';
+import { checkNamespace, type ClusterOptions } from '../../kube/kubeconfig.ts';
+import { findBuiltIn, parseSpelling } from '../../policy/kinds.ts';
+import { loadConfig } from '../configuration.ts';
+import { examples, print, withCluster, withConfig } from '../options.ts';
+import { rolesFor, type Collectable } from '../roles.ts';
+
+interface RbacOptions extends ClusterOptions {
+  readonly config?: string;
+}
+
+export function rbacCommand(): Command {
+  return withConfig(withCluster(new Command('rbac')))
+    .description('print the least Roles and RoleBindings that a configuration needs')
+    .addHelpText(
+      'after',
+      examples(
+        'annotation-guard rbac -n shop',
+        'annotation-guard rbac -n shop -c guard.yaml | kubectl apply -f -',
+      ),
+    )
+    .action(printRoles);
+}
+
+async function printRoles(options: RbacOptions): Promise<void> {
+  const config = await loadConfig(options.config);
+  const namespace = checkNamespace(options.namespace ?? connect(options, process.env).namespace);
+  const kinds = await Promise.all(config.kinds.map((spelling) => collectionOf(spelling, options)));
+  // YAML 1.1 is what kubectl reads: a namespace named "no" needs quotes.
+  const documents = rolesFor(config, kinds, namespace).map((object) => stringify(object, { version: '1.1' }));
+  print(documents.join('---\n'));
+}
+
+/** A cluster is asked only about a custom kind that is not already written as PLURAL.GROUP. */
+async function collectionOf(spelling: string, options: RbacOptions): Promise<Collectable> {
+  const { name, group } = parseSpelling(spelling);
+  const known = findBuiltIn(spelling);
+  if (known) return known;
+  if (group && name.endsWith('s') && spelling === spelling.toLowerCase()) return { group, plural: name };
+  return discoverGuardable(connect(options, process.env).client, spelling);
+}

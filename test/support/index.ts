@@ -1,0 +1,10 @@
+export { bundlePath, isolatedEnvironment, PROJECT, runCli } from './bundle.ts';
+export { bodyOrFail, writeKubeconfig } from './cluster.ts';
+export { sharedPlane, startControlPlane } from './control-plane.ts';
+export { mountConfig, startGuardProcess } from './guard-process.ts';
+export { application, APPLICATION_CRD, KAPPNAV, looseCrd, statefulSet } from './objects.ts';
+export { freePort, removeFolder, runOrFail, runProgram, scratchFolder, startChild } from './processes.ts';
+export { condaBinary, publicFile, systemProgram } from './programs.ts';
+export { sandbox } from './sandbox.ts';
+export { eventually, inParallel, staysTrue } from './waiting.ts';
+export { servingCertificate } from './webhooks.ts';

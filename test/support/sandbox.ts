@@ -1,0 +1,142 @@
+import { randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseAllDocuments } from 'yaml';
+import { BUILT_IN_KINDS, guessPlural } from '../../src/policy/kinds.ts';
+import { runCli } from './bundle.ts';
+import { bodyOrFail, writeKubeconfig } from './cluster.ts';
+import { configText, mountConfig, startGuardProcess } from './guard-process.ts';
+import { removeFolder, scratchFolder } from './processes.ts';
+import { eventually } from './waiting.ts';
+import { registerWebhook, servingCertificate } from './webhooks.ts';
+
+const GUARD = 'annotation-guard';
+const API_VERSIONS = {
+  ...Object.fromEntries(BUILT_IN_KINDS.map(({ group, kind }) => [kind, group ? `${group}/v1` : 'v1'])),
+  Application: 'app.k8s.io/v1beta1',
+  Event: 'v1',
+  Lease: 'coordination.k8s.io/v1',
+};
+
+/** A new namespace, and ways to run the built guard in it as its own ServiceAccount. */
+export async function sandbox(plane, name = `test-${randomBytes(4).toString('hex')}`) {
+  const dir = scratchFolder();
+  // A custom kind becomes known when `create` is given one.
+  const apiVersions = { ...API_VERSIONS };
+  const guards = [];
+  const registrations = [];
+  const call = async (...args) => bodyOrFail(await plane.api(...args));
+  let files = 0;
+  const newFile = (label) => join(dir, `${++files}-${label}`);
+  const pathIn = (namespace, kind, item) =>
+    `${apiVersions[kind] === 'v1' ? '/api' : '/apis'}/${apiVersions[kind]}/namespaces/${namespace}/${guessPlural(kind)}${item ? `/${item}` : ''}`;
+
+  // Before 1.21 the API server does not set this label.
+  await call('POST', '/api/v1/namespaces', {
+    metadata: { name, labels: { 'kubernetes.io/metadata.name': name } },
+  });
+  await call('POST', pathIn(name, 'ServiceAccount'), { metadata: { name: GUARD } });
+
+  async function put(object) {
+    const namespace = object.metadata.namespace ?? name;
+    await call('PUT', pathIn(namespace, object.kind, object.metadata.name), object);
+  }
+
+  /** The authorizer learns of a Role through a watch, a moment after it is stored. */
+  async function inForce({ metadata: { namespace = name }, rules }) {
+    const reviews = rules.map(({ apiGroups, resources, resourceNames, verbs }) => ({
+      user: `system:serviceaccount:${name}:${GUARD}`,
+      resourceAttributes: {
+        namespace,
+        group: apiGroups[0],
+        resource: resources.at(-1),
+        name: resourceNames?.[0],
+        verb: verbs.at(-1),
+      },
+    }));
+    for (const spec of reviews)
+      await eventually(
+        async () =>
+          (await call('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec })).status.allowed,
+      );
+  }
+
+  const ns = {
+    name,
+    plane,
+    dir,
+    guards,
+    path: (kind, item) => pathIn(name, kind, item),
+    create(object, manager) {
+      apiVersions[object.kind] = object.apiVersion ?? apiVersions[object.kind];
+      return call('POST', ns.path(object.kind), object, { manager });
+    },
+    async get(kind, item) {
+      const answer = await plane.api('GET', ns.path(kind, item));
+      return answer.status === 404 ? undefined : bodyOrFail(answer);
+    },
+    patch: (kind, item, body, manager) => call('PATCH', ns.path(kind, item), body, { manager }),
+    annotate: (kind, item, annotations, manager) =>
+      ns.patch(kind, item, { metadata: { annotations } }, manager),
+    annotations: async (kind, item) => (await call('GET', ns.path(kind, item))).metadata.annotations ?? {},
+    delete: (kind, item) => call('DELETE', ns.path(kind, item)),
+
+    /** As the administrator. */
+    cli: ([command, ...args], options) =>
+      runCli([command, '-n', name, '--kubeconfig', plane.kubeconfig, ...args], options),
+
+    /** Gives the guard exactly what `rbac` prints for this configuration. */
+    async grant(config) {
+      const file = newFile('rbac.yaml');
+      writeFileSync(file, configText(config));
+      const { code, stdout, stderr } = await ns.cli(['rbac', '-c', file]);
+      if (code !== 0) throw new Error(stderr);
+      const objects = parseAllDocuments(stdout).map((document) => document.toJS());
+      for (const object of objects) await put(object);
+      for (const role of objects.filter(({ kind }) => kind === 'Role')) await inForce(role);
+    },
+    guardToken: async () =>
+      (
+        await call('POST', `${ns.path('ServiceAccount', GUARD)}/token`, {
+          spec: { expirationSeconds: 14_400 },
+        })
+      ).status.token,
+    guardKubeconfig: async ({ server = plane.server, ca = plane.ca } = {}) =>
+      writeKubeconfig(newFile('kubeconfig'), { server, ca, token: await ns.guardToken(), namespace: name }),
+
+    async startGuard({ config, args = [], env, kubeconfig, server, ca, ready = true, grant = true } = {}) {
+      if (grant) await ns.grant(config);
+      const mounted = mountConfig(dir, config);
+      const access = ['-n', name, '--kubeconfig', kubeconfig ?? (await ns.guardKubeconfig({ server, ca }))];
+      const guard = Object.assign(startGuardProcess([...access, '-c', mounted.path, ...args], env), {
+        writeConfig: mounted.write,
+      });
+      guards.push(guard);
+      await guard.waitForLog({ event: ready ? 'ready' : 'started' });
+      return guard;
+    },
+    async registerWebhook(fields) {
+      registrations.push(await registerWebhook(ns, fields));
+      return registrations.at(-1);
+    },
+    /** `webhook` overrides fields of the registration. */
+    async startGuardWithWebhook({ args = [], webhook, tls, ...options } = {}) {
+      tls ??= await servingCertificate(dir);
+      const serving = ['--webhook-listen', '127.0.0.1:0', '--tls-cert', tls.cert, '--tls-key', tls.key];
+      const guard = await ns.startGuard({ ...options, args: [...serving, ...args] });
+      const clientConfig = { url: `https://127.0.0.1:${guard.webhookPort}/mutate`, caBundle: tls.caBundle };
+      return Object.assign(guard, {
+        tls,
+        registration: await ns.registerWebhook({ clientConfig, ...webhook }),
+      });
+    },
+
+    async close() {
+      await Promise.all(guards.map((guard) => guard.kill()));
+      // A test may have stopped its own control plane first.
+      await Promise.allSettled(registrations.map((path) => plane.api('DELETE', path)));
+      removeFolder(dir);
+    },
+  };
+  return ns;
+}
