@@ -13,6 +13,7 @@ export interface Diagnosis {
   readonly verdict: 'stale' | 'mistracked';
   /** For a tracking label, the label in the shape of an annotation. */
   readonly annotation: Annotation;
+  readonly label?: true;
   readonly reason: string;
   readonly remedy: Remedy;
 }
@@ -85,6 +86,7 @@ async function mistracking(subject: Subject, source: Source): Promise<Diagnosis[
         writers: subject.owners,
         declared: false,
       },
+      label: true,
       reason: `This label names the Argo CD Application "${instance}", and the object has no ownerReference. With label tracking, Argo CD counts it as its own, finds no manifest, and shows it OutOfSync. ignoreDifferences cannot help.`,
       remedy: ignoreExtraneous(
         subject,

@@ -1,18 +1,19 @@
 import { kindOf, parseSpelling, spells } from '../policy/kinds.ts';
-import { toApplication } from '../policy/membership.ts';
 import { groupOf } from '../policy/objects.ts';
-import { needsApplications, type Policy } from '../policy/policy.ts';
+import type { Policy } from '../policy/policy.ts';
 import { toSubject } from '../policy/subject.ts';
-import { count } from '../text/phrases.ts';
+import { fileLabel } from '../text/files.ts';
+import { count, shortList } from '../text/phrases.ts';
 import { GuardRecords } from './guard-records.ts';
 import { isApplication, readSavedObjects, type SavedObject } from './saved-objects.ts';
-import { groupByNamespace, type Source } from './source.ts';
+import { applicationsByNamespace, dependsOnApplications, type Source } from './source.ts';
 
 export interface FileSelection {
   /** Keeps only this namespace, and gives it to objects that name none. */
   readonly namespace?: string;
   readonly kinds?: readonly string[];
   readonly name?: string;
+  readonly onProgress?: (status: string) => void;
 }
 
 export async function fileSource(
@@ -21,7 +22,7 @@ export async function fileSource(
   policy: Policy,
 ): Promise<Source> {
   const notes = new Set<string>();
-  const objects = await readSavedObjects(paths, notes);
+  const objects = await readSavedObjects(paths, notes, selection.onProgress);
   const { namespace, name } = selection;
   for (const { metadata } of objects) metadata.namespace ??= namespace;
 
@@ -35,10 +36,8 @@ export async function fileSource(
     .filter(({ type }) => spellings?.some((spelling) => spells(spelling, type)) ?? true);
 
   const saved = objects.filter((object) => isApplication(object));
-  const everyApplication = saved.map(toApplication);
-  const byNamespace = new Map(
-    [...groupByNamespace(saved)].map(([key, group]) => [key, group.map(toApplication)]),
-  );
+  const byNamespace = applicationsByNamespace(saved);
+  const everyApplication = [...byNamespace.values()].flat();
   const records = new GuardRecords(
     objects.filter(({ kind }) => kind === 'ConfigMap'),
     notes,
@@ -64,17 +63,14 @@ export async function fileSource(
       `No managedFields on ${count(unattributed.length, 'annotated object')}, so writers are unknown. Save objects with "kubectl get -o yaml --show-managed-fields".`,
     );
   }
-  const scopedKeys = policy.rules.filter(({ outside }) => outside === 'applications').map(({ keys }) => keys);
-  const matters = subjects.some(({ annotations }) =>
-    annotations.some(({ key }) => scopedKeys.some((keys) => keys.matches(key))),
-  );
-  if (saved.length === 0 && needsApplications(policy) && matters) {
+  if (saved.length === 0 && dependsOnApplications(subjects, policy)) {
     notes.add(
       'The input holds no Application, so no object counts as a member of one. Save "applications.app.k8s.io" too.',
     );
   }
 
   return {
+    origin: shortList(paths.map(fileLabel), 3),
     subjects,
     notes,
     journals: records.journals,
@@ -88,7 +84,7 @@ export async function fileSource(
     owningResource(subject, { apiVersion, kind, name: owner }) {
       const resource = index.get(identity(subject.namespace, groupOf(apiVersion), kind, owner));
       if (!resource)
-        notes.add(`${kind}/${owner} is not in the input, so its stale keys cannot be found. Save it too.`);
+        notes.add(`An owning ${kind} is not in the input, so stale keys cannot be found. Save it too.`);
       return Promise.resolve(resource);
     },
     argoApplicationNames: () => Promise.resolve(argoNames),

@@ -10,6 +10,7 @@ import { lineOf, reasonFor } from '../policy/reasons.ts';
 import { heldByOwner, type Annotation, type Subject } from '../policy/subject.ts';
 import { diagnose, type Diagnosis } from './diagnoses.ts';
 import type { Source } from './source.ts';
+import { toolOf } from './tools.ts';
 
 /** One key of one object. As JSON, its fields are public. */
 export interface Finding {
@@ -18,6 +19,8 @@ export interface Finding {
   readonly name: string;
   readonly key: string;
   readonly location: Location;
+  /** Present if the key is a label, which only `mistracked` can name. */
+  readonly label?: true;
   readonly writers: readonly string[];
   readonly verdict: Verdict | Diagnosis['verdict'];
   readonly action: Action;
@@ -44,12 +47,20 @@ export interface Examination {
   readonly values: boolean;
 }
 
+export interface Examined {
+  readonly subject: Subject;
+  /** The owner's name, for people. */
+  readonly owner?: string;
+  readonly findings: readonly Finding[];
+}
+
+/** Every object of the source, with its findings. */
 export async function examine(
   source: Source,
   config: Config,
   { all, values }: Examination,
-): Promise<Finding[]> {
-  const findings: Finding[] = [];
+): Promise<Examined[]> {
+  const objects: Examined[] = [];
   const now = Date.now();
   const shown = (annotation: Annotation): Annotation =>
     values ? annotation : { ...annotation, value: undefined };
@@ -57,26 +68,29 @@ export async function examine(
     const judgements = judge(subject, { ...source.circumstances(subject), policy: config, now });
     const diagnoses = await diagnose(subject, judgements, source);
     const diagnosed = new Set(diagnoses.map(({ annotation }) => annotation));
-    for (const { annotation, decision } of judgements) {
-      if (
-        diagnosed.has(annotation) ||
-        !(all || decision.action !== 'none' || decision.verdict === 'polluted')
-      )
-        continue;
-      findings.push(fromJudgement(subject, { annotation: shown(annotation), decision }, config));
-    }
-    for (const { annotation, verdict, reason, remedy } of diagnoses) {
-      findings.push({ ...about(subject, shown(annotation)), verdict, action: 'report', reason, remedy });
-    }
+    const judged = judgements
+      .filter(({ annotation }) => !diagnosed.has(annotation))
+      .filter(({ decision }) => all || decision.action !== 'none' || decision.verdict === 'polluted')
+      .map(({ annotation, decision }) =>
+        fromJudgement(subject, { annotation: shown(annotation), decision }, config),
+      );
+    const found = diagnoses.map(({ annotation, ...diagnosis }): Finding => ({
+      ...about(subject, shown(annotation)),
+      action: 'report',
+      ...diagnosis,
+    }));
+    const owner = ownerOf(subject)?.name ?? subject.owners[0];
+    objects.push({ subject, owner, findings: [...judged, ...found] });
   }
-  return findings;
+  return objects;
 }
 
 function about(subject: Subject, annotation: Annotation): Omit<Finding, 'verdict' | 'action' | 'reason'> {
-  const { key, location, writers, known, time, value } = annotation;
+  const { key, location, writers, time, value } = annotation;
   const { type, namespace, name } = subject;
   const owner = ownerOf(subject)?.id ?? subject.owners[0];
-  return { kind: type.kind, namespace, name, key, location, writers, tool: known?.tool, time, owner, value };
+  const tool = toolOf(subject, annotation);
+  return { kind: type.kind, namespace, name, key, location, writers, tool, time, owner, value };
 }
 
 function fromJudgement(subject: Subject, judgement: Judgement, config: Config): Finding {

@@ -66,12 +66,17 @@ export function isApplication(
 }
 
 /** The objects in files, folders and standard input. */
-export async function readSavedObjects(paths: readonly string[], notes: Set<string>): Promise<SavedObject[]> {
+export async function readSavedObjects(
+  paths: readonly string[],
+  notes: Set<string>,
+  onProgress?: (status: string) => void,
+): Promise<SavedObject[]> {
   const objects: SavedObject[][] = [];
   const skipped: string[] = [];
   for (const path of unique(paths)) {
     const inFolder = await filesIn(path);
     for (const file of inFolder ?? [path]) {
+      if (file !== '-') onProgress?.(`Reading ${file}`);
       const content = await readText(file, FILE_BYTES, 'Save one kind or one namespace in each file.');
       const items = parseDocuments(content, fileLabel(file)).flatMap(unwrapLists);
       // A folder also holds kustomizations and values files. A file that was named must be what it claims.

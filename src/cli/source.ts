@@ -1,0 +1,62 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { Config } from '../config/schema.ts';
+import { fileSource } from '../inspect/file-source.ts';
+import { liveSource } from '../inspect/live-source.ts';
+import type { Source } from '../inspect/source.ts';
+import { connect } from '../kube/client.ts';
+import type { ClusterOptions } from '../kube/kubeconfig.ts';
+import { UserError } from '../text/errors.ts';
+import { collect, withCluster } from './options.ts';
+import { withProgress } from './progress.ts';
+
+export interface SourceOptions extends ClusterOptions {
+  readonly config?: string;
+  readonly filename?: readonly string[];
+  readonly allNamespaces?: boolean;
+  readonly kinds?: readonly string[];
+  /** Only the object of this name. */
+  readonly name?: string;
+}
+
+export function withSource(command: Command): Command {
+  return withCluster(command).option(
+    '-f, --filename <path>',
+    'read saved objects instead of a cluster: a file, a folder or -; repeatable',
+    collect,
+  );
+}
+
+export function withKinds(command: Command, byDefault: string): Command {
+  return command.option(
+    '--kinds <kinds>',
+    `comma-separated, as for kubectl (default: ${byDefault})`,
+    parseKinds,
+  );
+}
+
+export function withAllNamespaces(command: Command): Command {
+  return command.addOption(
+    new Option('-A, --all-namespaces', 'every namespace, if your rights allow it').conflicts('namespace'),
+  );
+}
+
+function parseKinds(text: string, earlier: readonly string[] = []): string[] {
+  const kinds = text.split(/[\s,]+/).filter(Boolean);
+  if (kinds.length === 0) throw new InvalidArgumentError('Name at least one kind, such as sts,deploy.');
+  return [...earlier, ...kinds];
+}
+
+/** The objects that the options name. In a cluster, the kinds default to the configuration's. */
+export function openSource(options: SourceOptions, config: Config): Promise<Source> {
+  const { filename, namespace, allNamespaces, kinds, name } = options;
+  if (options.config === '-' && filename?.includes('-')) {
+    throw new UserError('-c and -f cannot both read standard input. Put one of them in a file.');
+  }
+  if (filename) {
+    return withProgress((onProgress) => fileSource(filename, { namespace, kinds, name, onProgress }, config));
+  }
+  const connection = connect(options, process.env);
+  return withProgress((onProgress) =>
+    liveSource(connection, { kinds: kinds ?? config.kinds, allNamespaces, name, onProgress }, config),
+  );
+}
