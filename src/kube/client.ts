@@ -5,7 +5,7 @@ import { GUARD_NAME } from '../policy/objects.ts';
 import { UserError } from '../text/errors.ts';
 import { truncate } from '../text/phrases.ts';
 import { SECOND } from '../text/time.ts';
-import { Credentials } from './credentials.ts';
+import { Credentials, type Access } from './credentials.ts';
 import { ApiError, hasStatus, unreachable } from './errors.ts';
 import { loadKubeConfig, namespaceOf, type ClusterOptions } from './kubeconfig.ts';
 
@@ -30,11 +30,13 @@ export interface Connection {
 
 export function connect(options: ClusterOptions, environment: NodeJS.ProcessEnv): Connection {
   const config = loadKubeConfig(options, environment);
-  const credentials = new Credentials(config, () => loadKubeConfig(options, environment));
+  const credentials = new Credentials(config, (context) =>
+    loadKubeConfig({ ...options, context }, environment),
+  );
   return { client: new Client(credentials), namespace: namespaceOf(options, config) };
 }
 
-/** One request at a time, in JSON. Retrying is for callers, who know whether it is safe. */
+/** Single requests, in JSON. Retrying is for callers, who know whether it is safe. */
 export class Client {
   constructor(private readonly credentials: Credentials) {}
 
@@ -51,17 +53,18 @@ export class Client {
 
   /** Resolves with a successful response, whose body the caller reads. */
   async open(request: ApiRequest): Promise<http.IncomingMessage> {
+    const access = this.credentials.current();
     try {
-      return await this.send(request);
+      return await this.send(request, await access);
     } catch (error) {
       if (!hasStatus(error, 401)) throw error;
-      this.credentials.renew();
-      return this.send(request);
+      this.credentials.renew(access);
+      return this.send(request, await this.credentials.current());
     }
   }
 
-  private async send(request: ApiRequest): Promise<http.IncomingMessage> {
-    const response = await this.exchange(request);
+  private async send(request: ApiRequest, access: Access): Promise<http.IncomingMessage> {
+    const response = await this.exchange(request, access);
     const status = response.statusCode ?? 0;
     if (status >= 200 && status < 300) return response;
 
@@ -78,8 +81,8 @@ export class Client {
     );
   }
 
-  private async exchange(request: ApiRequest): Promise<http.IncomingMessage> {
-    const { server, agent, headers, auth } = await this.credentials.current();
+  private exchange(request: ApiRequest, access: Access): Promise<http.IncomingMessage> {
+    const { server, agent, headers, auth } = access;
     const { method, path, accept, contentType, body, signal, deadline = DEFAULT_DEADLINE } = request;
     return new Promise((resolve, reject) => {
       let response: http.IncomingMessage | undefined;
@@ -99,7 +102,12 @@ export class Client {
         },
       });
       outgoing.on('response', (incoming) => resolve((response = incoming)));
-      outgoing.on('error', (error) => reject(unreachable(this.credentials.server, error)));
+      outgoing.on('error', (error: NodeJS.ErrnoException) => {
+        // The other end may close an idle connection just as it is reused. Only a read is safe to repeat.
+        const repeatable = outgoing.reusedSocket && error.code === 'ECONNRESET' && body === undefined;
+        if (repeatable && !response) resolve(this.exchange(request, access));
+        else reject(this.brokenLink(error));
+      });
       outgoing.on('timeout', () => {
         this.credentials.dropIdleConnections();
         (response ?? outgoing).destroy(new Error(`the link was silent for ${deadline / SECOND} s`));

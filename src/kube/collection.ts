@@ -17,6 +17,7 @@ export interface Reading {
   readonly name?: string;
   readonly fieldSelector?: string;
   readonly signal?: AbortSignal;
+  readonly deadline?: number;
 }
 
 export interface Writing {
@@ -64,9 +65,13 @@ export class Collection {
     return objects;
   }
 
-  async get(name: string, { metadataOnly }: Reading = {}): Promise<KubeObject | undefined> {
+  async get(name: string, { metadataOnly, deadline }: Reading = {}): Promise<KubeObject | undefined> {
     try {
-      return await this.read<KubeObject>('get', { path: this.path(name), accept: acceptFor(metadataOnly) });
+      return await this.read<KubeObject>('get', {
+        path: this.path(name),
+        accept: acceptFor(metadataOnly),
+        deadline,
+      });
     } catch (error) {
       if (hasStatus(error, 404)) return undefined;
       throw error;

@@ -2,8 +2,9 @@ import http from 'node:http';
 import https from 'node:https';
 import { createSecureContext } from 'node:tls';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { firstValueFrom, from, throwError, timeout, type Observable } from 'rxjs';
 import { messageOf, UserError } from '../text/errors.ts';
-import { SECOND } from '../text/time.ts';
+import { MINUTE, SECOND } from '../text/time.ts';
 
 export interface Access {
   readonly server: URL;
@@ -14,6 +15,8 @@ export interface Access {
 
 // client-node reads files and builds an agent on every call, so its answer is reused for a while.
 const REUSE_FOR = 10 * SECOND;
+// Long enough for a login in a browser.
+const PLUGIN_DEADLINE = 3 * MINUTE;
 
 /** Credentials from a KubeConfig, which may rotate, on one pool of kept-alive connections. */
 export class Credentials {
@@ -23,7 +26,7 @@ export class Credentials {
 
   constructor(
     private config: KubeConfig,
-    private readonly reload: () => KubeConfig,
+    private readonly reload: (context: string) => KubeConfig,
   ) {}
 
   get server(): string {
@@ -32,17 +35,18 @@ export class Credentials {
 
   current(): Promise<Access> {
     if (!this.access || performance.now() > this.expires) {
-      this.expires = performance.now() + REUSE_FOR;
-      this.access = this.read();
+      this.expires = Infinity;
+      this.access = this.read().finally(() => (this.expires = performance.now() + REUSE_FOR));
     }
     return this.access;
   }
 
   /** After a 401, the files may hold a newer token. */
-  renew(): void {
-    const fresh = this.reload();
+  renew(refused: Promise<Access>): void {
+    // Requests that were refused together share one run of a credential plugin.
+    if (refused !== this.access) return;
     // Someone who switches context in a shared kubeconfig must not move a running guard to another cluster.
-    fresh.setCurrentContext(this.config.currentContext);
+    const fresh = this.reload(this.config.currentContext);
     if (fresh.getCurrentCluster()?.server === this.server) this.config = fresh;
     this.access = undefined;
   }
@@ -55,15 +59,28 @@ export class Credentials {
   private async read(): Promise<Access> {
     const options: https.RequestOptions = {};
     try {
-      await this.config.applyToHTTPSOptions(options);
+      const applied$ = from(this.config.applyToHTTPSOptions(options));
+      const overdue = (): Observable<never> => throwError(() => new Error('its plugin has not answered'));
+      await firstValueFrom(applied$.pipe(timeout({ first: PLUGIN_DEADLINE, with: overdue })));
       const headers = (options.headers ?? {}) as http.OutgoingHttpHeaders;
       return { server: new URL(this.server), agent: this.agentFor(options), headers, auth: options.auth };
     } catch (error) {
-      throw new UserError(`cannot get credentials from the kubeconfig: ${messageOf(error)}`);
+      throw new UserError(
+        `cannot get credentials from the kubeconfig: ${messageOf(error).trim()}. Check that kubectl works with it.`,
+      );
     }
   }
 
-  private agentFor({
+  private agentFor(options: https.RequestOptions): http.Agent {
+    const identity = [options.ca, options.cert].join();
+    if (this.pool?.identity !== identity) {
+      this.dropIdleConnections();
+      this.pool = { identity, agent: this.newAgent(options) };
+    }
+    return this.pool.agent;
+  }
+
+  private newAgent({
     agent,
     ca,
     cert,
@@ -71,20 +88,17 @@ export class Credentials {
     rejectUnauthorized,
     servername,
   }: https.RequestOptions): http.Agent {
-    if (this.config.getCurrentCluster()?.proxyUrl) return agent as http.Agent;
-    const identity = [ca, cert].join();
-    if (this.pool?.identity !== identity) {
-      this.dropIdleConnections();
-      // Load balancers drop idle connections after a minute or more, often without a word.
-      const pooling = { keepAlive: true, timeout: 50 * SECOND };
-      const tls = { rejectUnauthorized: rejectUnauthorized ?? true, ...(servername && { servername }) };
-      this.pool = {
-        identity,
-        agent: this.server.startsWith('https:')
-          ? new https.Agent({ ...pooling, ...tls, secureContext: createSecureContext({ ca, cert, key }) })
-          : new http.Agent(pooling),
-      };
-    }
-    return this.pool.agent;
+    // Only client-node's own agent can tunnel.
+    if (this.config.getCurrentCluster()?.proxyUrl)
+      return Object.assign(agent as http.Agent, { keepAlive: true });
+    // Load balancers drop idle connections after a minute or more, often without a word.
+    const pooling = { keepAlive: true, timeout: 50 * SECOND };
+    if (this.server.startsWith('http:')) return new http.Agent(pooling);
+    return new https.Agent({
+      ...pooling,
+      ...(servername && { servername }),
+      rejectUnauthorized: rejectUnauthorized ?? true,
+      secureContext: createSecureContext({ ca, cert, key }),
+    });
   }
 }

@@ -35,6 +35,8 @@ const LEASE_SECONDS = 15;
 // The other five seconds are for requests that are already on their way.
 const WRITE_FOR = 10 * SECOND;
 const RENEW_EVERY = 3 * SECOND;
+// A dead link must be given up early enough for another try within the term.
+const PROMPTLY = { deadline: 5 * SECOND };
 const TICK = 500;
 
 /** Leader election on a Lease. Expiry is measured on this process's own clock, so clocks need not agree. */
@@ -87,25 +89,22 @@ export class Election implements Leadership {
     await this.attempt;
     if (!this.isLeading()) return;
     this.renewedAt = -Infinity;
-    const lease = await this.leases.get(GUARD_NAME);
+    const lease = await this.leases.get(GUARD_NAME, PROMPTLY);
     if (specOf(lease).holderIdentity !== this.identity || !lease) return;
-    await this.leases.replace(
-      { ...lease, spec: { ...specOf(lease), holderIdentity: '' } },
-      { deadline: RENEW_EVERY },
-    );
+    await this.leases.replace({ ...lease, spec: { ...specOf(lease), holderIdentity: '' } }, PROMPTLY);
   }
 
   private async tryToLead(): Promise<void> {
     const started = (this.triedAt = performance.now());
     try {
-      const lease = await this.leases.get(GUARD_NAME);
+      const lease = await this.leases.get(GUARD_NAME, PROMPTLY);
       if (lease) this.observe(lease);
       // The holder of a deleted Lease may still be writing, so the last one seen keeps its time.
       const holder = specOf(this.seen?.lease).holderIdentity;
       if (holder && holder !== this.identity && !this.hasExpired()) {
         this.renewedAt = -Infinity;
       } else {
-        this.observe(await this.leases.replace(this.claim(lease), { deadline: RENEW_EVERY }));
+        this.observe(await this.leases.replace(this.claim(lease), PROMPTLY));
         // A term that has lapsed must be seen to end, so that the next one starts afresh.
         this.announce();
         this.renewedAt = started;

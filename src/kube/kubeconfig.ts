@@ -1,11 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join, resolve } from 'node:path';
-// The package's index would also load its typed clients, which the guard never calls.
+import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { parse } from 'yaml';
-import { messageOf, UserError } from '../text/errors.ts';
+import { UserError } from '../text/errors.ts';
+import { readKubeConfigFile, tokenFileAuthenticator } from './kubeconfig-file.ts';
 
 export interface ClusterOptions {
   readonly kubeconfig?: string;
@@ -24,9 +22,10 @@ export function loadKubeConfig(options: ClusterOptions, environment: NodeJS.Proc
     : [join(homedir(), '.kube/config')];
   const files = options.kubeconfig ? [options.kubeconfig] : listed.filter((file) => existsSync(file));
   const config = new KubeConfig();
+  config.addAuthenticator(tokenFileAuthenticator);
 
   if (files.length > 0) {
-    for (const file of files) mergeInto(config, readKubeConfig(file));
+    for (const file of files) mergeInto(config, readKubeConfigFile(file));
   } else if (!environment.KUBECONFIG && environment.KUBERNETES_SERVICE_HOST && existsSync(POD_TOKEN)) {
     config.loadFromCluster();
   } else {
@@ -43,6 +42,7 @@ export function loadKubeConfig(options: ClusterOptions, environment: NodeJS.Proc
     const known = config.contexts.map(({ name }) => name).join(', ') || 'none';
     throw new UserError(`the kubeconfig has ${problem}. Pass --context; its contexts are: ${known}.`);
   }
+  settleUser(config);
   return config;
 }
 
@@ -57,24 +57,21 @@ export function checkNamespace(namespace: string): string {
   throw new UserError(`"${namespace}" is not a namespace name. Use lower-case letters, digits and "-".`);
 }
 
-function readKubeConfig(file: string): KubeConfig {
-  try {
-    const text = legacyHookDecode(readFileSync(file), 'utf-8');
-    const document = (parse(text, { prettyErrors: false, logLevel: 'error' }) ?? {}) as {
-      users?: { user?: Record<string, unknown> }[] | null;
-    };
-    // client-node does not know kubectl's field `tokenFile`, which is how tokens rotate outside a pod.
-    for (const { user } of document.users ?? []) {
-      if (typeof user?.tokenFile !== 'string') continue;
-      user.token = readFileSync(resolve(dirname(file), user.tokenFile), 'utf8').trim();
-    }
-    const config = new KubeConfig();
-    config.loadFromString(JSON.stringify(document));
-    config.makePathsAbsolute(dirname(file));
-    return config;
-  } catch (error) {
+/** client-node applies a cluster's CA only if there is a user, and refuses plain HTTP, as "kubectl proxy" serves it. */
+function settleUser(config: KubeConfig): void {
+  const context = config.getContextObject(config.currentContext);
+  const cluster = config.getCurrentCluster();
+  if (!context || !cluster) return;
+  if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
+    throw new UserError(`the kubeconfig's server "${cluster.server}" is not a URL. Write https://HOST:PORT.`);
+  }
+  const plain = cluster.server.startsWith('http:');
+  if (plain) config.clusters.unshift({ ...cluster, skipTLSVerify: true });
+  // As in kubectl, credentials never travel in the clear.
+  if (plain || !context.user) config.users.unshift({ name: context.user });
+  else if (!config.getCurrentUser()) {
     throw new UserError(
-      `cannot read the kubeconfig ${file}: ${messageOf(error)}. Check it with "kubectl config view".`,
+      `the context "${context.name}" names the user "${context.user}", whom the kubeconfig lacks. Log in again, or pass --context.`,
     );
   }
 }

@@ -1,15 +1,4 @@
-import {
-  catchError,
-  concat,
-  defer,
-  finalize,
-  mergeMap,
-  of,
-  repeat,
-  throwError,
-  timer,
-  type Observable,
-} from 'rxjs';
+import { catchError, concat, defer, finalize, mergeMap, of, repeat, tap, timer, type Observable } from 'rxjs';
 import type { KubeObject } from '../policy/objects.ts';
 import { messageOf, UserError } from '../text/errors.ts';
 import { SECOND } from '../text/time.ts';
@@ -44,6 +33,10 @@ interface Position {
 const ABSENT_RECHECK = 10 * SECOND;
 // A watch that ends sooner than this, with no event, has made no progress.
 const HEALTHY_AFTER = SECOND;
+// A watch that breaks after this long had been working, so the back-off starts afresh.
+const STEADY_AFTER = 10 * SECOND;
+// A version may be what keeps failing. And a server that is back from a backup never reaches it, without a word.
+const RELIST_AFTER_FAILURES = 3;
 
 /** Lists, watches from there, resumes after a break and lists again when it must. Never ends and never fails. */
 export function listAndWatch<T>(watch: Watch<T>): Observable<WatchEvent<T>> {
@@ -53,27 +46,32 @@ export function listAndWatch<T>(watch: Watch<T>): Observable<WatchEvent<T>> {
     let pause = 0;
 
     const resume = (from: Position): Observable<WatchEvent<T>> => {
-      const opened = performance.now();
+      let openedAt = Infinity;
       let progressed = false;
-      const lasted = (): boolean => progressed || performance.now() - opened >= HEALTHY_AFTER;
+      const worked = (least: number): boolean => progressed || performance.now() - openedAt >= least;
       const toEvents = (event: WireEvent): WatchEvent<T>[] => {
-        if (event.type === 'OPENED') return [{ type: 'live' }];
+        if (event.type === 'OPENED') {
+          openedAt = performance.now();
+          return [{ type: 'live' }];
+        }
+        const { type, object } = event;
+        const items = type === 'BOOKMARK' ? [] : [watch.convert(object, from.collection.resource)];
         progressed = true;
-        failures = 0;
-        from.resourceVersion = event.object.metadata.resourceVersion ?? from.resourceVersion;
-        if (event.type === 'BOOKMARK') return [];
-        const item = watch.convert(event.object, from.collection.resource);
-        return [{ type: event.type === 'DELETED' ? 'deleted' : 'changed', item }];
+        from.resourceVersion = object.metadata.resourceVersion ?? from.resourceVersion;
+        return items.map((item) => ({ type: type === 'DELETED' ? 'deleted' : 'changed', item }));
       };
-      const ended = defer(() => {
-        if (!lasted())
-          return throwError(() => new UserError('the API server, or a proxy, closes each watch at once.'));
-        failures = 0;
-        return [];
-      });
-      return concat(
-        watchRequest(from.collection, from.resourceVersion, watch).pipe(mergeMap(toEvents)),
-        ended,
+      return watchRequest(from.collection, from.resourceVersion, watch).pipe(
+        mergeMap(toEvents),
+        tap({
+          error: () => {
+            if (worked(STEADY_AFTER)) failures = 0;
+          },
+          complete: () => {
+            if (!worked(HEALTHY_AFTER))
+              throw new UserError('the API server, or a proxy, closes each watch at once.');
+            failures = 0;
+          },
+        }),
       );
     };
 
@@ -92,8 +90,10 @@ export function listAndWatch<T>(watch: Watch<T>): Observable<WatchEvent<T>> {
 
     const recover = (error: unknown): Observable<WatchEvent<T>> => {
       // 410: the version is compacted away. 504: it lies in the future, as after a restore. 404: the CRD changed.
-      if (hasStatus(error, 404, 410, 504)) position = undefined;
+      const outdated = hasStatus(error, 404, 410, 504);
       pause = backoff(++failures, retryAfterOf(error));
+      // A server that sheds load is not helped by a list.
+      if (outdated || (failures >= RELIST_AFTER_FAILURES && !hasStatus(error, 429))) position = undefined;
       return of({ type: 'broken', problem: messageOf(error) });
     };
 
