@@ -35,16 +35,16 @@ export function parsedBy<In, Out>(parse: (input: In) => Out): (input: In, contex
   };
 }
 
-/** YAML reads `20270131` and a name such as `1234` as numbers. */
+/** YAML reads `20270131` and a name such as `1234` as numbers, and `true` as a boolean. */
 export const text = z.preprocess(
-  (typed) => (Number.isSafeInteger(typed) ? String(typed) : typed),
+  (typed) => (typeof typed === 'number' || typeof typed === 'boolean' ? String(typed) : typed),
   z.string(),
 );
 
 export function wholeNumber(least: number, most: number): z.ZodType<number> {
-  const error = `write a whole number from ${least} to ${most}.`;
+  const error = least === most ? `write ${least}.` : `write a whole number from ${least} to ${most}.`;
   return z.preprocess(
-    (typed) => (typeof typed === 'string' && /^\d+$/.test(typed) ? Number(typed) : typed),
+    (typed) => (typeof typed === 'string' && /^\+?\d+(\.0)?$/.test(typed) ? Number(typed) : typed),
     z.int({ error }).min(least, { error }).max(most, { error }),
   );
 }
@@ -63,8 +63,6 @@ export function patterns(target: Parameters<typeof checkPattern>[1]): z.ZodType<
   return someOf(text.transform(parsedBy(checked))).transform(compilePatterns);
 }
 
-export const objectName = text.pipe(
-  z.string().regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/, {
-    error: 'write a Kubernetes name: lower-case letters, digits, "-" and ".".',
-  }),
-);
+export const objectName = z.string().regex(/^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/, {
+  error: 'write a Kubernetes name: lower-case letters, digits, "-" and ".".',
+});

@@ -10,9 +10,11 @@ import {
   type YAMLError,
 } from 'yaml';
 import type * as z from 'zod';
-import { valueAt } from '../policy/objects.ts';
+import { textAt, valueAt } from '../policy/objects.ts';
 import { messageOf, UserError } from '../text/errors.ts';
+import { truncate } from '../text/phrases.ts';
 import { CONFIG_VERSION, type Config } from './schema.ts';
+import { isTooLarge, MOST_VALUES } from './size.ts';
 
 export const MOST_ALIASES = 1000;
 
@@ -35,6 +37,7 @@ export function parseConfig<Receiver>(
     prettyErrors: false,
     uniqueKeys: false,
     merge: true,
+    schema: 'core',
   });
   const [error] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
   if (error) refuse(error.pos[0], syntaxProblem(error));
@@ -46,6 +49,8 @@ export function parseConfig<Receiver>(
 
   const data = document ? readDocument(document, refuse) : {};
   const offsetOf = (path: Path): number | undefined => document && offsetIn(document, path);
+  const problem = wholeFileProblem(data);
+  if (problem) refuse(undefined, problem);
   const version = Number(valueAt(data, ['version']));
   if (version > CONFIG_VERSION) {
     refuse(
@@ -74,6 +79,16 @@ export function parseConfig<Receiver>(
   };
 }
 
+function wholeFileProblem(data: unknown): string | undefined {
+  if (isTooLarge(data)) {
+    return `it holds more than ${MOST_VALUES} values, with its aliases and braces written out. Replace lists of keys with patterns.`;
+  }
+  if (textAt(data, ['apiVersion']) && textAt(data, ['kind'])) {
+    return 'this is a Kubernetes object, not a configuration. Of a ConfigMap, give the file under "data".';
+  }
+  return undefined;
+}
+
 function readDocument(
   document: Document,
   refuse: (offset: number | undefined, message: string) => never,
@@ -88,7 +103,14 @@ function readDocument(
         if (!anchors.has(alias.source))
           refuse(alias.range?.[0], `YAML reads *${alias.source} as an alias. Put a pattern in quotes.`);
       },
-      Value: (_key, node) => void anchors.add(node.anchor),
+      Seq: (_key, list) => void anchors.add(list.anchor),
+      Scalar(_key, scalar) {
+        anchors.add(scalar.anchor);
+        // The name 007 is not the name 7.
+        const { value, source } = scalar;
+        if ((typeof value === 'number' || typeof value === 'boolean') && String(value) !== source)
+          scalar.value = source;
+      },
       Map(_key, map) {
         anchors.add(map.anchor);
         const seen = new Set<unknown>();
@@ -119,7 +141,7 @@ function syntaxProblem({ code, message }: YAMLError): string {
 const TYPE_NAMES: Record<string, string> = {
   array: 'a list, such as [a, b]',
   object: 'a mapping, such as { name: value }',
-  string: 'text',
+  string: 'text, in quotes',
 };
 
 function typeProblem(issue: z.core.$ZodRawIssue): string | undefined {
@@ -142,7 +164,9 @@ function mostTelling(issues: readonly Issue[]): { path: Path; message: string } 
 
 function formatPath(path: Path): string {
   return path
-    .map((step, index) => (typeof step === 'number' ? `[${step}]` : `${index > 0 ? '.' : ''}${String(step)}`))
+    .map((step, index) =>
+      typeof step === 'number' ? `[${step}]` : `${index > 0 ? '.' : ''}${truncate(String(step), 100)}`,
+    )
     .join('');
 }
 

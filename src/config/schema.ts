@@ -1,14 +1,13 @@
 import * as z from 'zod';
 import type { TagTargets } from '../owners/owner.ts';
-import { BUILT_IN_KINDS, findBuiltIn, parseSpelling, whyNotGuardable } from '../policy/kinds.ts';
+import { parseSpelling } from '../policy/kinds.ts';
 import type { Scope } from '../policy/membership.ts';
 import { matchesEveryKey } from '../policy/patterns.ts';
 import type { Policy } from '../policy/policy.ts';
 import { parseSelector } from '../policy/selector.ts';
-import { UserError } from '../text/errors.ts';
-import { nearest } from '../text/phrases.ts';
 import { parseDeadline, parseDuration } from '../text/time.ts';
 import { choice, fields, objectName, parsedBy, patterns, someOf, text, wholeNumber } from './fields.ts';
+import { checkGuardedKind, checkKind } from './kinds.ts';
 
 export const CONFIG_VERSION = 1;
 
@@ -26,33 +25,8 @@ export interface Config<Receiver = unknown> extends Policy {
   readonly alerts: readonly Receiver[];
 }
 
-function checkKind(spelling: string): string {
-  if (!/^[a-z][a-z0-9-]*(\.[a-z0-9-]+)*$/i.test(spelling)) {
-    throw new UserError(
-      `"${spelling}" is not a kind. Write it as for kubectl: StatefulSet, sts or kafkas.kafka.strimzi.io.`,
-    );
-  }
-  if (findBuiltIn(spelling) || spelling.includes('.')) return spelling;
-  const guess = nearest(
-    spelling,
-    BUILT_IN_KINDS.flatMap(({ kind, plural }) => [kind, plural]),
-  );
-  if (spelling.length > 7 && guess.distance <= 2) {
-    throw new UserError(
-      `"${spelling}" looks like a slip for "${guess.name}". For a custom kind, add its group: ${spelling}.example.com.`,
-    );
-  }
-  return spelling;
-}
-
-function checkGuardedKind(spelling: string): string {
-  const builtIn = findBuiltIn(checkKind(spelling));
-  const refusal = builtIn && whyNotGuardable(builtIn);
-  if (refusal) throw new UserError(refusal);
-  return spelling;
-}
-
-const selector = text
+const selectorText = z.string({ error: 'write a selector as text, as for kubectl: "tier=db,env!=test".' });
+const selector = selectorText
   .transform(parsedBy(parseSelector))
   .describe('A label selector, as for kubectl --selector.');
 const keys = patterns('key').describe('Patterns for annotation keys. * also crosses the slash.');
@@ -60,7 +34,7 @@ const managers = patterns('identity').describe('Patterns for field managers, as 
 const users = patterns('identity').describe('Patterns for user names, which only the webhook can see.');
 
 const outside = z
-  .union([choice('applications'), fields({ selector: text })], {
+  .union([choice('applications'), fields({ selector: selectorText })], {
     error: 'write "applications", or { selector: "KEY=VALUE" }.',
   })
   .transform(
@@ -101,7 +75,10 @@ const allowEntry = fields({
   });
 
 const rule = fields({
-  name: text.optional().describe('Names the rule in logs, alerts and metrics.'),
+  name: text
+    .pipe(z.string().min(1, { error: 'it is empty. Write a name, or leave the field out.' }))
+    .optional()
+    .describe('Names the rule in logs, alerts and metrics.'),
   keys: keys.refine((compiled) => !matchesEveryKey(compiled), {
     error: 'this matches every key. To act on everything that is not allowed, use "unlisted".',
   }),
@@ -109,7 +86,7 @@ const rule = fields({
   users: users.optional(),
   objects: objects.optional(),
   outside: outside.optional(),
-  action: choice('remove', 'tag', 'report').default('remove'),
+  action: choice('remove', 'tag', 'report').prefault('remove').describe('What to do with a polluted key.'),
   onFight: choice('hold', 'persist', 'tag')
     .optional()
     .describe("If omitted, it follows from the object's owner."),
@@ -150,9 +127,9 @@ function section<Schema extends z.ZodType>(schema: Schema, empty: object): z.Zod
 
 const tag = fields({
   zalando: fields({
-    namespace: objectName,
-    kind: choice('OperatorConfiguration', 'ConfigMap').default('OperatorConfiguration'),
-    name: objectName,
+    namespace: objectName.describe("The operator's namespace."),
+    kind: choice('OperatorConfiguration', 'ConfigMap').prefault('OperatorConfiguration'),
+    name: objectName.describe("The name of the operator's configuration."),
     podSelector: selector.optional().describe("Selects the operator's pods, if they lack the usual labels."),
   }).optional(),
   strimzi: section(fields({}), {}).optional(),
@@ -160,28 +137,35 @@ const tag = fields({
 });
 
 const unlisted = fields({
-  action: choice('remove', 'tag', 'report', 'none').default('report'),
+  action: choice('remove', 'tag', 'report', 'none').prefault('report'),
   outside: outside.optional(),
   managers: managers.optional(),
 });
 
 const breaker = fields({
-  removals: wholeNumber(1, 100).default(3),
-  window: text.transform(parsedBy(parseDuration)).prefault('10m'),
-  unlistedObjects: wholeNumber(1, 1_000_000).default(20),
+  removals: wholeNumber(1, 100)
+    .prefault(3)
+    .describe('A key that returns after this many removals is a fight.'),
+  window: text
+    .transform(parsedBy(parseDuration))
+    .prefault('10m')
+    .describe('How long a removal counts, such as 90s or 1h30m.'),
+  unlistedObjects: wholeNumber(1, 1_000_000)
+    .prefault(20)
+    .describe('Removals under "unlisted" stop after this many objects in one window.'),
 });
 
 const preserveEntry = fields({
   keys,
   objects: objects.optional(),
-  action: choice('restore', 'report').default('report'),
+  action: choice('restore', 'report').prefault('report'),
 });
 
 export function configSchema<Receiver>(receiver: z.ZodType<Receiver>): z.ZodType<Config<Receiver>> {
   return fields({
-    version: wholeNumber(CONFIG_VERSION, CONFIG_VERSION).default(CONFIG_VERSION),
+    version: wholeNumber(CONFIG_VERSION, CONFIG_VERSION).prefault(CONFIG_VERSION),
     mode: choice('enforce', 'audit')
-      .default('enforce')
+      .prefault('enforce')
       .describe('audit judges and alerts, and changes no object.'),
     kinds: someOf(text.transform(parsedBy(checkGuardedKind)))
       .prefault(['StatefulSet'])

@@ -1,7 +1,10 @@
 import { catalogueEntry } from '../policy/catalogue.ts';
+import { BUILT_IN_KINDS, findBuiltIn, spells } from '../policy/kinds.ts';
 import { patternWarnings } from '../policy/patterns.ts';
-import type { Rule } from '../policy/policy.ts';
+import type { ObjectFilter, Rule } from '../policy/policy.ts';
 import type { Config } from './schema.ts';
+
+const NO_TARGET = 'tags, but "tag" names nothing that the guard may write.';
 
 /** What is valid, but probably not what was meant. */
 export function configWarnings(config: Config, now: number): string[] {
@@ -11,8 +14,31 @@ export function configWarnings(config: Config, now: number): string[] {
   const expired = config.allow.filter(({ until = Infinity }) => until <= now);
   return [
     ...entries.flatMap(({ line, keys }) => at(line, keys ? patternWarnings(keys) : [])),
+    ...entries.flatMap(({ line, objects }) => at(line, objects ? filterWarnings(objects, config) : [])),
     ...expired.flatMap(({ line }) => at(line, ['this "allow" entry has expired.'])),
     ...config.rules.flatMap((rule) => at(rule.line, ruleWarnings(rule, config))),
+    ...at(
+      config.unlisted.line,
+      config.unlisted.action === 'tag' && !hasTagTarget(config) ? [`"unlisted" ${NO_TARGET}`] : [],
+    ),
+  ];
+}
+
+function hasTagTarget({ tag }: Config): boolean {
+  return Object.keys(tag).length > 0;
+}
+
+function filterWarnings({ kinds = [], names }: ObjectFilter, config: Config): string[] {
+  const guarded = config.kinds.map(findBuiltIn);
+  // Only a cluster knows the other names of a custom kind.
+  const unguarded = kinds.filter((spelling) => {
+    const builtIn = BUILT_IN_KINDS.find((kind) => spells(spelling, kind));
+    return !guarded.includes(builtIn);
+  });
+  const capitalised = names?.sources.filter((name) => /[A-Z]/.test(name)) ?? [];
+  return [
+    ...unguarded.map(({ name }) => `"${name}" is not among "kinds", so the guard sees no such object.`),
+    ...capitalised.map((name) => `"${name}" has a capital letter, and the names of most kinds have none.`),
   ];
 }
 
@@ -24,8 +50,8 @@ function ruleWarnings(rule: Rule, config: Config): string[] {
     return atRisk ? `"${key}" belongs to ${known.tool}. Without it, ${known.removal}.` : [];
   });
   if (rule.users) warnings.push(`rule "${rule.name}" has "users", so only the webhook applies it.`);
-  if ((rule.action === 'tag' || rule.onFight === 'tag') && Object.keys(config.tag).length === 0) {
-    warnings.push(`rule "${rule.name}" tags, but "tag" names nothing that the guard may write.`);
+  if ((rule.action === 'tag' || rule.onFight === 'tag') && !hasTagTarget(config)) {
+    warnings.push(`rule "${rule.name}" ${NO_TARGET}`);
   }
   return warnings;
 }

@@ -10,6 +10,9 @@ export interface Claim {
 /** The API server's name for whoever wrote before it kept track. */
 export const UNKNOWN_MANAGER = 'before-first-apply';
 
+/** Beyond ten updaters, the API server files the claims of the oldest under this name. */
+export const MERGED_MANAGERS = 'ancient-changes';
+
 export function fieldPath(path: readonly string[]): string[] {
   return path.map((field) => `f:${field}`);
 }
@@ -67,6 +70,9 @@ function holdsFieldOutside(fields: FieldSet, paths: readonly (readonly string[])
     if (field === '.') return false;
     const rests = paths.filter(([head]) => head === field).map((path) => path.slice(1));
     if (rests.length === 0) return true;
-    return rests.every((rest) => rest.length > 0) && holdsFieldOutside(children, rests);
+    if (rests.some((rest) => rest.length === 0)) return false;
+    // A custom kind can declare its spec or template atomic, and whoever holds that has no fields under it.
+    const heldWhole = field !== 'f:metadata' && Object.keys(children).length === 0;
+    return heldWhole || holdsFieldOutside(children, rests);
   });
 }

@@ -73,6 +73,14 @@ const LOAD_BEARING = entries('load-bearing', [
   ['Linkerd', 'the proxy is added or lost', '', 'linkerd.io'],
   ['Prometheus', 'scraping stops', 'prometheus.io/*'],
   ['cert-manager', 'certificates are no longer issued or injected', 'cert-manager.io/*'],
+  ['Crossplane', 'the link to the cloud resource is lost', 'crossplane.io/*'],
+  ['Karpenter', 'the pod may be evicted', 'karpenter.sh/*'],
+  ['Multus', 'extra networks are no longer attached', 'k8s.v1.cni.cncf.io/*'],
+  ['Consul', 'the proxy is added or lost', 'consul.hashicorp.com/*'],
+  ['Dapr', 'the sidecar is lost', 'dapr.io/*'],
+  ['kube2iam', 'cloud credentials are lost', 'iam.amazonaws.com/*'],
+  ['Kong', 'plugins, such as authentication, no longer apply', 'konghq.com/*'],
+  ['Reflector', 'copies stop following their source', 'reflector.v1.k8s.emberstack.com/*'],
 ]);
 
 // prettier-ignore

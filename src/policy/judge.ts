@@ -1,4 +1,5 @@
 import { getDomain } from 'tldts';
+import { MERGED_MANAGERS } from './attribution.ts';
 import { inDomain } from './catalogue.ts';
 import { membership, type Applications } from './membership.ts';
 import { groupOf } from './objects.ts';
@@ -124,7 +125,8 @@ function applyRule(rule: Rule, subject: Subject, applications: Applications): De
 }
 
 function unlistedDecision(subject: Subject, { writers }: Annotation, circumstances: Circumstances): Decision {
-  if (writers.length === 0) return { verdict: 'unattributed', action: 'none' };
+  if (writers.length === 0 || writers.includes(MERGED_MANAGERS))
+    return { verdict: 'unattributed', action: 'none' };
   const { unlisted } = circumstances.policy;
   const foreign = (action: Action, restraint?: Restraint): Decision => ({
     verdict: 'foreign',
@@ -137,7 +139,7 @@ function unlistedDecision(subject: Subject, { writers }: Annotation, circumstanc
   if (inside === true || !allWritersMatch(unlisted.managers, writers)) return foreign('none', 'out-of-scope');
   if (inside === 'unknown') return foreign('none', 'applications-unknown');
   if (FORCE[unlisted.action] <= FORCE.report) return foreign(unlisted.action);
-  if (subject.owners.length === 0) return foreign('report', 'no-owner');
+  if (subject.owners.every((owner) => owner === MERGED_MANAGERS)) return foreign('report', 'no-owner');
   if (writers.some((writer) => writer.startsWith('kubectl') && !namesKubectl(unlisted, writer))) {
     return foreign('report', 'kubectl');
   }

@@ -1,6 +1,6 @@
 import { spells } from './kinds.ts';
-import { valueAt, type KubeObject } from './objects.ts';
-import { fromLabelSelector, selects, type LabelSelector, type Selector } from './selector.ts';
+import { textAt, valueAt, type KubeObject } from './objects.ts';
+import { fromLabelSelector, selects, type Selector } from './selector.ts';
 import type { Subject } from './subject.ts';
 
 export const APPLICATION_GROUP = 'app.k8s.io';
@@ -20,13 +20,14 @@ export type Scope = 'applications' | { readonly selector: Selector };
 
 export type Membership = { inside: true; of: string } | { inside: false } | { inside: 'unknown' };
 
+/** Old Application CRDs check nothing, so no shape is taken for granted. */
 export function toApplication(object: KubeObject): Application {
-  const kinds = valueAt(object, ['spec', 'componentKinds']) as { kind?: string }[] | undefined;
-  const selector = valueAt(object, ['spec', 'selector']) as LabelSelector | undefined;
+  const kinds = valueAt(object, ['spec', 'componentKinds']);
+  const selector = valueAt(object, ['spec', 'selector']);
   return {
     name: object.metadata.name,
     // Groups are ignored: real Applications carry wrong ones, such as "App", and kAppNav accepts them.
-    kinds: (kinds ?? []).map(({ kind }) => kind?.toLowerCase() ?? ''),
+    kinds: [kinds ?? []].flat().map((each) => textAt(each, ['kind'])?.toLowerCase() ?? ''),
     selector: selector ? fromLabelSelector(selector) : undefined,
   };
 }

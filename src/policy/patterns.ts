@@ -1,5 +1,6 @@
-import { braceExpand, Minimatch } from 'minimatch';
+import { braceExpand } from 'minimatch';
 import { UserError } from '../text/errors.ts';
+import { compileGlob } from './glob.ts';
 
 export interface Patterns {
   readonly sources: readonly string[];
@@ -8,14 +9,9 @@ export interface Patterns {
   matches(text: string): boolean;
 }
 
-// minimatch stops `*` at a slash. A key is one string, so its slash becomes a character that keys cannot hold.
-const SLASH = '\u0001';
-const OPTIONS = { nonegate: true, nocomment: true, noext: true, nobrace: true, noglobstar: true, dot: true };
 const WILDCARD = /[*?[]/;
-
 const MOST_ALTERNATIVES = 64;
-// Each further star multiplies the worst case of a match by the key's length.
-const MOST_STARS = 3;
+const MOST_CHARACTERS = 512;
 
 export function compilePatterns(sources: readonly string[]): Patterns {
   const alternatives = sources.flatMap(expand);
@@ -24,12 +20,8 @@ export function compilePatterns(sources: readonly string[]): Patterns {
   return { sources, literals, matches: (text) => literals.has(text) || globs.some((glob) => glob(text)) };
 }
 
-function compileGlob(source: string): (text: string) => boolean {
-  const glob = new Minimatch(source.replaceAll('/', SLASH), OPTIONS);
-  // Checking the fixed ends first spares nearly every key the match, and its backtracking.
-  const fixed = source.split(/[*?[\]]/);
-  const [head = '', tail = ''] = [fixed[0], fixed.at(-1)];
-  return (text) => text.startsWith(head) && text.endsWith(tail) && glob.match(text.replaceAll('/', SLASH));
+export function countAlternatives(source: string): number {
+  return source.includes('{') && source.length <= MOST_CHARACTERS ? expand(source).length : 1;
 }
 
 function expand(source: string): string[] {
@@ -50,7 +42,7 @@ const TRAPS: readonly Trap[] = [
     /^\^|^\.[*+]|\.\+|\/\.\*|[\\$|]/,
     'looks like a regular expression. Use * for any text and ? for one character',
   ],
-  [/\[(?![^[\]]+\])|^[^[]*\]/, 'has a bracket without its partner. Write a class as [a-z]'],
+  [/\[(?![^[\]]+\])|(^|\])[^[]*\]|\[[!^]\]/, 'has a bracket without its partner. Write a class as [a-z]'],
 ];
 
 const KEY_TRAPS: readonly Trap[] = [
@@ -65,17 +57,20 @@ const KEY_TRAPS: readonly Trap[] = [
 
 const NAME_TRAPS: readonly Trap[] = [
   [/\//, 'has a slash. Give the name alone, and the kind under "kinds"'],
-  [/[,\s()+]/, 'has a character that no name holds. Write one list item for each name'],
+  [/[,\s()+]|[^ -~]/, 'has a character that no name holds. Write one list item for each name'],
 ];
 
-const LIST_TRAPS: readonly Trap[] = [[/,/, 'has a comma. Write one list item for each name']];
+const LIST_TRAPS: readonly Trap[] = [
+  [/,/, 'has a comma. Write one list item for each name'],
+  [/[\p{C}\u2018-\u201f]/u, 'has an invisible character or a curly quote. Type it again'],
+];
 
 /** Refuses a pattern that would match nothing, or nearly everything, without a word. */
 export function checkPattern(source: string, target: 'key' | 'name' | 'identity'): void {
   const refuse = (explanation: string): never => {
     throw new UserError(`the pattern "${source.slice(0, 100)}" ${explanation}.`);
   };
-  if (source.length > 512) refuse('is longer than 512 characters. Split it');
+  if (source.length > MOST_CHARACTERS) refuse(`is longer than ${MOST_CHARACTERS} characters. Split it`);
   for (const [test, explanation] of TRAPS) if (test.test(source)) refuse(explanation);
 
   const alternatives = expand(source);
@@ -84,8 +79,6 @@ export function checkPattern(source: string, target: 'key' | 'name' | 'identity'
   const traps = { key: KEY_TRAPS, name: NAME_TRAPS, identity: LIST_TRAPS }[target];
   for (const alternative of alternatives) {
     if (/[{}]/.test(alternative)) refuse('has braces that offer no choice. Write {a,b}, or leave them out');
-    if (alternative.split('*').length > MOST_STARS + 1)
-      refuse(`has more than ${MOST_STARS} stars. Use fewer`);
     if (hasBackwardRange(alternative)) refuse('has a range that runs backwards. Write it as [a-z]');
     for (const [test, explanation] of traps) if (test.test(alternative)) refuse(explanation);
   }
@@ -109,6 +102,9 @@ export function patternWarnings({ sources }: Patterns): string[] {
   return sources.flatMap((source) => {
     if (/^[a-z0-9.-]+\.(io|com|org|net|dev|sh)$/.test(source)) {
       return `"${source}" matches only a key of exactly that name. For the keys under it, write "${source}/*".`;
+    }
+    if (/^[^/[]*[A-Z][^/]*\//.test(source)) {
+      return `"${source}" has a capital letter in its prefix, and patterns are case-sensitive.`;
     }
     const bare = /^\*\.([a-z0-9.-]+\/\*)$/.exec(source)?.[1];
     return bare && !sources.includes(bare)

@@ -1,5 +1,7 @@
+import { MERGED_MANAGERS } from './attribution.ts';
 import { spells, type Spelling } from './kinds.ts';
 import type { Scope } from './membership.ts';
+import { GUARD_NAME } from './objects.ts';
 import type { Patterns } from './patterns.ts';
 import { selects, type Selector } from './selector.ts';
 import type { Annotation, Subject } from './subject.ts';
@@ -68,6 +70,11 @@ function covers(entry: Entry, subject: Subject, key: string): boolean {
   return (entry.keys?.matches(key) ?? true) && coversObject(entry.objects, subject);
 }
 
+/** Who first wrote a key is lost once its claim is merged with others, or the guard has put the key back. */
+function hidesWriter(manager: string): boolean {
+  return manager === MERGED_MANAGERS || manager === GUARD_NAME;
+}
+
 /** Doubt favours the key: an unknown writer or user satisfies the entry, and one writer of several is enough. */
 export function allows(
   entry: AllowEntry,
@@ -78,14 +85,19 @@ export function allows(
   const { managers, users } = entry;
   return (
     covers(entry, subject, key) &&
-    (!managers || writers.length === 0 || writers.some((writer) => managers.matches(writer))) &&
+    (!managers ||
+      writers.length === 0 ||
+      writers.some((writer) => hidesWriter(writer) || managers.matches(writer))) &&
     (!users || user === undefined || users.matches(user))
   );
 }
 
 /** Doubt favours the key: every writer must be known and listed. */
 export function allWritersMatch(managers: Patterns | undefined, writers: readonly string[]): boolean {
-  return !managers || (writers.length > 0 && writers.every((writer) => managers.matches(writer)));
+  return (
+    !managers ||
+    (writers.length > 0 && writers.every((writer) => writer !== MERGED_MANAGERS && managers.matches(writer)))
+  );
 }
 
 export function ruleMatches(

@@ -1,27 +1,33 @@
 import { UserError } from '../text/errors.ts';
-import { textAt, type StringMap } from './objects.ts';
+import { textAt, valueAt, type StringMap } from './objects.ts';
 
 export interface Requirement {
   readonly key: string;
   readonly operator: string;
-  readonly values?: readonly string[] | null;
+  readonly values?: readonly string[];
 }
 
 /** Every requirement must hold, so an empty selector matches everything. */
 export type Selector = readonly Requirement[];
 
-export interface LabelSelector {
-  matchLabels?: StringMap | null;
-  matchExpressions?: Requirement[] | null;
-}
-
-export function fromLabelSelector({ matchLabels, matchExpressions }: LabelSelector): Selector {
-  const exact = Object.entries(matchLabels ?? {}).map(([key, value]) => ({
+/** Reads matchLabels and matchExpressions. What is malformed in them narrows nothing. */
+export function fromLabelSelector(selector: unknown): Selector {
+  const labels = valueAt(selector, ['matchLabels']);
+  const exact = Object.entries(typeof labels === 'object' ? (labels ?? {}) : {}).map(([key, value]) => ({
     key,
     operator: 'In',
-    values: [value],
+    values: [String(value ?? '')],
   }));
-  return [...exact, ...(matchExpressions ?? [])];
+  const expressions = listAt(selector, 'matchExpressions').map((each) => ({
+    key: textAt(each, ['key']) ?? '',
+    operator: textAt(each, ['operator']) ?? '',
+    values: listAt(each, 'values').map(String),
+  }));
+  return [...exact, ...expressions];
+}
+
+function listAt(root: unknown, field: string): unknown[] {
+  return [valueAt(root, [field]) ?? []].flat();
 }
 
 export function selects(selector: Selector, labels: StringMap): boolean {

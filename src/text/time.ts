@@ -1,4 +1,5 @@
 import { UserError } from './errors.ts';
+import { truncate } from './phrases.ts';
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -15,7 +16,9 @@ export function parseDuration(text: string): number {
   const parts = [...compact.slice(0, 40).matchAll(/(\d+(?:\.\d+)?)(ms|[dhms])/g)];
   const total = parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * (UNITS[unit ?? ''] ?? 0), 0);
   if (parts.map(([part]) => part).join('') !== compact || total < 1 || total > 366 * DAY) {
-    throw new UserError(`"${text}" is not a duration from 1ms to 366d. Give a unit: 90s, 10m, 1h30m or 7d.`);
+    throw new UserError(
+      `"${truncate(text, 60)}" is not a duration from 1ms to 366d. Give a unit: 90s, 10m, 1h30m or 7d.`,
+    );
   }
   return Math.round(total);
 }
@@ -70,5 +73,5 @@ function yearMonthDay(text: string): number[] {
 }
 
 function notADate(text: string): UserError {
-  return new UserError(`"${text}" is not a date. Write 2027-01-31, or 2027-01-31T18:00:00Z.`);
+  return new UserError(`"${truncate(text, 60)}" is not a date. Write 2027-01-31, or 2027-01-31T18:00:00Z.`);
 }
