@@ -1,0 +1,41 @@
+# What "annotation-guard rbac" prints for the default configuration.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: annotation-guard
+  labels:
+    app.kubernetes.io/name: annotation-guard
+rules:
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list, watch, patch]
+  - apiGroups: ['']
+    resources: [configmaps]
+    resourceNames: [annotation-guard-state]
+    verbs: [get, list, watch, create, patch]
+  - apiGroups: ['']
+    resources: [configmaps]
+    resourceNames: [annotation-guard-control]
+    verbs: [get, list, watch]
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [create, patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [annotation-guard]
+    verbs: [get, list, watch, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: annotation-guard
+  labels:
+    app.kubernetes.io/name: annotation-guard
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: annotation-guard
+subjects:
+  # Without a namespace, this is the account in the binding's own.
+  - kind: ServiceAccount
+    name: annotation-guard
