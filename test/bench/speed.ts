@@ -1,0 +1,46 @@
+// npm run bench [-- small growth large admission] [--rounds N]. Memory is read from /proc, so it needs Linux.
+import { cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import { startControlPlane } from '../support/index.ts';
+import { admissionCosts, NATIVE_POLICY_FLAGS } from './speed/admission.ts';
+import { readingCosts } from './speed/growth.ts';
+import { largeNamespace, smallNamespace } from './speed/removal.ts';
+import { stage } from './speed/stage.ts';
+import { printTable } from './speed/statistics.ts';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { rounds: { type: 'string', default: '3' } },
+});
+const wanted = (part) => positionals.length === 0 || positionals.includes(part);
+
+const plane = await startControlPlane({ apiServerFlags: NATIVE_POLICY_FLAGS });
+try {
+  const { gitVersion } = (await plane.api('GET', '/version')).body;
+  console.log(
+    `Node ${process.version}, kube-apiserver ${gitVersion}, ${cpus().length} cores of ${cpus()[0].model}`,
+  );
+
+  const costs = [];
+  for (const [part, size, measure] of [
+    ['small', 1000, (set) => smallNamespace(set, Number(values.rounds))],
+    ['large', 10_000, largeNamespace],
+  ]) {
+    if (!wanted(part) && !wanted('growth')) continue;
+    const set = await stage(plane, size);
+    if (wanted(part)) await measure(set);
+    if (wanted('growth')) costs.push(await readingCosts(set));
+    await set.close();
+  }
+  if (wanted('growth')) {
+    const row = (label, key) => [label, costs[0][key], costs[1][key], costs[1][key] / costs[0][key]];
+    printTable(
+      'Growth, medians of 3',
+      ['', '1,000', '10,000', 'ratio'],
+      [row('scan (s)', 'scan'), row('judging again (s)', 'judgingAgain')],
+    );
+  }
+  if (wanted('admission')) await admissionCosts(plane);
+} finally {
+  await plane.stop();
+}

@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { writesTo } from './stage.ts';
+import { median, percentile, printTable } from './statistics.ts';
+
+const REMOVERS = ['floor', 'usual', 'guard'];
+
+async function sweep(stage, remover, during) {
+  const { plane } = stage.ns;
+  const start = await stage.prepare(remover);
+  const before = await writesTo(plane, 'statefulsets');
+  const started = performance.now();
+  const running = start();
+  const extra = await during?.();
+  await stage.until(() => stage.polluted.size === 0);
+  const seconds = (performance.now() - started) / 1000;
+  // The guard's journal is written a little later, and counts towards its peak.
+  await sleep(2500);
+  return {
+    running,
+    seconds,
+    extra,
+    patches: (await writesTo(plane, 'statefulsets')) - before,
+    peak: running.peakMebibytes(),
+  };
+}
+
+function compare(title, measures, results) {
+  const rows = Object.entries(measures).map(([label, read]) => {
+    const [floor, usual, guard] = REMOVERS.map((remover) => median(results[remover].map(read)));
+    return [label, floor, usual, guard, floor > 0 ? (guard / floor).toFixed(2) : ''];
+  });
+  printTable(title, ['', ...REMOVERS, 'guard/floor'], rows);
+}
+
+async function alternate(rounds, measure) {
+  const results = Object.fromEntries(REMOVERS.map((remover) => [remover, []]));
+  for (let round = 0; round < rounds; round++) {
+    for (const place of REMOVERS.keys()) {
+      const remover = REMOVERS[(place + round) % REMOVERS.length];
+      results[remover].push(await measure(remover));
+    }
+  }
+  return results;
+}
+
+export async function smallNamespace(stage, rounds) {
+  const results = await alternate(rounds, async (remover) => {
+    await stage.polluteAll();
+    const result = await sweep(stage, remover);
+    const [lifetimes, lone] = [[], []];
+    for (const name of stage.names.slice(0, 300)) {
+      lifetimes.push(await stage.lifetime(name));
+      await sleep(5);
+    }
+    for (const name of stage.names.slice(300, 305)) {
+      await sleep(1100);
+      lone.push(await stage.lifetime(name));
+    }
+    await result.running.stop();
+    return { ...result, lifetimes, lone };
+  });
+  const measures = {
+    "key's lifetime, median (ms)": ({ lifetimes }) => median(lifetimes),
+    "key's lifetime, 99th percentile (ms)": ({ lifetimes }) => percentile(lifetimes, 0.99),
+    'a lone key after 1.1 s of quiet (ms)': ({ lone }) => median(lone),
+    'cleaning, from process start (s)': ({ seconds }) => seconds,
+    'peak memory (MiB)': ({ peak }) => peak,
+    patches: ({ patches }) => patches,
+  };
+  compare(`${stage.names.length} objects, medians of ${rounds} rounds`, measures, results);
+}
+
+export async function largeNamespace(stage) {
+  const { plane } = stage.ns;
+  const [spare, ...swept] = stage.names;
+  const everyWrite = () => writesTo(plane, 'statefulsets', 'events', 'configmaps');
+  const results = await alternate(1, async (remover) => {
+    await stage.polluteAll(swept);
+    const result = await sweep(stage, remover, async () => {
+      await stage.until(() => stage.polluted.size < 0.9 * swept.length);
+      return stage.lifetime(spare);
+    });
+    const before = await everyWrite();
+    await sleep(10_000);
+    const idleWrites = (await everyWrite()) - before;
+    await result.running.stop();
+    // The one write of the spare object's key was the benchmark's own.
+    return { ...result, idleWrites, patches: result.patches - 1 };
+  });
+  const measures = {
+    'cleaning, from process start (s)': ({ seconds }) => seconds,
+    'a new key during the sweep (ms)': ({ extra }) => extra,
+    'peak memory (MiB)': ({ peak }) => peak,
+    patches: ({ patches }) => patches,
+    'writes in 10 idle seconds': ({ idleWrites }) => idleWrites,
+  };
+  compare(`${stage.names.length} objects, one round`, measures, results);
+}
