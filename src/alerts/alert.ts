@@ -46,7 +46,7 @@ export function toAlert(
     summary: truncate(summary, 2000),
     next: truncate(next, 2000),
     startsAt: isoTime(since),
-    endsAt: status === 'resolved' ? isoTime(Date.now()) : undefined,
+    endsAt: status === 'resolved' ? isoTime(Math.max(since, Date.now())) : undefined,
   };
 }
 

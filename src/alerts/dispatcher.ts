@@ -1,22 +1,13 @@
-import {
-  ignoreElements,
-  interval,
-  lastValueFrom,
-  merge,
-  takeUntil,
-  tap,
-  timer,
-  type Observable,
-  type Subscription,
-} from 'rxjs';
 import type { Logger } from 'pino';
-import type { Condition, Outcome, Report } from '../guard/outcomes.ts';
+import { ignoreElements, interval, lastValueFrom, tap, type Observable, type Subscription } from 'rxjs';
+import { SEVERITIES, SEVERITY_OF, type Condition, type Outcome, type Report } from '../guard/outcomes.ts';
 import { objectId } from '../policy/subject.ts';
 import { count } from '../text/phrases.ts';
 import { MINUTE, SECOND } from '../text/time.ts';
 import { toAlert, type Alert } from './alert.ts';
-import { Channel, MOST_QUEUED, type Delivery } from './channel.ts';
-import { post } from './post.ts';
+import { Channel, type Delivery, type Post } from './channel.ts';
+import { describeReply, post } from './post.ts';
+import { MOST_QUEUED } from './queue.ts';
 import { wants } from './receiver.ts';
 import type { Destination } from './receivers.ts';
 
@@ -40,6 +31,7 @@ export class Dispatcher {
     private readonly namespace: string,
     private readonly log: Logger,
     private readonly onDelivery: OnDelivery,
+    private readonly transport: Post = post,
   ) {}
 
   /** A receiver that has not changed keeps its queue. A new one is told what is firing. */
@@ -54,24 +46,22 @@ export class Dispatcher {
   }
 
   accept(outcome: Outcome): void {
-    if (outcome.event === 'notice') {
+    if (outcome.event === 'notice' && this.routes.length > 0) {
       const { report } = outcome;
-      return this.offer(
-        this.routes,
-        'notice',
-        report,
-        report.object ? objectId(report.object) : '',
-        Date.now(),
-      );
+      const scope = report.object ? objectId(report.object) : '';
+      return this.offer(this.routes, 'notice', { report, scope, since: Date.now() });
     }
     if (!('scope' in outcome)) return;
-    const { event, report, scope, since } = outcome;
+    const { event, report, scope } = outcome;
     const key = `${report.type} ${scope}`;
+    const earlier = this.firing.get(key);
     if (event === 'firing' || event === 'changed') this.firing.set(key, outcome);
     else this.firing.delete(key);
 
-    if (event === 'changed') this.offer(this.forgetful(), 'firing', report, scope, since);
-    else if (event !== 'withdrawn') this.offer(this.routes, event, report, scope, since);
+    if (event === 'withdrawn') return;
+    if (event !== 'changed') return this.offer(this.routes, event, outcome);
+    // A new key is news to everyone. New words about the same keys only update what Alertmanager shows.
+    this.offer(gainsKey(earlier?.report, report) ? this.routes : this.forgetful(), 'firing', outcome);
   }
 
   resending(): Observable<never> {
@@ -82,9 +72,12 @@ export class Dispatcher {
   }
 
   async close(routes = this.routes): Promise<void> {
-    for (const { subscription } of routes) subscription.unsubscribe();
-    const flushed$ = merge(...routes.map(({ channel }) => channel.flush())).pipe(takeUntil(timer(FLUSH_FOR)));
-    await lastValueFrom(flushed$, { defaultValue: undefined });
+    await Promise.all(
+      routes.map(({ subscription, channel }) => {
+        subscription.unsubscribe();
+        return lastValueFrom(channel.flush(FLUSH_FOR), { defaultValue: undefined });
+      }),
+    );
   }
 
   private forgetful(): Route[] {
@@ -93,26 +86,20 @@ export class Dispatcher {
 
   private repeatFiring(routes: readonly Route[]): void {
     if (routes.length === 0) return;
-    const conditions = [...this.firing.values()];
-    // Reported foreign keys can outnumber a queue. They go last, so that they are the ones left out.
-    const ranked = conditions.toSorted(
-      (one, other) => Number(one.report.type === 'foreign') - Number(other.report.type === 'foreign'),
-    );
+    const rank = ({ report }: Condition): number => SEVERITIES.indexOf(SEVERITY_OF[report.type]);
+    // Conditions can outnumber a queue. The same ones are left out each time, so that none flaps.
+    const ranked = [...this.firing.values()].sort((one, other) => rank(other) - rank(one));
     for (const route of routes) {
       const wanted = ranked.filter(({ report }) => wants(route.receiver, report.type));
-      for (const { report, scope, since } of wanted.slice(0, MOST_QUEUED))
-        this.offer([route], 'firing', report, scope, since);
-      if (wanted.length > MOST_QUEUED)
-        this.onDelivery(route.label, { result: 'dropped' }, wanted.length - MOST_QUEUED);
+      for (const condition of wanted.slice(0, MOST_QUEUED)) this.offer([route], 'firing', condition);
+      if (wanted.length > MOST_QUEUED) route.channel.overflow(wanted.length - MOST_QUEUED);
     }
   }
 
   private offer(
     routes: readonly Route[],
     status: Alert['status'],
-    report: Report,
-    scope: string,
-    since: number,
+    { report, scope, since }: { report: Report; scope: string; since: number },
   ): void {
     let alert: Alert | undefined;
     for (const { receiver, channel } of routes) {
@@ -123,21 +110,40 @@ export class Dispatcher {
 
   private open(destination: Destination, identity: string): Route {
     const { label, endpoint } = destination;
-    let lastProblem: string | undefined;
-    const channel = new Channel(endpoint, post, (delivery, alerts) => {
+    const logDelivery = deliveryLog(this.log, label);
+    const channel = new Channel(endpoint, this.transport, (delivery, alerts) => {
       this.onDelivery(label, delivery, alerts);
-      if (delivery.result === 'dropped') return;
-      const problem = delivery.result === 'delivered' ? undefined : `${delivery.result} ${delivery.detail}`;
-      if (problem && problem !== lastProblem) {
-        const fate =
-          delivery.result === 'retry' ? 'The guard keeps trying.' : `${count(alerts, 'alert')} dropped.`;
-        this.log.warn(
-          { event: 'delivery-failed', receiver: label },
-          `Receiver ${label} failed: ${delivery.detail}. ${fate}`,
-        );
-      }
-      lastProblem = problem;
+      logDelivery(delivery, alerts);
     });
     return { ...destination, identity, channel, subscription: channel.run().subscribe() };
   }
+}
+
+function gainsKey(before: Report | undefined, after: Report): boolean {
+  const known = new Set(before?.keys);
+  return after.keys?.some((key) => !known.has(key)) ?? false;
+}
+
+/** Logs each trouble of a receiver once, until a message gets through. */
+function deliveryLog(log: Logger, receiver: string): (delivery: Delivery, alerts: number) => void {
+  const logged = new Set<string>();
+  let failing = false;
+  return (delivery, alerts) => {
+    const { result, detail } = delivery;
+    if (result === 'delivered') {
+      if (failing) log.info({ event: 'delivery-restored', receiver }, `Receiver ${receiver} works again.`);
+      failing = false;
+      return logged.clear();
+    }
+    if (logged.has(detail)) return;
+    logged.add(detail);
+    if (result === 'dropped')
+      return log.warn({ event: 'alerts-dropped', receiver }, `Dropping alerts for ${receiver}: ${detail}.`);
+    failing = true;
+    const fate = result === 'retry' ? 'The guard keeps trying.' : `Dropped ${count(alerts, 'alert')}.`;
+    log.warn(
+      { event: 'delivery-failed', receiver },
+      `Receiver ${receiver} failed: ${describeReply(delivery)} ${fate}`,
+    );
+  };
 }

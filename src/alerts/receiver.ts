@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { choice, someOf, text } from '../config/fields.ts';
 import { SEVERITIES, SEVERITY_OF, type ReportType, type Severity } from '../guard/outcomes.ts';
 import { UserError } from '../text/errors.ts';
-import type { Alert } from './alert.ts';
+import type { Batch } from './queue.ts';
 
 /** One address that takes alerts. Its URL and headers may be secret, and are never shown. */
 export interface Endpoint {
@@ -10,8 +10,12 @@ export interface Endpoint {
   /** Whether it must hear again and again that a condition still fires. */
   readonly forgets?: boolean;
   readonly mostPerRequest: number;
-  /** Called again for each retry, with the same `delivery`. */
-  request(alerts: readonly Alert[], delivery: string): { body: string; headers?: Record<string, string> };
+  /** The most time between two messages while alerts keep coming. */
+  readonly longestPause: number;
+  /** The only bodies of a refusal that may be shown. */
+  readonly reasons?: readonly string[];
+  /** Called again for each retry. */
+  request(batch: Batch): { body: string; headers?: Record<string, string> };
 }
 
 export interface Receiver {
@@ -19,9 +23,15 @@ export interface Receiver {
   readonly name?: string;
   readonly minSeverity: Severity;
   readonly types?: readonly ReportType[];
+  readonly labels?: Readonly<Record<string, string>>;
   /** Throws UserError if a secret is missing. */
   endpoints(environment: NodeJS.ProcessEnv): Endpoint[];
 }
+
+const IDENTIFIER = /^[A-Za-z_]\w*$/;
+const OWN_LABELS = ['alertname', 'type', 'severity', 'namespace', 'kind', 'name', 'id'];
+
+const labelValue = z.preprocess((typed) => (typeof typed === 'boolean' ? String(typed) : typed), text);
 
 export const commonFields = {
   name: text.optional().describe('Names the receiver in logs and metrics.'),
@@ -29,6 +39,15 @@ export const commonFields = {
   types: someOf(choice(...(Object.keys(SEVERITY_OF) as [ReportType])))
     .optional()
     .describe('Only alerts of these types.'),
+  labels: z
+    .record(z.string().regex(IDENTIFIER), labelValue, {
+      error: 'write labels as name: value, with names of letters, digits and "_".',
+    })
+    .refine((labels) => !OWN_LABELS.some((name) => name in labels), {
+      error: `the guard sets these labels itself: ${OWN_LABELS.join(', ')}. Choose another name.`,
+    })
+    .optional()
+    .describe('Sent with every alert: the name of the cluster, for one.'),
 };
 
 function isHttpUrl(url: string): boolean {
@@ -45,14 +64,14 @@ export const httpUrl = z
 
 export const variableName = z
   .string()
-  .regex(/^[A-Za-z_]\w*$/, { error: 'write the name of an environment variable, not its value.' });
+  .regex(IDENTIFIER, { error: 'write the name of an environment variable, not its value.' });
 
 export function secretFrom(environment: NodeJS.ProcessEnv, name: string): string {
   // A Secret made from a file usually ends in a newline.
   const value = environment[name]?.trim();
   if (value) return value;
   throw new UserError(
-    `the environment variable ${name}, which "alerts" names, is not set. Give it to the pod from a Secret.`,
+    `the environment variable ${name}, which "alerts" names, is empty or not set. Give it to the pod from a Secret.`,
   );
 }
 

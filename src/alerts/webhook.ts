@@ -33,8 +33,10 @@ export const webhook = fields({
         {
           url: settings.url ? new URL(settings.url) : urlFrom(environment, settings.urlEnv ?? ''),
           mostPerRequest: 500,
-          request(alerts, delivery) {
-            const body = JSON.stringify({ version: BODY_VERSION, delivery, alerts });
+          longestPause: 8 * SECOND,
+          request({ id, alerts, dropped }) {
+            const { labels = {} } = settings;
+            const body = JSON.stringify({ version: BODY_VERSION, delivery: id, labels, dropped, alerts });
             return { body, headers: secret ? signature(secret, body) : undefined };
           },
         },

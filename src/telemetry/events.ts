@@ -7,6 +7,7 @@ import { Collection } from '../kube/collection.ts';
 import { hasStatus } from '../kube/errors.ts';
 import { apiVersionOf, EVENTS } from '../kube/resource.ts';
 import { GUARD_NAME } from '../policy/objects.ts';
+import { objectId } from '../policy/subject.ts';
 import { messageOf } from '../text/errors.ts';
 import { printable } from '../text/escape.ts';
 import { pascalCase } from '../text/phrases.ts';
@@ -15,6 +16,10 @@ import type { Metrics } from './metrics.ts';
 
 const BURST = 20;
 const REFILL_EVERY = 5 * SECOND;
+// Past these, the repeats on one object share a write, and leave the allowance to other objects.
+const PROMPT_REPEATS = 5;
+const LATER_REPEATS_EVERY = 15 * SECOND;
+const MOST_WAITING = 60;
 const MOST_SERIES = 500;
 const MESSAGE_BYTES = 1024;
 
@@ -33,94 +38,148 @@ class Allowance {
   }
 }
 
+/** One Event and its repeats. */
 interface Series {
-  name?: string;
+  readonly object: ObjectReference;
+  readonly resolved: boolean;
+  readonly allowance: Allowance;
+  readonly firstAt: number;
+  lastAt: number;
+  report: Report;
   count: number;
+  /** Set once it is stored. */
+  name?: string;
+  queuedAt: number;
+  /** A write is on its way, and will carry the count as it is then. */
+  due?: 'queued' | NodeJS.Timeout;
 }
 
 /** Writes core Events, so that `kubectl describe` tells an object's story. */
 export class EventRecorder {
   private readonly events: Collection;
   private readonly series = new Map<string, Series>();
-  /** Apart, so that a sweep of removals cannot crowd out a fight. */
-  private readonly allowances = { Normal: new Allowance(), Warning: new Allowance() };
+  /** Apart, so that a sweep of removals cannot crowd out a fight, nor a start's findings a removal. */
+  private readonly allowances = {
+    warnings: new Allowance(),
+    changes: new Allowance(),
+    rest: new Allowance(),
+  };
   private writing: Promise<void> = Promise.resolve();
   private waiting = 0;
   private lastProblem?: string;
 
   constructor(
     connection: Connection,
-    private readonly inventory: Inventory,
-    private readonly metrics: Metrics,
+    private readonly inventory: Pick<Inventory, 'get' | 'guards'>,
+    private readonly metrics: Pick<Metrics, 'countEvent'>,
     private readonly log: Logger,
   ) {
     this.events = new Collection(connection.client, EVENTS, connection.namespace);
   }
 
   accept(outcome: Outcome): void {
-    if (outcome.event !== 'notice' && outcome.event !== 'firing') return;
-    const { report } = outcome;
+    if (!('report' in outcome) || outcome.event === 'withdrawn') return;
+    const { report, event } = outcome;
     const { object } = report;
     if (!object) return;
+    const resolved = event === 'resolved';
+    const serious = SEVERITY_OF[report.type] !== 'info';
+    if (resolved && !(serious && this.inventory.get(objectId(object))?.subject.uid === object.uid)) return;
 
-    const key = `${object.uid} ${report.type} ${report.keys?.slice(0, 5).join()}`;
-    const series = this.series.get(key) ?? { count: 0 };
-    series.count++;
-    const type = SEVERITY_OF[report.type] === 'info' ? 'Normal' : 'Warning';
-    if (this.waiting >= 2 * BURST || !this.allowances[type].spend())
-      return this.metrics.countEvent('dropped');
-
-    this.series.delete(key);
-    this.series.set(key, series);
-    if (this.series.size > MOST_SERIES) this.series.delete(this.series.keys().next().value ?? key);
-    this.waiting++;
-    this.writing = this.writing.then(() => this.write(series, type, object, report));
+    const key = `${object.uid} ${report.type} ${resolved} ${report.keys?.slice(0, 5).join()}`;
+    const now = Date.now();
+    const known = this.series.get(key);
+    if (known) {
+      Object.assign(known, { report, lastAt: now, count: known.count + 1 });
+      this.remember(key, known);
+      return this.repeat(known);
+    }
+    const allowance =
+      this.allowances[serious && !resolved ? 'warnings' : event === 'notice' ? 'changes' : 'rest'];
+    const series = { object, resolved, allowance, report, firstAt: now, lastAt: now, count: 1, queuedAt: 0 };
+    if (this.enqueue(series)) this.remember(key, series);
   }
 
   async flush(): Promise<void> {
+    for (const series of this.series.values()) {
+      if (typeof series.due !== 'object') continue;
+      clearTimeout(series.due);
+      this.enqueue(series);
+    }
     await this.writing;
   }
 
-  private async write(series: Series, type: string, object: ObjectReference, report: Report): Promise<void> {
-    const now = isoTime(Date.now()).replace(/\.\d+/, '');
-    const latest = {
-      count: series.count,
-      lastTimestamp: now,
-      message: clipped(printable(`${report.summary} ${report.next}`)),
-    };
+  private remember(key: string, series: Series): void {
+    this.series.delete(key);
+    this.series.set(key, series);
+    if (this.series.size > MOST_SERIES) this.series.delete(this.series.keys().next().value ?? key);
+  }
+
+  private repeat(series: Series): void {
+    if (series.due) return;
+    const wait =
+      series.count > PROMPT_REPEATS ? series.queuedAt + LATER_REPEATS_EVERY - performance.now() : 0;
+    if (wait > 0) series.due = setTimeout(() => this.enqueue(series), wait).unref();
+    else this.enqueue(series);
+  }
+
+  private enqueue(series: Series): boolean {
+    const admitted = this.waiting < MOST_WAITING && series.allowance.spend();
+    series.due = admitted ? 'queued' : undefined;
+    if (!admitted) {
+      this.metrics.countEvent('dropped');
+      return false;
+    }
+    series.queuedAt = performance.now();
+    this.waiting++;
+    this.writing = this.writing.then(() => this.write(series));
+    return true;
+  }
+
+  private async write(series: Series): Promise<void> {
+    series.due = undefined;
+    const { report, count, lastAt, resolved, name } = series;
+    const text = resolved ? `No longer so: ${report.summary}` : `${report.summary} ${report.next}`;
+    const latest = { count, lastTimestamp: timestamp(lastAt), message: clipped(printable(text)) };
     try {
-      if (!(series.name && (await this.repeat(series.name, latest)))) {
-        const resource = this.inventory.guards(object.type);
-        const { namespace } = this.events;
-        const name = `${GUARD_NAME}.${randomBytes(8).toString('hex')}`;
-        await this.events.create({
-          metadata: { name },
-          involvedObject: {
-            apiVersion: resource && apiVersionOf(resource),
-            kind: object.type.kind,
-            namespace,
-            name: object.name,
-            uid: object.uid,
-          },
-          reason: `Annotation${pascalCase(report.type)}`,
-          type,
-          source: { component: GUARD_NAME },
-          firstTimestamp: now,
-          ...latest,
-        });
-        series.name = name;
-      }
+      if (!(name && (await this.update(name, latest)))) series.name = await this.create(series, latest);
       this.metrics.countEvent('written');
+      this.lastProblem = undefined;
     } catch (error) {
       this.metrics.countEvent('failed');
-      if (this.lastProblem !== messageOf(error)) this.log.warn({ event: 'event-failed' }, messageOf(error));
-      this.lastProblem = messageOf(error);
+      // The API server's message names the Event, which differs each time.
+      const problem = messageOf(error).replace(/\.[0-9a-f]{16}\b/g, '');
+      if (problem !== this.lastProblem)
+        this.log.warn({ event: 'event-failed' }, `An Event is lost: ${problem}`);
+      this.lastProblem = problem;
     }
     this.waiting--;
   }
 
+  private async create({ object, report, resolved, firstAt }: Series, latest: object): Promise<string> {
+    const resource = this.inventory.guards(object.type);
+    const name = `${GUARD_NAME}.${randomBytes(8).toString('hex')}`;
+    await this.events.create({
+      metadata: { name },
+      involvedObject: {
+        apiVersion: resource && apiVersionOf(resource),
+        kind: object.type.kind,
+        namespace: this.events.namespace,
+        name: object.name,
+        uid: object.uid,
+      },
+      reason: `Annotation${pascalCase(report.type)}${resolved ? 'Resolved' : ''}`,
+      type: resolved || SEVERITY_OF[report.type] === 'info' ? 'Normal' : 'Warning',
+      source: { component: GUARD_NAME },
+      reportingComponent: GUARD_NAME,
+      firstTimestamp: timestamp(firstAt),
+      ...latest,
+    });
+    return name;
+  }
+
   /** False if the Event has expired. */
-  private async repeat(name: string, latest: object): Promise<boolean> {
+  private async update(name: string, latest: object): Promise<boolean> {
     try {
       await this.events.patch(name, latest, { metadataOnly: true });
       return true;
@@ -131,7 +190,12 @@ export class EventRecorder {
   }
 }
 
+function timestamp(time: number): string {
+  return isoTime(time).replace(/\.\d+/, '');
+}
+
 function clipped(message: string): string {
-  const { read } = new TextEncoder().encodeInto(message, new Uint8Array(MESSAGE_BYTES));
-  return message.slice(0, read);
+  if (Buffer.byteLength(message) <= MESSAGE_BYTES) return message;
+  const room = new Uint8Array(MESSAGE_BYTES - Buffer.byteLength('…'));
+  return `${message.slice(0, new TextEncoder().encodeInto(message, room).read)}…`;
 }
