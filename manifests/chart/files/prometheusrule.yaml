@@ -1,0 +1,214 @@
+# Each rule covers the guards of every namespace that the Prometheus scrapes.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: annotation-guard
+  labels:
+    app.kubernetes.io/name: annotation-guard
+spec:
+  groups:
+    # What a guard cannot be trusted to say about itself.
+    - name: annotation-guard.health
+      rules:
+        - alert: AnnotationGuardDown
+          expr: |-
+            group by (namespace) (max_over_time(up{job="annotation-guard"}[6h]))
+            unless on (namespace) up{job="annotation-guard"} == 1
+          for: 5m
+          labels: { severity: critical }
+          annotations:
+            summary: No replica of the guard answers.
+            description: >-
+              Nothing guards {{ $labels.namespace }}. Look at its pods: kubectl describe pods -n
+              {{ $labels.namespace }} -l app.kubernetes.io/name=annotation-guard
+            runbook: docs/runbooks.md#annotationguarddown
+        - alert: AnnotationGuardNoLeader
+          expr: max by (namespace) (annotation_guard_leader) == 0
+          for: 5m
+          labels: { severity: critical }
+          annotations:
+            summary: No replica of the guard holds the Lease.
+            description: >-
+              The guard in {{ $labels.namespace }} runs, but removes nothing. For the cause: kubectl logs -n
+              {{ $labels.namespace }} -l app.kubernetes.io/name=annotation-guard --tail=50
+            runbook: docs/runbooks.md#annotationguardnoleader
+        - alert: AnnotationGuardBacklog
+          expr: max by (namespace) (annotation_guard_queue_depth) > 100
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: Objects wait for the guard.
+            description: >-
+              More than 100 objects in {{ $labels.namespace }} have been queued for 15 minutes, so keys live
+              longer than they should. Check the latency of the API server and the CPU of the guard.
+            runbook: docs/runbooks.md#annotationguardbacklog
+        - alert: AnnotationGuardDeliveryFailing
+          expr: |-
+            sum by (namespace, receiver) (increase(annotation_guard_alert_deliveries_total{result="retry"}[10m])) > 0
+            unless sum by (namespace, receiver) (increase(annotation_guard_alert_deliveries_total{result="delivered"}[10m])) > 0
+          for: 10m
+          labels: { severity: warning }
+          annotations:
+            summary: A receiver does not take alerts.
+            description: >-
+              The guard in {{ $labels.namespace }} keeps trying {{ $labels.receiver }}. Run
+              "annotation-guard test-alert" in its pod.
+            runbook: docs/runbooks.md#annotationguarddeliveryfailing
+        - alert: AnnotationGuardAlertsDropped
+          expr: sum by (namespace, receiver) (increase(annotation_guard_alerts_dropped_total[15m])) > 0
+          labels: { severity: warning }
+          annotations:
+            summary: Alerts were lost.
+            description: >-
+              The receiver {{ $labels.receiver }} refused alerts from {{ $labels.namespace }}, or its queue
+              was full. The log of the guard has each of them.
+            runbook: docs/runbooks.md#annotationguardalertsdropped
+        - alert: AnnotationGuardAdmissionErrors
+          expr: sum by (namespace) (increase(annotation_guard_admissions_total{result="error"}[10m])) > 0
+          labels: { severity: warning }
+          annotations:
+            summary: The webhook failed to judge a write.
+            description: >-
+              Writes in {{ $labels.namespace }} went through unchanged. For the cause: kubectl logs -n
+              {{ $labels.namespace }} -l app.kubernetes.io/name=annotation-guard --tail=50
+            runbook: docs/runbooks.md#annotationguardadmissionerrors
+        - alert: AnnotationGuardCertificateExpiring
+          expr: min by (namespace) (annotation_guard_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: The certificate of the webhook has less than a week left.
+            description: >-
+              Once it has expired, the API server skips the webhook in {{ $labels.namespace }} and stores
+              keys that it would have stopped. Renew the certificate.
+            runbook: docs/runbooks.md#annotationguardcertificateexpiring
+    # The guard sends these names to Alertmanager too, for each object, so one silence covers both.
+    - name: annotation-guard.conditions
+      rules:
+        - alert: AnnotationGuardBlind
+          expr: max by (namespace) (annotation_guard_conditions{type="blind"}) > 0
+          for: 5m
+          labels: { severity: critical }
+          annotations:
+            summary: The guard cannot see something that it depends on.
+            description: >-
+              The guard in {{ $labels.namespace }} does not act on what it cannot see. For the cause:
+              kubectl logs -n {{ $labels.namespace }} -l app.kubernetes.io/name=annotation-guard --tail=50
+            runbook: docs/runbooks.md#annotationguardblind
+        - alert: AnnotationGuardSuspended
+          expr: max by (namespace) (annotation_guard_conditions{type="suspended"}) > 0
+          labels: { severity: critical }
+          annotations:
+            summary: The guard has stopped all patches.
+            description: >-
+              A patch by the guard changed the spec of a StatefulSet in {{ $labels.namespace }}, so a
+              mutating webhook or policy rides on its writes. Exempt the guard from that, then run:
+              annotation-guard resume -n {{ $labels.namespace }}
+            runbook: docs/runbooks.md#annotationguardsuspended
+        - alert: AnnotationGuardFight
+          expr: max by (namespace) (annotation_guard_conditions{type="fight"}) > 0
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: A writer keeps putting back what the guard removes.
+            description: >-
+              For the objects, the writer and the lasting fix: annotation-guard scan -n
+              {{ $labels.namespace }}
+            runbook: docs/runbooks.md#annotationguardfight
+        - alert: AnnotationGuardPolluted
+          expr: max by (namespace) (annotation_guard_conditions{type="polluted"}) > 0
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: Keys that a rule forbids stay in place.
+            description: >-
+              For the objects and the reason: annotation-guard scan -n {{ $labels.namespace }}
+            runbook: docs/runbooks.md#annotationguardpolluted
+        - alert: AnnotationGuardConflict
+          expr: max by (namespace) (annotation_guard_conditions{type="conflict"}) > 0
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: Two other tools fight over an annotation.
+            description: >-
+              The guard takes no part. For the objects and the tools: kubectl get events -n
+              {{ $labels.namespace }} --field-selector reason=AnnotationConflict
+            runbook: docs/runbooks.md#annotationguardconflict
+        - alert: AnnotationGuardLost
+          expr: max by (namespace) (annotation_guard_conditions{type="lost"}) > 0
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: A preserved key is gone, and was not restored.
+            description: >-
+              For the objects and the keys: kubectl get events -n {{ $labels.namespace }} --field-selector
+              reason=AnnotationLost
+            runbook: docs/runbooks.md#annotationguardlost
+        - alert: AnnotationGuardTagPending
+          expr: max by (namespace) (annotation_guard_conditions{type="tag-pending"}) > 0
+          for: 1h
+          labels: { severity: warning }
+          annotations:
+            summary: An operator has not read its new ignore list.
+            description: >-
+              The guard in {{ $labels.namespace }} goes on removing the keys until the operator restarts.
+              Restart it.
+            runbook: docs/runbooks.md#annotationguardtagpending
+        - alert: AnnotationGuardTagFailed
+          expr: max by (namespace) (annotation_guard_conditions{type="tag-failed"}) > 0
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: The guard cannot tell an owner to ignore a key.
+            description: >-
+              For the objects and the reason: kubectl get events -n {{ $labels.namespace }} --field-selector
+              reason=AnnotationTagFailed
+            runbook: docs/runbooks.md#annotationguardtagfailed
+        - alert: AnnotationGuardPatchFailed
+          expr: max by (namespace) (annotation_guard_conditions{type="patch-failed"}) > 0
+          for: 10m
+          labels: { severity: warning }
+          annotations:
+            summary: The API server refuses patches by the guard.
+            description: >-
+              For the objects and the answer: kubectl get events -n {{ $labels.namespace }} --field-selector
+              reason=AnnotationPatchFailed
+            runbook: docs/runbooks.md#annotationguardpatchfailed
+        - alert: AnnotationGuardUnlistedStopped
+          expr: max by (namespace) (annotation_guard_conditions{type="unlisted-stopped"}) > 0
+          labels: { severity: warning }
+          annotations:
+            summary: Removals of unlisted keys have stopped at their limit.
+            description: >-
+              Check for keys that should have stayed: annotation-guard history -n {{ $labels.namespace }}
+            runbook: docs/runbooks.md#annotationguardunlistedstopped
+        - alert: AnnotationGuardConfigRefused
+          expr: max by (namespace) (annotation_guard_conditions{type="config-refused"}) > 0
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: The guard has refused its new configuration.
+            description: >-
+              The last good one stays in force, but the guard cannot start again with this one. For the
+              cause: kubectl logs -n {{ $labels.namespace }} -l app.kubernetes.io/name=annotation-guard
+              --tail=50
+            runbook: docs/runbooks.md#annotationguardconfigrefused
+        - alert: AnnotationGuardStateUnsaved
+          expr: max by (namespace) (annotation_guard_conditions{type="state-unsaved"}) > 0
+          for: 10m
+          labels: { severity: warning }
+          annotations:
+            summary: The guard cannot store its state.
+            description: >-
+              A restart would forget its fights and its recent history. For the cause: kubectl logs -n
+              {{ $labels.namespace }} -l app.kubernetes.io/name=annotation-guard --tail=50
+            runbook: docs/runbooks.md#annotationguardstateunsaved
+        - alert: AnnotationGuardPaused
+          expr: max by (namespace) (annotation_guard_conditions{type="paused"}) > 0
+          for: 1d
+          labels: { severity: info }
+          annotations:
+            summary: The guard has been paused for a day.
+            description: >-
+              If that was forgotten: annotation-guard resume -n {{ $labels.namespace }}
+            runbook: docs/runbooks.md#annotationguardpaused

@@ -1,0 +1,51 @@
+{{/* The configuration as JSON, whether it was given inline or as a file's text. */}}
+{{- define "guard.config" -}}
+{{- $config := .Values.config | default dict }}
+{{- if kindIs "string" $config }}
+  {{- $config = fromYaml $config }}
+  {{- with $config.Error }}
+    {{- fail (printf "config is not a YAML mapping: %s. \"annotation-guard check -c FILE\" shows the line." .) }}
+  {{- end }}
+{{- end }}
+{{- toJson $config }}
+{{- end }}
+
+{{/* The guard reads its choices in any letter case. */}}
+{{- define "guard.choice" -}}
+{{ toString . | trim | lower }}
+{{- end }}
+
+{{/* The guarded kinds as a JSON list of {group, plural, builtIn}. A chart cannot ask discovery. */}}
+{{- define "guard.kinds" -}}
+{{- $builtIn := .Files.Get "files/kinds.json" | fromJsonArray }}
+{{- $kinds := list }}
+{{- range $spelling := (include "guard.config" . | fromJson).kinds | default (list "StatefulSet") }}
+  {{- $parts := regexReplaceAll "^([^.]+)\\.v\\d+((alpha|beta)\\d+)?\\." (lower $spelling) "${1}." | splitList "." }}
+  {{- $name := first $parts }}
+  {{- $group := rest $parts | join "." }}
+  {{- $kind := dict }}
+  {{- range $builtIn }}
+    {{- if and (has $name .names) (or (not $group) (eq $group .group)) }}
+      {{- with .refusal }}{{ fail (printf "config.kinds: %s" .) }}{{ end }}
+      {{- $kind = dict "group" .group "plural" .plural "builtIn" true }}
+    {{- end }}
+  {{- end }}
+  {{- if not $kind }}
+    {{- if not (and $group (regexMatch "^[a-z][a-z0-9-]*s(\\.[a-z0-9-]+)+$" $spelling)) }}
+      {{- fail (printf "config.kinds: %q is not a built-in kind. Write a custom kind as PLURAL.GROUP in lower case, such as kafkas.kafka.strimzi.io." $spelling) }}
+    {{- end }}
+    {{- $kind = dict "group" $group "plural" $name "builtIn" false }}
+  {{- end }}
+  {{- $kinds = append $kinds $kind }}
+{{- end }}
+{{- uniq $kinds | toJson }}
+{{- end }}
+
+{{/* Not empty if a rule is scoped by Applications, as the default rule is. */}}
+{{- define "guard.needsApplications" -}}
+{{- $config := include "guard.config" . | fromJson }}
+{{- if not (hasKey $config "rules") }}yes{{ end }}
+{{- range append ($config.rules | default list) ($config.unlisted | default dict) }}
+  {{- if eq (include "guard.choice" .outside) "applications" }}yes{{ end }}
+{{- end }}
+{{- end }}

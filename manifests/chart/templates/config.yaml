@@ -1,0 +1,12 @@
+{{- $text := .Values.config | default dict }}
+{{- if not (kindIs "string" $text) }}
+  {{- $text = deepCopy $text }}
+  {{- $_ := set $text "version" ($text.version | default 1) }}
+  {{- $text = toYaml $text | printf "%s\n" }}
+{{- end }}
+# No checksum on the pod: the guard takes up an edit without a restart.
+apiVersion: v1
+kind: ConfigMap
+{{ include "guard.metadata" (list . "annotation-guard") }}
+data:
+  {{- dict "config.yaml" $text | toYaml | nindent 2 }}

@@ -1,0 +1,31 @@
+# ./names fills in NAMESPACE. If it is forgotten, the API server refuses the capitals.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: annotation-guard.NAMESPACE
+  labels:
+    app.kubernetes.io/name: annotation-guard
+webhooks:
+  - name: annotation-guard-webhook.NAMESPACE.svc
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    # A dead guard blocks nobody, and the watcher removes what got past.
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    # A later webhook may be the one that adds the key.
+    reinvocationPolicy: IfNeeded
+    clientConfig:
+      service:
+        name: annotation-guard-webhook
+        namespace: 'NAMESPACE'
+        path: /mutate
+        port: 443
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: 'NAMESPACE'
+    rules:
+      - apiGroups: [apps]
+        apiVersions: ['*']
+        operations: [UPDATE]
+        resources: [statefulsets, statefulsets/status]
+        scope: Namespaced
