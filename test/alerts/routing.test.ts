@@ -1,0 +1,91 @@
+import { expect, test } from 'vitest';
+import { MOST_QUEUED } from '../../src/alerts/queue.ts';
+import { condition, notice, times } from './samples.ts';
+import { ALERTMANAGER, BUSY, dispatching, OK, seconds, SLACK, WEBHOOK } from './virtual-time.ts';
+
+test('a receiver chooses by severity and by type', async () => {
+  const { accept, told } = dispatching([
+    { ...SLACK, minSeverity: 'warning' },
+    { ...WEBHOOK, types: ['removed', 'blind'] },
+    { ...ALERTMANAGER, minSeverity: 'critical', types: ['removed', 'blind'] },
+  ]);
+  accept(condition('firing', 'blind'), condition('firing', 'fight'), notice('removed'), notice('tagged'));
+  await seconds(2);
+  expect(told('slack')).toEqual(['firing blind db', 'firing fight db']);
+  expect(told('webhook')).toEqual(['firing blind db', 'notice removed db']);
+  expect(told('v2')).toEqual(['firing blind db']);
+});
+
+test('Alertmanager hears a condition each minute until it resolves; the others hear it once', async () => {
+  const { accept, told, requests } = dispatching([ALERTMANAGER, WEBHOOK]);
+  accept(condition('firing', 'fight'));
+  await seconds(190);
+  accept(condition('resolved', 'fight'));
+  await seconds(600);
+  expect(told('v2')).toEqual([...times(4, () => 'firing fight db'), 'resolved fight db']);
+  expect(told('webhook')).toEqual(['firing fight db', 'resolved fight db']);
+  const alerts = requests.flatMap((request) => request.alerts);
+  expect(new Set(alerts.map(({ id, startsAt }) => id + startsAt)).size).toBe(1);
+});
+
+test('an Alertmanager that was down gets only the latest state of what waited', async () => {
+  const { accept, requests } = dispatching([ALERTMANAGER], ({ at }) => (at < 600 ? BUSY : OK));
+  accept(condition('firing', 'fight'));
+  await seconds(500);
+  accept(condition('resolved', 'fight'));
+  await seconds(200);
+  expect(requests.at(-1).alerts).toMatchObject([{ status: 'resolved' }]);
+});
+
+test('a condition that gains a key fires again everywhere; new words go to Alertmanager alone', async () => {
+  const { accept, told } = dispatching([ALERTMANAGER, WEBHOOK]);
+  for (const [event, keys] of [
+    ['firing', ['a', 'b']],
+    ['changed', ['a']],
+    ['changed', ['a', 'c']],
+  ]) {
+    accept(condition(event, 'polluted', 'db', { keys }));
+    await seconds(15);
+  }
+  expect([told('v2').length, told('webhook').length]).toEqual([3, 2]);
+});
+
+test('a leader that steps down neither resolves nor repeats its conditions', async () => {
+  const { accept, told } = dispatching([ALERTMANAGER]);
+  accept(condition('firing', 'fight'));
+  await seconds(5);
+  accept(condition('withdrawn', 'fight'));
+  await seconds(600);
+  expect(told()).toEqual(['firing fight db']);
+});
+
+test('when conditions outnumber the queue, the most severe are the ones resent', async () => {
+  const { accept, told, requests } = dispatching([ALERTMANAGER]);
+  accept(...times(MOST_QUEUED + 5, (index) => condition('firing', 'polluted', `db-${index}`)));
+  accept(condition('firing', 'blind'));
+  await seconds(50);
+  requests.length = 0;
+  await seconds(50);
+  expect(told()).toHaveLength(MOST_QUEUED);
+  expect(told()[0]).toBe('firing blind db');
+});
+
+test('after a reload, a kept receiver hears nothing twice and a new one hears what fires', async () => {
+  const { accept, configure, told } = dispatching([WEBHOOK]);
+  accept(condition('firing', 'fight'), notice('removed', 'a'));
+  await seconds(30);
+  accept(notice('removed', 'b'));
+  configure([SLACK, WEBHOOK]);
+  await seconds(30);
+  expect(told('webhook')).toEqual(['firing fight db', 'notice removed a', 'notice removed b']);
+  expect(told('slack')).toEqual(['firing fight db']);
+});
+
+test('a receiver that a reload takes out gets what waited, and nothing after', async () => {
+  const { accept, configure, told } = dispatching([WEBHOOK]);
+  accept(notice('removed', 'a'));
+  configure([]);
+  accept(notice('removed', 'b'));
+  await seconds(600);
+  expect(told()).toEqual(['notice removed a']);
+});
