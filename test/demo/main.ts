@@ -1,0 +1,90 @@
+/** `npm run demo`. A heading says what is done; each line under it is read back from the API server. */
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { eventDrivenOwner, STRIMZI_MANAGER } from '../models/owners.ts';
+import { kappnavWriter } from '../models/writers.ts';
+import { eventually, KAPPNAV, startControlPlane } from '../support/index.ts';
+import { heading, say } from './printing.ts';
+import { KAFKA, MEMBER, openShop } from './shop.ts';
+
+const QUIET_SECONDS = 3;
+
+async function pollute(shop) {
+  heading('1. A model of kAppNav annotates a member of its Application, and Kafka, which is not one.');
+  const writers = await Promise.all([MEMBER, KAFKA].map((name) => kappnavWriter(shop.ns, name)));
+  await eventually(async () => (await shop.isAnnotated(MEMBER)) && (await shop.isAnnotated(KAFKA)));
+  await Promise.all(writers.map((writer) => writer.stop()));
+  await shop.show(MEMBER, KAFKA);
+}
+
+async function clean(shop) {
+  heading(`2. The guard starts, as ${await shop.guardUser()}.`);
+  const guard = await shop.ns.startGuard(shop.installed);
+  const event = await shop.event('AnnotationRemoved');
+  await shop.show(MEMBER, KAFKA);
+  say(event);
+  assert(await shop.isAnnotated(MEMBER), 'the member lost its keys');
+  assert(!(await shop.isAnnotated(KAFKA)), 'Kafka kept the keys');
+  return guard;
+}
+
+async function fight(shop) {
+  heading('3. kAppNav keeps returning.');
+  const started = performance.now();
+  const stopWatch = await shop.watch(KAFKA, (annotated) => {
+    const seconds = ((performance.now() - started) / 1000).toFixed(2).padStart(5);
+    say(`${seconds} s  ${KAFKA}: the keys are ${annotated ? 'back' : 'gone'}`);
+  });
+  const writer = await kappnavWriter(shop.ns, KAFKA);
+  const event = await shop.event('AnnotationFight');
+  await writer.stop();
+  stopWatch();
+  say(event);
+}
+
+async function prevent(shop) {
+  heading('4. The keys are cleared and the webhook is on. kAppNav writes again, watched by a model of an');
+  console.log('   operator that recreates Kafka at the sight of a foreign key.');
+  const { ns } = shop;
+  const cleared = Object.fromEntries(Object.keys(KAPPNAV).map((key) => [key, null]));
+  const before = await ns.annotate('StatefulSet', KAFKA, cleared, 'kubectl-annotate');
+  await ns.startGuardWithWebhook(shop.installed);
+
+  let events = 0;
+  const stopWatch = await shop.watch(KAFKA, () => events++);
+  const owner = await eventDrivenOwner(ns, shop.kafka, STRIMZI_MANAGER);
+  const writer = await kappnavWriter(ns, KAFKA);
+  const { status, headers } = await eventually(() => writer.answers[0]);
+  say(
+    `PUT ${status}, with the warning: ${JSON.parse(/"(?:[^"\\]|\\.)*"/.exec(headers.warning ?? '"none"')[0])}`,
+  );
+  await sleep(QUIET_SECONDS * 1000);
+  await Promise.all([writer.stop(), owner.stop()]);
+  stopWatch();
+
+  const versions = [before, await ns.get('StatefulSet', KAFKA)].map(
+    ({ metadata }) => metadata.resourceVersion,
+  );
+  say(
+    `${QUIET_SECONDS} s later: ${events} watch events, resourceVersion ${versions[0]} before and ${versions[1]} after`,
+  );
+  await shop.show(KAFKA);
+  assert(events === 0 && versions[0] === versions[1], 'the write changed the StatefulSet');
+}
+
+try {
+  console.log('Starting a throwaway etcd and kube-apiserver on loopback...');
+  const plane = await startControlPlane();
+  const shop = await openShop(plane);
+  await pollute(shop);
+  const guard = await clean(shop);
+  await fight(shop);
+  await guard.stop();
+  await prevent(shop);
+  await shop.ns.close();
+  await plane.stop();
+} catch (error) {
+  console.error(`The demo failed: ${error.message}`);
+  // Exiting ends every process that was started.
+  process.exit(1);
+}

@@ -1,0 +1,67 @@
+/** The resources in which owners are configured, and stand-ins for their CRDs that accept any field. */
+import { looseCrd } from '../support/index.ts';
+import { request } from './loop.ts';
+
+export const KAFKA_CRD = looseCrd('kafka.strimzi.io', 'v1beta2', 'Kafka');
+export const ZALANDO_CRD = looseCrd('acid.zalan.do', 'v1', 'OperatorConfiguration');
+
+/** Creates a resource as its deployer, and resolves with a handle on it. */
+export async function deploy(ns, object) {
+  const created = await ns.create(object, 'deployer');
+  const { kind, metadata } = object;
+  return {
+    created,
+    read: () => ns.get(kind, metadata.name),
+    patch: (changes) => ns.patch(kind, metadata.name, changes, 'deployer'),
+  };
+}
+
+/** With the fields that Strimzi's own CRD requires. */
+export function createKafka(ns, name, annotations = undefined) {
+  const storage = { type: 'ephemeral' };
+  const listeners = [{ name: 'plain', port: 9092, type: 'internal', tls: false }];
+  const template = annotations && { statefulset: { metadata: { annotations } } };
+  return deploy(ns, {
+    apiVersion: 'kafka.strimzi.io/v1beta2',
+    kind: 'Kafka',
+    metadata: { name },
+    spec: { kafka: { replicas: 1, listeners, storage, template }, zookeeper: { replicas: 1, storage } },
+  });
+}
+
+const ZALANDO_FORMS = {
+  OperatorConfiguration: {
+    apiVersion: 'acid.zalan.do/v1',
+    holding: (keys) => ({ configuration: { workers: 4, kubernetes: { ignored_annotations: keys } } }),
+    listed: (object) => object.configuration.kubernetes.ignored_annotations,
+  },
+  ConfigMap: {
+    apiVersion: 'v1',
+    holding: (keys) => ({ data: { workers: '4', ignored_annotations: keys?.join(',') } }),
+    listed: (object) => object.data.ignored_annotations?.split(','),
+  },
+};
+
+/** The configuration of Zalando's operator in one of its two forms, and the operator's pods. */
+export async function installZalando(ns, kind, ignored = undefined) {
+  const { apiVersion, holding, listed } = ZALANDO_FORMS[kind];
+  const name = 'postgres-operator';
+  const resource = await deploy(ns, { apiVersion, kind, metadata: { name }, ...holding(ignored) });
+  const pods = `/api/v1/namespaces/${ns.name}/pods`;
+  await deploy(ns, { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name } });
+
+  return {
+    ...resource,
+    target: { namespace: ns.name, kind, name },
+    list: async () => listed(await resource.read()) ?? [],
+    setList: (keys) => resource.patch(holding(keys)),
+    async startPod(labels = { 'app.kubernetes.io/name': name }) {
+      const spec = { serviceAccountName: name, containers: [{ name, image: 'example.invalid/operator:1' }] };
+      const { body } = await request(ns, 'POST', pods, {
+        metadata: { generateName: `${name}-`, labels },
+        spec,
+      });
+      return { stop: () => request(ns, 'DELETE', `${pods}/${body.metadata.name}?gracePeriodSeconds=0`) };
+    },
+  };
+}
