@@ -74,17 +74,16 @@ export class Guard {
     const patcher = (this.patcher = new Patcher(log, emit));
     const inCharge = (): boolean => this.inCharge();
     this.enforcer = new Enforcer({ inventory, surroundings, memory, board, tags, patcher, sent, inCharge });
+    // Not part of `run`: the answers to the patches in flight come after it is told to stop.
+    this.outcomes$.subscribe((outcome) => {
+      if (outcome.event === 'notice' && outcome.entry) this.keeper?.note(outcome.entry);
+    });
   }
 
   /** Runs until `stop$` fires, and completes when the patches in flight have been answered. */
   run(stop$: Observable<unknown>): Observable<never> {
     const { surroundings, inventory, sight } = this;
-    const upkeep$ = merge(
-      sight.raiseAlarms(this.replicaBoard),
-      surroundings.watch(),
-      this.journaling(),
-      this.pruning(),
-    );
+    const upkeep$ = merge(sight.raiseAlarms(this.replicaBoard), surroundings.watch(), this.pruning());
     const changedObjects$ = inventory.watch(surroundings.config$.pipe(map(({ kinds }) => kinds)));
     const everyObject$ = merge(surroundings.changes$, this.terms()).pipe(
       tap(() => this.reviewHalts()),
@@ -153,7 +152,10 @@ export class Guard {
           keeper.loaded$,
           keeper.run(),
           halts$,
-          this.tags.follow(() => this.surroundings.control?.resumed ?? ''),
+          this.tags.follow(
+            () => this.surroundings.control?.resumed ?? '',
+            () => this.surroundings.config.tag,
+          ),
         );
       }),
     );
@@ -172,8 +174,9 @@ export class Guard {
     const scope = `${id} conflict`;
     // The gap between a deletion and a recreation must not resolve the alert.
     if (!subject && this.board.get(scope, 'conflict') && this.rivalries.remembers(id)) return MINUTE;
+    const { now, exempt } = this.surroundings.circumstances(id);
     const conflict =
-      subject && this.rivalries.conflict(id, subject, this.surroundings.config.tag, Date.now());
+      subject && this.rivalries.conflict(id, subject, this.surroundings.config.tag, now, exempt);
     this.board.set(scope, [conflict?.report]);
     return conflict ? Math.min(delay ?? Infinity, conflict.until - Date.now()) : delay;
   }
@@ -182,7 +185,9 @@ export class Guard {
   private observe(transition: Transition): void {
     const { id, after } = transition;
     this.memory.overwrites.observe(transition);
-    this.rivalries.observe(transition, this.sent.observe(transition), Date.now());
+    const ours = this.sent.observe(transition);
+    // A standby would take the leader's removals for a stranger's.
+    if (this.options.leadership.isLeading()) this.rivalries.observe(transition, ours, Date.now());
     if (after && this.inCharge())
       this.memory.keepsakes.compare(id, after, this.surroundings.circumstances(id));
   }
@@ -195,12 +200,6 @@ export class Guard {
     stops.lift(control.resumed, config);
     if (wasSuspended && !stops.suspension) this.patcher.rehearseAgain();
     this.board.set('guard', haltReports(this.options.connection.namespace, stops, control));
-  }
-
-  private journaling(): Observable<unknown> {
-    return this.outcomes$.pipe(
-      tap((outcome) => outcome.event === 'notice' && outcome.entry && this.keeper?.note(outcome.entry)),
-    );
   }
 
   private pruning(): Observable<unknown> {

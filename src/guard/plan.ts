@@ -3,7 +3,6 @@ import { ownerOf } from '../owners/registry.ts';
 import type { TagStatus } from '../owners/tags.ts';
 import { ruleOf, type Judgement } from '../policy/judge.ts';
 import { GUARD_NAME, MARKER_KEY } from '../policy/objects.ts';
-import type { OnFight } from '../policy/policy.ts';
 import { reasonFor } from '../policy/reasons.ts';
 import { findAnnotation, type Annotation, type Subject } from '../policy/subject.ts';
 import type { Contest, Moment, Ruling } from './breaker.ts';
@@ -44,8 +43,15 @@ export function contestOf(id: string, { key, writers }: Annotation): Contest {
   return { id, key, writers };
 }
 
-export function onFightOf(subject: Subject, { decision }: Judgement): OnFight {
-  return ruleOf(decision)?.onFight ?? ownerOf(subject)?.onFight ?? 'hold';
+/** Until a tag is in force removal must go on, and where none can be had the owner's default stands in. */
+function stanceFor(
+  subject: Subject,
+  { decision }: Judgement,
+  tag: TagStatus | undefined,
+): 'hold' | 'persist' {
+  const chosen = ruleOf(decision)?.onFight;
+  const onFight = chosen && chosen !== 'tag' ? chosen : ownerOf(subject)?.onFight;
+  return tag?.status === 'pending' || onFight === 'persist' ? 'persist' : 'hold';
 }
 
 export function keysToTag(situation: Situation, { breaker }: Memory): Judgement[] {
@@ -97,14 +103,15 @@ function planKey(
     if (decision.action === 'tag') return;
   } else if (tag && tag.status !== 'pending') {
     if (tag === MARKED) plan.marked.push(judgement);
+    if (tag.status === 'not-needed') leave(plan, judgement, describeTag(tag));
     if (decision.action === 'remove') memory.breaker.concede(contest, situation);
     else memory.breaker.forget(id, annotation.key);
     return;
   }
 
   if (tracked.rebornWith?.delete(annotation.key)) memory.breaker.hold(contest, 'recreated', situation);
-  const persists = tag?.status === 'pending' || onFightOf(tracked.subject, judgement) === 'persist';
-  if (!obey(plan, memory.breaker.rule(contest, persists ? 'persist' : 'hold', situation))) return;
+  if (!obey(plan, memory.breaker.rule(contest, stanceFor(tracked.subject, judgement, tag), situation)))
+    return;
   if (decision.verdict === 'foreign' && !memory.stops.admitUnlisted(id, resumed, situation)) {
     return leave(plan, judgement, 'Removals under "unlisted" have stopped.');
   }

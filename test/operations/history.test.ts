@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { appended, JOURNAL_AGE, JOURNAL_BYTES } from '../../src/state/journal.ts';
 import { test } from '../support/fixtures.ts';
 import { eventually, inParallel } from '../support/index.ts';
-import { history, pollute, polluteUntilRemoved, STATUS } from './setup.ts';
+import { history, pollute, polluteUntilRemoved, STATUS } from '../support/pollution.ts';
 
 test.concurrent(
   'history gives the time, rule, writer and value, across a restart',

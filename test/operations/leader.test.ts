@@ -1,6 +1,6 @@
 import { test } from '../support/fixtures.ts';
 import { eventually, staysTrue } from '../support/index.ts';
-import { history, isClean, pollute, polluteUntilRemoved } from './setup.ts';
+import { history, isClean, pollute, polluteUntilRemoved } from '../support/pollution.ts';
 
 const LEASES = (ns) => `/apis/coordination.k8s.io/v1/namespaces/${ns.name}/leases/annotation-guard`;
 const lease = async (ns) => (await ns.plane.api('GET', LEASES(ns))).body.spec;

@@ -1,6 +1,6 @@
 import { test } from '../support/fixtures.ts';
 import { eventually, staysTrue } from '../support/index.ts';
-import { isClean, pollute } from './setup.ts';
+import { isClean, pollute } from '../support/pollution.ts';
 
 test.concurrent('a pause holds without a restart and across one, until resume', async ({ ns, expect }) => {
   const first = await ns.startGuard();

@@ -4,7 +4,7 @@ import { decodeControl } from '../../src/state/control.ts';
 import { decodeState } from '../../src/state/stored.ts';
 import { test } from '../support/fixtures.ts';
 import { eventually, staysTrue } from '../support/index.ts';
-import { configMap, CONTROL, isClean, pollute, polluteUntilRemoved, STATE } from './setup.ts';
+import { configMap, CONTROL, isClean, pollute, polluteUntilRemoved, STATE } from '../support/pollution.ts';
 
 const UNREADABLE = [
   [{ version: '2', journal: '{}', pause: 'null' }, 'Upgrade annotation-guard'],

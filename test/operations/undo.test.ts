@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from '../support/fixtures.ts';
 import { eventually, inParallel, KAPPNAV, runCli, staysTrue, statefulSet } from '../support/index.ts';
-import { CONTROL, history, isClean, pollute, polluteUntilRemoved, STATUS } from './setup.ts';
+import { CONTROL, history, isClean, pollute, polluteUntilRemoved, STATUS } from '../support/pollution.ts';
 
 test.concurrent('undo puts the values back until its exemption is lifted', async ({ ns, expect }) => {
   await ns.startGuard();

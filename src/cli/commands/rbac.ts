@@ -4,6 +4,7 @@ import { connect } from '../../kube/client.ts';
 import { discoverGuardable } from '../../kube/discovery.ts';
 import { checkNamespace, type ClusterOptions } from '../../kube/kubeconfig.ts';
 import { findBuiltIn, parseSpelling } from '../../policy/kinds.ts';
+import { UserError } from '../../text/errors.ts';
 import { loadConfig } from '../configuration.ts';
 import { examples, print, withCluster, withConfig } from '../options.ts';
 import { rolesFor, type Collectable } from '../roles.ts';
@@ -34,11 +35,14 @@ async function printRoles(options: RbacOptions): Promise<void> {
   print(documents.join('---\n'));
 }
 
-/** A cluster is asked only about a custom kind that is not already written as PLURAL.GROUP. */
+/** A cluster knows a custom kind's plural. Without one, the configuration must spell it out. */
 async function collectionOf(spelling: string, options: RbacOptions): Promise<Collectable> {
-  const { name, group } = parseSpelling(spelling);
-  const known = findBuiltIn(spelling);
-  if (known) return known;
-  if (group && name.endsWith('s') && spelling === spelling.toLowerCase()) return { group, plural: name };
-  return discoverGuardable(connect(options, process.env).client, spelling);
+  try {
+    return findBuiltIn(spelling) ?? (await discoverGuardable(connect(options, process.env).client, spelling));
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const { name, group } = parseSpelling(spelling);
+    if (group && name.endsWith('s') && spelling === spelling.toLowerCase()) return { group, plural: name };
+    throw new UserError(`cannot look up "${spelling}": ${error.message} Or write the kind as PLURAL.GROUP.`);
+  }
 }

@@ -1,4 +1,5 @@
-import { eventually, KAPPNAV, statefulSet } from '../support/index.ts';
+import { KAPPNAV, statefulSet } from './objects.ts';
+import { eventually } from './waiting.ts';
 
 export const STATUS = 'kappnav.status.value';
 export const STATE = 'annotation-guard-state';
@@ -22,4 +23,19 @@ export function configMap(name, data) {
 
 export async function history(ns, ...args) {
   return JSON.parse((await ns.cli(['history', '-o', 'json', ...args])).stdout);
+}
+
+let sentinels = 0;
+
+/** One watch delivers in order, so a guard that has cleaned a later object has had its look at the earlier ones. */
+export function catchUp(ns) {
+  return polluteUntilRemoved(ns, `sentinel-${++sentinels}`);
+}
+
+/** Collects the watch events of a kind from now on. */
+export async function eventsOf(ns, kind) {
+  const events = [];
+  const { resourceVersion } = (await ns.get(kind)).metadata;
+  const stop = await ns.plane.watch(ns.path(kind), resourceVersion, (event) => events.push(event));
+  return { events, stop };
 }
