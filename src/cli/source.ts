@@ -5,6 +5,7 @@ import { liveSource } from '../inspect/live-source.ts';
 import type { Source } from '../inspect/source.ts';
 import { connect } from '../kube/client.ts';
 import type { ClusterOptions } from '../kube/kubeconfig.ts';
+import type { Policy } from '../policy/policy.ts';
 import { UserError } from '../text/errors.ts';
 import { collect, withCluster } from './options.ts';
 import { withProgress } from './progress.ts';
@@ -47,7 +48,7 @@ function parseKinds(text: string, earlier: readonly string[] = []): string[] {
 }
 
 /** The objects that the options name. In a cluster, the kinds default to the configuration's. */
-export function openSource(options: SourceOptions, config: Config): Promise<Source> {
+export function openSource(options: SourceOptions, config: Policy & Pick<Config, 'kinds'>): Promise<Source> {
   const { filename, namespace, allNamespaces, kinds, name } = options;
   if (options.config === '-' && filename?.includes('-')) {
     throw new UserError('-c and -f cannot both read standard input. Put one of them in a file.');
@@ -59,4 +60,17 @@ export function openSource(options: SourceOptions, config: Config): Promise<Sour
   return withProgress((onProgress) =>
     liveSource(connection, { kinds: kinds ?? config.kinds, allNamespaces, name, onProgress }, config),
   );
+}
+
+/** The arguments that make another command look at the same place. */
+export function sourceArguments(options: SourceOptions): string[] {
+  const { namespace, filename = [], config, kubeconfig, context } = options;
+  const flag = (name: string, value?: string): string[] => (value ? [name, value] : []);
+  return [
+    ...flag('-n', namespace),
+    ...filename.flatMap((path) => flag('-f', path)),
+    ...flag('-c', config),
+    ...flag('--kubeconfig', kubeconfig),
+    ...flag('--context', context),
+  ];
 }

@@ -37,11 +37,16 @@ function foldLine(line: string, width: number): string[] {
 /** Each word as pieces between which a line may end without a backslash, since JSON ignores the break. */
 function breakableWords(line: string): string[][] {
   const words = [...line.matchAll(SHELL_WORD)].map(([word]) => word);
+  // A flag reads best beside its value.
+  const takesValue = (index: number): boolean =>
+    /^(-[a-z]|--kubeconfig|--context)$/.test(words[index] ?? '') && /^[^-]|^-$/.test(words[index + 1] ?? '');
   return words.flatMap((word, index) => {
-    if (word === '-p' && index < words.length - 1) return [];
-    if (words[index - 1] !== '-p') return [[word]];
-    const [first, ...rest] = isQuotedJson(word) ? (word.match(JSON_PIECE) ?? []).filter(Boolean) : [word];
-    return [[`-p ${first}`, ...rest]];
+    if (takesValue(index)) return [];
+    if (!takesValue(index - 1)) return [[word]];
+    const flag = words[index - 1];
+    const isPatch = flag === '-p' && isQuotedJson(word);
+    const [first, ...rest] = isPatch ? (word.match(JSON_PIECE) ?? []).filter(Boolean) : [word];
+    return [[`${flag} ${first}`, ...rest]];
   });
 }
 

@@ -30,7 +30,8 @@ export async function liveSource(
   const { client } = connection;
   const namespace = selection.allNamespaces ? undefined : connection.namespace;
   selection.onProgress?.('Asking the API server for its kinds');
-  const subjects = await readSubjects(client, namespace, selection);
+  const resources = await discoverKinds(client, selection.kinds);
+  const subjects = await readSubjects(client, resources, namespace, selection);
 
   const lookups = new LiveLookups(client);
   const records = new GuardRecords(await lookups.guardConfigMaps(namespace), lookups.notes);
@@ -42,6 +43,7 @@ export async function liveSource(
 
   return {
     origin: namespace === undefined ? 'all namespaces' : `namespace ${namespace}`,
+    resources,
     subjects,
     notes: lookups.notes,
     applicationsRefusal: refusal,
@@ -83,11 +85,12 @@ async function discoverKinds(client: Client, kinds: readonly string[]): Promise<
 
 async function readSubjects(
   client: Client,
+  resources: readonly Resource[],
   namespace: string | undefined,
-  { kinds, name, onProgress }: LiveSelection,
+  { name, onProgress }: LiveSelection,
 ): Promise<Subject[]> {
   const subjects: Subject[] = [];
-  for (const resource of await discoverKinds(client, kinds)) {
+  for (const resource of resources) {
     const collection = new Collection(client, resource, resource.namespaced ? namespace : undefined);
     // Only the whole object shows a pod-template key that has no manager. A ConfigMap has no template, and may be large.
     const reading = { metadataOnly: resource.kind === CONFIG_MAPS.kind };
@@ -102,7 +105,7 @@ async function readSubjects(
     }
     for await (const { items } of collection.pages(reading)) {
       const page = items.map((object) => toSubject(resource, object));
-      for (const subject of page) if (!isOwnConfigMap(subject)) subjects.push(subject);
+      page.filter((subject) => !isOwnConfigMap(subject)).forEach((subject) => subjects.push(subject));
       showProgress();
     }
   }

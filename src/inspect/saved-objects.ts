@@ -11,6 +11,7 @@ import { parseDocuments } from './documents.ts';
 export type SavedObject = KubeObject & { apiVersion: string; kind: string };
 
 export const FILE_BYTES = 128 * MEBIBYTE;
+const UNNAMED = '(unnamed)';
 
 function omittable<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> {
   return schema.nullish().transform((value) => value ?? undefined);
@@ -27,7 +28,8 @@ const objectSchema = z.looseObject({
   apiVersion: z.string(),
   kind: z.string(),
   metadata: z.object({
-    name: scalar,
+    // A manifest may leave the name to generateName.
+    name: text.transform((name) => name || UNNAMED),
     namespace: text,
     uid: text,
     resourceVersion: text,
@@ -81,7 +83,7 @@ export async function readSavedObjects(
       const items = parseDocuments(content, fileLabel(file)).flatMap(unwrapLists);
       // A folder also holds kustomizations and values files. A file that was named must be what it claims.
       const wanted = inFolder
-        ? items.filter((item) => textAt(item, ['kind']) && valueAt(item, ['metadata', 'name']))
+        ? items.filter((item) => textAt(item, ['kind']) && valueAt(item, ['metadata']))
         : items;
       if (wanted.length < items.length) skipped.push(file);
       objects.push(wanted.map((item, index) => toObject(item, `${fileLabel(file)}, object ${index + 1}`)));

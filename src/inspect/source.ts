@@ -1,4 +1,5 @@
 import type { Circumstances } from '../policy/judge.ts';
+import type { KnownKind } from '../policy/kinds.ts';
 import { toApplication, type Application } from '../policy/membership.ts';
 import type { KubeObject, OwnerReference } from '../policy/objects.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -9,6 +10,8 @@ import type { Journal } from '../state/journal.ts';
 export interface Source {
   /** Where the objects are from, to follow "in". */
   readonly origin: string;
+  /** The kinds that were asked for, as the cluster serves them. Files have none. */
+  readonly resources?: readonly KnownKind[];
   readonly subjects: readonly Subject[];
   /** What could not be seen, and how to change that. Looking things up can add to it. */
   readonly notes: Set<string>;

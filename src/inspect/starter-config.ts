@@ -1,84 +1,60 @@
 import { isTolerant, REACTIONS } from '../owners/owner.ts';
 import { ownerOf } from '../owners/registry.ts';
-import { judge } from '../policy/judge.ts';
-import type { Policy } from '../policy/policy.ts';
-import type { Annotation, Subject } from '../policy/subject.ts';
-import { printable } from '../text/escape.ts';
-import { count, shortList, unique } from '../text/phrases.ts';
+import type { Rule } from '../policy/policy.ts';
+import type { Subject } from '../policy/subject.ts';
+import { count, shortList, truncate, unique } from '../text/phrases.ts';
+import { wrap } from './columns.ts';
 import type { Source } from './source.ts';
+import { groupStrangers, type Group, type Sort } from './starter-groups.ts';
 
-/** With no rules, every stranger's key shows as foreign, unattributed or load-bearing. */
-export const BLANK_POLICY: Policy = { allow: [], preserve: [], rules: [], unlisted: { action: 'report' } };
-
-interface Sighting {
-  readonly subject: Subject;
-  readonly annotation: Annotation;
-}
-
-type Sort = 'needed' | 'by-hand' | 'pollution' | 'suspect' | 'unknown';
-
-const LEGAL_KEY = /^([A-Za-z0-9][A-Za-z0-9.-]{0,252}\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
-const MOST_ENTRIES = 50;
-const MOST_KEYS = 50;
-
-function sortOf({ subject, annotation }: Sighting): Sort {
-  if (annotation.known?.class === 'load-bearing') return 'needed';
-  if (annotation.writers.some((writer) => writer.startsWith('kubectl'))) return 'by-hand';
-  if (annotation.known) return 'pollution';
-  const owner = ownerOf(subject);
-  const upsets = owner && !isTolerant(owner.reaction(subject, annotation));
-  return upsets && annotation.writers.length > 0 ? 'suspect' : 'unknown';
-}
+// These keep the file readable, and below the size that a ConfigMap holds.
+const MOST_ENTRIES = 25;
+const MOST_KEYS = 40;
+const NAME_LENGTH = 40;
+const WIDTH = 80;
+const ITEM = '  ';
 
 /** A commented configuration in audit mode, from what is on the objects now. */
-export function starterConfig(source: Source, kinds: readonly string[]): string {
-  const groups = new Map<string, { sort: Sort; by: string; sightings: Sighting[] }>();
-  for (const subject of source.subjects) {
-    for (const { annotation, decision } of judge(subject, {
-      policy: BLANK_POLICY,
-      applications: [],
-      now: 0,
-    })) {
-      if (
-        !['foreign', 'unattributed', 'load-bearing'].includes(decision.verdict) ||
-        !LEGAL_KEY.test(annotation.key)
-      )
-        continue;
-      const sort = sortOf({ subject, annotation });
-      const by = annotation.known?.tool ?? annotation.writers[0] ?? 'an unrecorded writer';
-      const group = groups.get(`${sort} ${by}`) ?? { sort, by, sightings: [] };
-      group.sightings.push({ subject, annotation });
-      groups.set(`${sort} ${by}`, group);
+export function starterConfig(
+  { subjects, origin, notes }: Source,
+  kinds: readonly string[],
+  builtIn: readonly Rule[],
+): string {
+  const groups = groupStrangers(subjects);
+  const ofSort = (...sorts: Sort[]): Group[] => {
+    const wanted = groups.filter(({ sort }) => sorts.includes(sort));
+    if (wanted.length > MOST_ENTRIES || wanted.some((group) => keysOf(group).length > MOST_KEYS)) {
+      notes.add('Some keys are left out, since there are so many. "annotation-guard scan" lists them all.');
     }
-  }
-  const ofSort = (...sorts: Sort[]): Group[] =>
-    [...groups.values()].filter(({ sort }) => sorts.includes(sort)).slice(0, MOST_ENTRIES);
+    return wanted.slice(0, MOST_ENTRIES);
+  };
 
   const names = new Set<string>();
   const allow = ofSort('needed', 'by-hand').flatMap(allowEntry);
-  const rules = ofSort('pollution', 'suspect').flatMap((group) => ruleEntry(group, names));
-  const unknown = ofSort('unknown').map((group) => comment(`  ${shortList(keysOf(group))}: ${seen(group)}`));
+  const rules = ofSort('pollution', 'suspect').flatMap((group) => ruleEntry(group, names, builtIn));
+  const unknown = ofSort('unknown').flatMap((group) =>
+    comment(`- ${shortList(keysOf(group))}: ${seen(group)}`),
+  );
   return [
-    comment(`Written by "annotation-guard init" from ${count(source.subjects.length, 'object')}.`),
-    comment(`Owners: ${describeOwners(source.subjects)}.`),
+    ...comment(`Written by "annotation-guard init" from ${count(subjects.length, 'object')} in ${origin}.`),
+    ...comment(`Owners: ${describeOwners(subjects)}.`),
+    ...comment(`Other writers: ${shortList(unique(groups.map(({ by }) => by)), 10) || 'none'}.`),
     'version: 1',
     '',
-    comment(
-      'Audit mode changes nothing. When "annotation-guard scan -c THIS-FILE" shows only what should go, write "enforce".',
+    ...comment(
+      'Audit mode changes nothing. When "annotation-guard scan -c THIS-FILE" would remove only what should go, write "enforce".',
     ),
     'mode: audit',
-    `kinds: ${JSON.stringify(kinds)}`,
+    `kinds: [${kinds.join(', ')}]`,
     '',
-    comment('Keys that are never touched.'),
+    ...comment('Keys that are never touched.'),
     ...(allow.length > 0 ? ['allow:', ...allow] : ['allow: []']),
     '',
-    comment('Keys to act on.'),
-    ...(rules.length > 0
-      ? ['rules:', ...rules]
-      : [comment('Nothing here looks like pollution.'), 'rules: []']),
+    ...comment(`Keys to act on.${rules.length > 0 ? '' : ' Nothing here looks like pollution.'}`),
+    ...(rules.length > 0 ? ['rules:', ...rules] : ['rules: []']),
     '',
-    comment(
-      `Every other foreign key is only reported.${unknown.length > 0 ? ' Nothing is known about these:' : ''}`,
+    ...comment(
+      `Any other foreign key is only reported.${unknown.length > 0 ? ' Little is known of these:' : ''}`,
     ),
     ...unknown,
     'unlisted:',
@@ -87,58 +63,83 @@ export function starterConfig(source: Source, kinds: readonly string[]): string 
   ].join('\n');
 }
 
-interface Group {
-  readonly sort: Sort;
-  readonly by: string;
-  readonly sightings: readonly Sighting[];
-}
-
-function comment(text: string, indent = ''): string {
-  return `${indent}# ${printable(text)}`;
+function comment(text: string, indent = ''): string[] {
+  const mark = `${indent}# `;
+  return wrap(truncate(text, 1000), WIDTH - mark.length).map((line) => mark + line);
 }
 
 function keysOf({ sightings }: Group): string[] {
-  return unique(sightings.map(({ annotation }) => annotation.key))
-    .sort()
-    .slice(0, MOST_KEYS);
+  return unique(sightings.map(({ annotation }) => annotation.key)).sort();
 }
 
-function keyLines(group: Group): string[] {
-  return keysOf(group).map((key) => `      - ${JSON.stringify(key)}`);
+function keyLines(keys: readonly string[]): string[] {
+  return keys.slice(0, MOST_KEYS).map((key) => `      - ${JSON.stringify(key)}`);
 }
 
 function seen({ by, sightings }: Group): string {
   return `from ${by}, on ${count(unique(sightings.map(({ subject }) => subject)).length, 'object')}`;
 }
 
-function allowEntry(group: Group): string[] {
-  const known = group.sightings[0]?.annotation.known;
-  const why = group.sort === 'needed' ? `Without them, ${known?.removal}.` : 'A person probably set them.';
-  return [comment(`Keys ${seen(group)}. ${why}`, '  '), '  - keys:', ...keyLines(group)];
+/** What the owners that mind these keys do about them. */
+function objections({ sightings }: Group): string[] {
+  const sentences = sightings.flatMap(({ subject, annotation }) => {
+    const owner = ownerOf(subject);
+    const reaction = owner?.reaction(subject, annotation);
+    if (!owner || !reaction || isTolerant(reaction)) return [];
+    const place = annotation.location === 'template' ? 'pod template' : subject.type.kind;
+    return `${place}: ${owner.name} ${REACTIONS[reaction]}.`;
+  });
+  return unique(sentences).slice(0, 3);
 }
 
-function ruleEntry(group: Group, taken: Set<string>): string[] {
-  const stem = group.by
-    .toLowerCase()
-    .replace(/[^a-z0-9]+/g, '-')
-    .slice(0, 40);
-  const name = taken.has(stem) ? `${stem}-${taken.size}` : stem;
-  taken.add(name);
-  const reactions = group.sightings.flatMap(({ subject, annotation }) => {
-    const owner = ownerOf(subject);
-    return owner ? `For such a key, ${owner.name} ${REACTIONS[owner.reaction(subject, annotation)]}.` : [];
-  });
+function remarks(group: Group, advice: string): string[] {
+  return [`Keys ${seen(group)}. ${advice}`, ...objections(group)].flatMap((line) => comment(line, ITEM));
+}
+
+function allowEntry(group: Group): string[] {
   const known = group.sightings[0]?.annotation.known;
-  const advice = known
-    ? `They only inform. After a removal, ${known.removal}.`
-    : 'The tool is unknown: find out what they are for before you write "remove".';
+  const why = known ? `Without them, ${known.removal}.` : 'A person probably set them.';
+  return [...remarks(group, why), '  - keys:', ...keyLines(keysOf(group))];
+}
+
+function ruleName({ by }: Group, taken: Set<string>): string {
+  const words = by
+    .slice(0, NAME_LENGTH)
+    .toLowerCase()
+    .match(/[a-z0-9]+/g) ?? ['unnamed'];
+  let name = words.join('-');
+  for (let number = 2; taken.has(name); number++) name = [...words, number].join('-');
+  taken.add(name);
+  return name;
+}
+
+function suggestion(group: Group, hasBuiltInRule: boolean): { action: Rule['action']; advice: string } {
+  const known = group.sightings[0]?.annotation.known;
+  if (!known) {
+    return {
+      action: 'report',
+      advice: 'The tool is unknown: find out what they are for before you write "remove".',
+    };
+  }
+  const tolerated =
+    group.sightings.every(({ subject }) => ownerOf(subject)) && objections(group).length === 0;
+  return tolerated && !hasBuiltInRule
+    ? { action: 'report', advice: 'They only inform, and no owner here minds them.' }
+    : { action: 'remove', advice: `They only inform. If one is removed, ${known.removal}.` };
+}
+
+function ruleEntry(group: Group, taken: Set<string>, builtIn: readonly Rule[]): string[] {
+  const found = keysOf(group);
+  // Any "rules" list replaces the built-in one, which knows the tool's other keys and its scope.
+  const model = builtIn.find(({ keys }) => found.some((key) => keys.matches(key)));
+  const { action, advice } = suggestion(group, model !== undefined);
   return [
-    ...[`Keys ${seen(group)}. ${advice}`, ...unique(reactions)].map((line) => comment(line, '  ')),
-    `  - name: ${JSON.stringify(name)}`,
+    ...remarks(group, advice),
+    `  - name: ${JSON.stringify(ruleName(group, taken))}`,
     '    keys:',
-    ...keyLines(group),
-    ...(group.by === 'kAppNav' ? ['    outside: applications'] : []),
-    `    action: ${known ? 'remove' : 'report'}`,
+    ...keyLines(unique([...(model?.keys.literals ?? []), ...found])),
+    ...(model?.outside === 'applications' ? ['    outside: applications # their members keep the keys'] : []),
+    `    action: ${action}`,
   ];
 }
 

@@ -1,12 +1,14 @@
+import { columnsOf, padded } from '../../inspect/columns.ts';
 import type { Examined, Finding } from '../../inspect/findings.ts';
 import { foldCommands } from '../../inspect/folding.ts';
 import { isDiagnosis, pressingFirst, tally } from '../../inspect/verdicts.ts';
-import { findBuiltIn } from '../../policy/kinds.ts';
+import { keyLabel, writersOf } from '../../inspect/wording.ts';
+import { findBuiltIn, qualifiedKind } from '../../policy/kinds.ts';
 import { objectId, objectLabel, type Subject } from '../../policy/subject.ts';
 import { printable, shellCommand } from '../../text/escape.ts';
 import { count, unique } from '../../text/phrases.ts';
-import type { SourceOptions } from '../source.ts';
-import { columnsOf, hanging, padded, type Terminal } from '../terminal.ts';
+import { sourceArguments, type SourceOptions } from '../source.ts';
+import { hanging, type Terminal } from '../terminal.ts';
 import { remedyLines, styleOf } from './remedy.ts';
 
 interface Layout {
@@ -16,7 +18,7 @@ interface Layout {
 
 const GAP = '  ';
 const ACTION_COLUMNS = 'remove'.length;
-const LEAST_WRITER_COLUMNS = 14;
+const WRITER_SHARE = 0.3;
 
 export function scanView(
   objects: readonly Examined[],
@@ -48,22 +50,13 @@ export function scanView(
   ];
 }
 
-function keyOf({ key, location, label }: Finding): string {
-  if (label) return printable(`${key} (label)`);
-  return printable(location === 'template' ? `${key} (pod template)` : key);
-}
-
-function writersOf({ writers }: Finding): string {
-  return printable(writers.join(', ') || 'unknown');
-}
-
 function layoutOf(findings: readonly Finding[], width: number): Layout {
   const widest = (heading: string, cell: (finding: Finding) => string): number =>
-    findings.reduce((most, finding) => Math.max(most, columnsOf(cell(finding))), heading.length);
+    findings.reduce((most, finding) => Math.max(most, columnsOf(printable(cell(finding)))), heading.length);
   const verdict = widest('VERDICT', (finding) => finding.verdict);
   const room = width - verdict - ACTION_COLUMNS - 4 * GAP.length;
-  const writer = Math.min(widest('WRITER', writersOf), Math.max(LEAST_WRITER_COLUMNS, room / 2.5), room / 2);
-  return { verdict, key: Math.min(widest('KEY', keyOf), room - Math.floor(writer)) };
+  const writer = Math.min(widest('WRITER', writersOf), room * WRITER_SHARE);
+  return { verdict, key: Math.min(widest('KEY', keyLabel), room - Math.floor(writer)) };
 }
 
 function heading({ subject, owner }: Examined, withNamespace: boolean, terminal: Terminal): string[] {
@@ -78,13 +71,7 @@ function row(finding: Finding, layout: Layout, terminal: Terminal): string[] {
   const verdict = terminal.paint(styleOf(finding), padded(finding.verdict, layout.verdict));
   const start = ['', verdict, padded(finding.action, ACTION_COLUMNS), ''].join(GAP);
   const underKey = ' '.repeat(layout.verdict + ACTION_COLUMNS + 3 * GAP.length);
-  const [key, writers] = [keyOf(finding), writersOf(finding)];
-  const oneLine = padded(key, layout.key) + GAP + writers;
-  // A key is never cut, since people copy it into the configuration.
-  const [first, ...rest] =
-    columnsOf(underKey + oneLine) <= terminal.width
-      ? [underKey + oneLine]
-      : [...hanging(underKey, key, terminal), ...hanging(`${underKey}  by `, writers, terminal)];
+  const [first, ...rest] = keyAndWriter(finding, underKey, layout, terminal);
   return [
     start + first?.slice(underKey.length),
     ...rest,
@@ -95,6 +82,15 @@ function row(finding: Finding, layout: Layout, terminal: Terminal): string[] {
         ]
       : []),
   ];
+}
+
+/** Neither is ever cut short, since people copy them into the configuration. */
+function keyAndWriter(finding: Finding, indent: string, layout: Layout, terminal: Terminal): string[] {
+  const [key, writers] = [printable(keyLabel(finding)), printable(writersOf(finding))];
+  const fits = (line: string): boolean => columnsOf(line) <= terminal.width;
+  const beside = [padded(key, layout.key), key].map((cell) => indent + cell + GAP + writers).find(fits);
+  if (beside) return [beside];
+  return [...hanging(indent, key, terminal), ...hanging(indent + GAP, `by ${writers}`, terminal)];
 }
 
 function nextStep(listed: readonly Examined[], options: SourceOptions, terminal: Terminal): string[] {
@@ -111,20 +107,8 @@ function nextStep(listed: readonly Examined[], options: SourceOptions, terminal:
   ];
 }
 
-function explainCommand(
-  subject: Subject,
-  { filename = [], config, kubeconfig, context }: SourceOptions,
-): string {
-  const flag = (name: string, value?: string): string[] => (value ? [name, value] : []);
-  const isBuiltIn = findBuiltIn(subject.type.kind)?.group === subject.type.group;
-  return shellCommand(
-    'annotation-guard',
-    'explain',
-    isBuiltIn ? objectLabel(subject) : objectId(subject),
-    ...flag('-n', subject.namespace),
-    ...filename.flatMap((path) => flag('-f', path)),
-    ...flag('-c', config),
-    ...flag('--kubeconfig', kubeconfig),
-    ...flag('--context', context),
-  );
+function explainCommand(subject: Subject, options: SourceOptions): string {
+  const object = findBuiltIn(qualifiedKind(subject.type)) ? objectLabel(subject) : objectId(subject);
+  const place = sourceArguments({ ...options, namespace: subject.namespace });
+  return shellCommand('annotation-guard', 'explain', object, ...place);
 }

@@ -1,0 +1,72 @@
+import { Command } from 'commander';
+import { examine, findingsAsJson } from '../../inspect/findings.ts';
+import type { Source } from '../../inspect/source.ts';
+import { objectId, type Subject } from '../../policy/subject.ts';
+import { UserError } from '../../text/errors.ts';
+import { printableJson } from '../../text/escape.ts';
+import { fileLabel } from '../../text/files.ts';
+import { shortList, unique } from '../../text/phrases.ts';
+import { loadConfig } from '../configuration.ts';
+import { examples, parseObjectArgument, withConfig, withOutput } from '../options.ts';
+import { openSource, withSource, type SourceOptions } from '../source.ts';
+import { printNotes, terminalOf, writeLines } from '../terminal.ts';
+import { explainView } from '../views/explain.ts';
+
+interface ExplainOptions extends SourceOptions {
+  readonly output: 'table' | 'json';
+}
+
+export function explainCommand(): Command {
+  return withOutput(withConfig(withSource(new Command('explain'))))
+    .description('say who wrote each annotation of an object, why it stays or goes, and the lasting fix')
+    .argument('<kind/name>', 'the object, as for kubectl')
+    .addHelpText(
+      'after',
+      examples(
+        'annotation-guard explain -n shop statefulset/db',
+        'annotation-guard explain -n shop sts/db -c guard.yaml -o json',
+        'annotation-guard explain clusterrolebinding/kafka-init -f saved.yaml',
+      ),
+    )
+    .action(explain);
+}
+
+async function explain(argument: string, options: ExplainOptions): Promise<void> {
+  const { kind, name } = parseObjectArgument(argument);
+  const config = await loadConfig(options.config);
+  const source = await openSource({ ...options, kinds: [kind], name }, config);
+  const subject = onlySubject(source, argument);
+  const [object = { subject, findings: [] }] = await examine({ ...source, subjects: [subject] }, config, {
+    all: true,
+    values: true,
+  });
+  const journal = source.journals.get(subject.namespace)?.entries ?? [];
+  const history = journal.filter((entry) => entry.object === objectId(subject));
+
+  const setting = { mode: config.mode, file: options.config && fileLabel(options.config) };
+  writeLines(
+    process.stdout,
+    options.output === 'json'
+      ? [printableJson({ ...findingsAsJson(object.findings, source.notes, true), history }, 2)]
+      : explainView(object, history, setting, terminalOf(process.stdout, process.env)),
+  );
+  printNotes(source.notes);
+}
+
+function onlySubject({ subjects, origin, notes }: Source, argument: string): Subject {
+  const subject = subjects.at(-1);
+  if (!subject) {
+    throw new UserError(`there is no ${argument} in ${origin}. Check the kind, the name and -n.`);
+  }
+  const namespaces = unique(subjects.map(({ namespace }) => namespace || '(none)'));
+  if (namespaces.length > 1) {
+    throw new UserError(
+      `${argument} is in several namespaces: ${shortList(namespaces)}. Choose one with -n.`,
+    );
+  }
+  const ids = unique(subjects.map(objectId));
+  if (ids.length > 1) throw new UserError(`${argument} could be ${ids.join(' or ')}. Write one of those.`);
+  if (subjects.length > 1)
+    notes.add(`The input holds ${argument} ${subjects.length} times. This is the last.`);
+  return subject;
+}

@@ -1,0 +1,74 @@
+import { Command } from 'commander';
+import type { Source } from '../../inspect/source.ts';
+import { starterConfig } from '../../inspect/starter-config.ts';
+import { BLANK_POLICY } from '../../inspect/starter-groups.ts';
+import { findBuiltIn, qualifiedKind, whyNotGuardable, type Kind } from '../../policy/kinds.ts';
+import { UserError } from '../../text/errors.ts';
+import { shellCommand } from '../../text/escape.ts';
+import { unique } from '../../text/phrases.ts';
+import { configFrom } from '../configuration.ts';
+import { examples } from '../options.ts';
+import { writeOutput } from '../output-file.ts';
+import { openSource, sourceArguments, withKinds, withSource, type SourceOptions } from '../source.ts';
+import { printNotes } from '../terminal.ts';
+
+interface InitOptions extends SourceOptions {
+  readonly output?: string;
+  readonly force?: boolean;
+}
+
+export function initCommand(): Command {
+  return withKinds(withSource(new Command('init')), 'StatefulSet')
+    .description('write a commented starting configuration, in audit mode, from what a namespace holds')
+    .option('-o, --output <file>', 'write it to this file (default: standard output)')
+    .option('--force', 'replace the file if it exists')
+    .addHelpText(
+      'after',
+      examples(
+        'annotation-guard init -n shop > guard.yaml',
+        'annotation-guard init -n shop --kinds sts,cm,pvc -o guard.yaml',
+      ),
+    )
+    .action(init);
+}
+
+async function init(options: InitOptions): Promise<void> {
+  const defaults = configFrom('');
+  const kinds = options.kinds ?? defaults.kinds;
+  const source = await openSource({ ...options, kinds }, { ...BLANK_POLICY, kinds });
+  const text = starterConfig(source, guardedKinds(source, kinds), defaults.rules);
+  // A custom kind that was typed for a file has met no other check.
+  configFrom(text, '--kinds');
+  await writeOutput(text, options.output, { overwrite: options.force ?? false });
+
+  const file = options.output === '-' ? undefined : options.output;
+  if (source.subjects.length === 0)
+    source.notes.add('Found no objects. Check -n, or name other kinds with --kinds.');
+  printNotes(source.notes);
+  if (file === undefined) return;
+  const scan = shellCommand('annotation-guard', 'scan', ...sourceArguments({ ...options, config: file }));
+  console.error(`Wrote ${shellCommand(file)}. Read it, then see what it would do:\n  ${scan}`);
+}
+
+/** Spelled in full, so that `rbac` can name the right resources without a cluster. */
+function guardedKinds({ resources }: Source, typed: readonly string[]): string[] {
+  const kinds = (resources ?? typed).map((kind) =>
+    typeof kind === 'string' ? (findBuiltIn(kind) ?? kind) : kind,
+  );
+  return unique(
+    kinds.map((kind) => {
+      if (typeof kind === 'string') return kind;
+      if (whyNotGuardable(kind)) {
+        throw new UserError(
+          `the guard cannot watch ${kind.plural}: it takes any namespaced kind but Secret. Take ${kind.kind} out of --kinds.`,
+        );
+      }
+      return spelling(kind);
+    }),
+  );
+}
+
+function spelling(kind: Kind): string {
+  if (findBuiltIn(qualifiedKind(kind))) return kind.kind;
+  return kind.group ? `${kind.plural}.${kind.group}` : kind.kind;
+}

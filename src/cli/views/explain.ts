@@ -1,0 +1,104 @@
+import type { Config } from '../../config/schema.ts';
+import type { Examined, Finding } from '../../inspect/findings.ts';
+import { pressingFirst, toneOf } from '../../inspect/verdicts.ts';
+import { keyLabel, outcomeOf, shortTime, writersOf } from '../../inspect/wording.ts';
+import { isApplicationReference } from '../../policy/attribution.ts';
+import { objectLabel } from '../../policy/subject.ts';
+import type { JournalEntry } from '../../state/journal.ts';
+import { truncate, unique } from '../../text/phrases.ts';
+import { hanging, type Style, type Terminal } from '../terminal.ts';
+import { remedyLines, styleOf } from './remedy.ts';
+
+export interface Setting {
+  readonly mode: Config['mode'];
+  /** Absent for the built-in configuration. */
+  readonly file?: string;
+}
+
+const VALUE_LENGTH = 130;
+const LATEST_CHANGES = 5;
+
+function lead(label: string): string {
+  return `  ${label.padEnd(9)}`;
+}
+
+function field(label: string, text: string | undefined, terminal: Terminal, style?: Style): string[] {
+  return text === undefined ? [] : hanging(lead(label), text, terminal, style);
+}
+
+export function explainView(
+  object: Examined,
+  history: readonly JournalEntry[],
+  setting: Setting,
+  terminal: Terminal,
+): string[] {
+  const keys = withoutRepeatedAdvice(object.findings.toSorted(pressingFirst)).map((finding) =>
+    describe(finding, setting, terminal),
+  );
+  const blocks = [
+    heading(object, setting, terminal),
+    ...(keys.length > 0 ? keys : [['It has no annotations.']]),
+    ...(history.length > 0 ? [changes(history, terminal)] : []),
+  ];
+  return blocks.flatMap((block, index) => (index === 0 ? block : ['', ...block]));
+}
+
+function withoutRepeatedAdvice(findings: readonly Finding[]): Finding[] {
+  return findings.map((finding, index) => {
+    const { remedy } = finding;
+    const repeats = remedy && remedy.text === findings[index - 1]?.remedy?.text;
+    return repeats ? { ...finding, remedy: { ...remedy, text: 'As for the key above.' } } : finding;
+  });
+}
+
+function heading({ subject, owner }: Examined, { mode, file }: Setting, terminal: Terminal): string[] {
+  const references = subject.ownerReferences.filter((reference) => !isApplicationReference(reference));
+  const through = references.map(({ kind, name }) => `${kind}/${name}`).join(', ');
+  const ownedBy = owner && through ? `${owner}, for ${through}` : owner || through || 'unknown';
+  return [
+    ...hanging(
+      '',
+      objectLabel(subject) + (subject.namespace && ` in ${subject.namespace}`),
+      terminal,
+      'bold',
+    ),
+    ...field('owner', ownedBy, terminal),
+    ...field('config', `${file ?? 'the built-in one'}, in ${mode} mode`, terminal),
+  ];
+}
+
+function describe(finding: Finding, { mode, file }: Setting, terminal: Terminal): string[] {
+  const { value, time, tool, verdict, reason, line, reaction, tag, remedy } = finding;
+  const when = time ? `, ${shortTime(time)} or earlier` : '';
+  const style = toneOf(finding) === 'kept' ? undefined : styleOf(finding);
+  return [
+    ...hanging('', keyLabel(finding), terminal, 'bold'),
+    ...field('value', value === undefined ? undefined : truncate(value, VALUE_LENGTH) || '(empty)', terminal),
+    ...field('writer', writersOf(finding) + when, terminal),
+    ...field('tool', tool, terminal),
+    ...field('verdict', `${verdict}: ${outcomeOf(finding, mode)}`, terminal, style),
+    ...field('why', reason, terminal),
+    ...field('config', file && line ? `${file}, line ${line}` : undefined, terminal),
+    ...field('effect', reaction, terminal),
+    ...field('tag', tag && `${tag.status}: ${tag.reason}`, terminal),
+    ...(remedy ? remedyLines(lead('fix'), remedy, terminal) : []),
+  ];
+}
+
+function changes(history: readonly JournalEntry[], terminal: Terminal): string[] {
+  const older = history.length - LATEST_CHANGES;
+  return [
+    terminal.paint('bold', 'What the guard has changed'),
+    ...history
+      .slice(-LATEST_CHANGES)
+      .reverse()
+      .flatMap(({ time, action, keys }) =>
+        hanging(
+          `  ${shortTime(time)}  `,
+          `${action} ${unique(keys.map(({ key }) => key)).join(', ')}`,
+          terminal,
+        ),
+      ),
+    ...(older > 0 ? hanging('  ', `"annotation-guard history" has ${older} more.`, terminal) : []),
+  ];
+}

@@ -1,0 +1,65 @@
+import { isTolerant } from '../owners/owner.ts';
+import { ownerOf } from '../owners/registry.ts';
+import { judge } from '../policy/judge.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { Annotation, Subject } from '../policy/subject.ts';
+
+/** With no rules, every stranger's key shows as foreign, unattributed or load-bearing. */
+export const BLANK_POLICY: Policy = { allow: [], preserve: [], rules: [], unlisted: { action: 'report' } };
+
+export interface Sighting {
+  readonly subject: Subject;
+  readonly annotation: Annotation;
+}
+
+/** The strongest reason to keep a key comes first. */
+const SORTS = ['needed', 'by-hand', 'pollution', 'suspect', 'unknown'] as const;
+export type Sort = (typeof SORTS)[number];
+
+/** Keys of one tool that call for the same entry. */
+export interface Group {
+  readonly sort: Sort;
+  readonly by: string;
+  readonly sightings: Sighting[];
+}
+
+// The API server refuses other keys, and in a configuration they could be patterns.
+const LEGAL_KEY = /^([A-Za-z0-9][A-Za-z0-9.-]{0,252}\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
+const STRANGERS = new Set(['foreign', 'unattributed', 'load-bearing']);
+
+function sortOf({ subject, annotation }: Sighting): Sort {
+  if (annotation.known) return annotation.known.class === 'load-bearing' ? 'needed' : 'pollution';
+  if (annotation.writers.some((writer) => writer.startsWith('kubectl'))) return 'by-hand';
+  const owner = ownerOf(subject);
+  const upsets = owner && !isTolerant(owner.reaction(subject, annotation));
+  return upsets && annotation.writers.length > 0 ? 'suspect' : 'unknown';
+}
+
+function sightingsByKey(subjects: readonly Subject[]): Map<string, Sighting[]> {
+  const byKey = new Map<string, Sighting[]>();
+  for (const subject of subjects) {
+    const judgements = judge(subject, { policy: BLANK_POLICY, applications: [], now: 0 });
+    for (const { annotation, decision } of judgements) {
+      if (!STRANGERS.has(decision.verdict) || !LEGAL_KEY.test(annotation.key)) continue;
+      const sightings = byKey.get(annotation.key) ?? [];
+      sightings.push({ subject, annotation });
+      byKey.set(annotation.key, sightings);
+    }
+  }
+  return byKey;
+}
+
+/** Each key is in one group, so that no rule names a key that an `allow` entry keeps. */
+export function groupStrangers(subjects: readonly Subject[]): Group[] {
+  const groups = new Map<string, Group>();
+  for (const sightings of sightingsByKey(subjects).values()) {
+    const sorts = sightings.map(sortOf);
+    const sort = SORTS.find((each) => sorts.includes(each)) ?? 'unknown';
+    const telling = sightings[sorts.indexOf(sort)]?.annotation;
+    const by = telling?.known?.tool ?? telling?.writers[0] ?? 'an unrecorded writer';
+    const group = groups.get(`${sort} ${by}`) ?? { sort, by, sightings: [] };
+    for (const sighting of sightings) group.sightings.push(sighting);
+    groups.set(`${sort} ${by}`, group);
+  }
+  return [...groups.values()].sort((one, other) => SORTS.indexOf(one.sort) - SORTS.indexOf(other.sort));
+}

@@ -1,0 +1,25 @@
+/** Phrases that the terminal and the report share. */
+import type { Config } from '../config/schema.ts';
+import type { Finding } from './findings.ts';
+
+export function keyLabel({ key, location, label }: Finding): string {
+  if (label) return `${key} (label)`;
+  return location === 'template' ? `${key} (pod template)` : key;
+}
+
+export function writersOf({ writers }: Pick<Finding, 'writers'>): string {
+  return writers.join(', ') || 'unknown';
+}
+
+export function outcomeOf({ action, verdict }: Finding, mode: Config['mode']): string {
+  if (action === 'none') return 'the guard leaves it';
+  if (verdict === 'stale' || verdict === 'mistracked') return 'the fix is left to you';
+  if (action === 'report') return 'the guard reports it, and leaves it';
+  return mode === 'audit' ? `the guard would ${action} it` : `the guard ${action}s it`;
+}
+
+/** "2027-01-31 18:00 UTC". What a file holds in place of a time is shown as it is. */
+export function shortTime(time: string): string {
+  const moment = /^\d{4}-\d\d-\d\d.*(Z|[+-]\d\d:?\d\d)$/i.test(time) ? Date.parse(time) : NaN;
+  return Number.isNaN(moment) ? time : `${new Date(moment).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+}
