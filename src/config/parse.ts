@@ -133,9 +133,10 @@ function readDocument(
 }
 
 function syntaxProblem({ code, message }: YAMLError): string {
+  if (code === 'RESOURCE_EXHAUSTION') return 'it is nested too deeply. Close the brackets that are open.';
   const hint =
     code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'Check the indentation, and put patterns in quotes.';
-  return `not valid YAML: ${message}. ${hint}`;
+  return `not valid YAML: ${truncate(message, 200)}. ${hint}`;
 }
 
 const TYPE_NAMES: Record<string, string> = {

@@ -1,0 +1,58 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { runCli, scratchFolder } from '../support/index.ts';
+
+const folder = scratchFolder();
+const check = (input, ...args) => runCli(['check', '-c', '-', ...args], { input });
+
+function saved(name, content) {
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+test('a valid file exits 0 with what is in force, and needs neither a cluster nor its secrets', async () => {
+  const { code, stdout, stderr } = await check('mode: audit\nalerts: [{ type: slack, urlEnv: NOT_SET }]');
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect(stdout).toMatch(/^standard input is valid\.\n +mode: +audit\n[^]*rules: +kappnav \(remove\)/);
+});
+
+test('a bad file exits 2 with one line, in which its text cannot drive the terminal', async () => {
+  const { code, stdout, stderr } = await check('"mo\\e[2J\\nde": audit');
+  expect({ code, stdout }).toEqual({ code: 2, stdout: '' });
+  expect(stderr).toMatch(/^error: standard input, line 1: mo\\u001b\[2J\\u000ade: unknown field.*\n$/);
+});
+
+test('a warning fails only under --strict', async () => {
+  const text = 'allow:\n  - keys: [example.com]';
+  const stderr = expect.stringMatching(/^warning: standard input, line 2: "example.com" matches only/);
+  expect(await check(text)).toMatchObject({ code: 0, stderr });
+  expect(await check(text, '--strict')).toMatchObject({ code: 2, stderr });
+});
+
+test('each of several files gets its own answer', async () => {
+  const large = saved('large.yaml', '#'.repeat(1024 * 1024 + 1));
+  const { code, stdout, stderr } = await runCli([
+    'check',
+    join(folder, 'absent.yaml'),
+    folder,
+    large,
+    saved('good.yaml', ''),
+  ]);
+  expect(code).toBe(2);
+  expect(stdout).toContain('good.yaml is valid.');
+  expect(stderr.trim().split('\n')).toEqual([
+    expect.stringMatching(/cannot read .*absent.yaml.*Check the path/),
+    expect.stringMatching(/cannot read .*directory/),
+    expect.stringContaining('larger than the limit of 1 MiB'),
+  ]);
+});
+
+test('a file as Windows saves it gives the same result', async () => {
+  const text = 'mode: audit\nkinds:\n  - sts\n  - cm\n';
+  const windows = `\ufeff${text.replaceAll('\n', '\r\n')}`;
+  const clean = await check(text);
+  expect(clean.stdout).toContain('sts, cm');
+  expect(await check(windows)).toEqual(clean);
+  expect(await check(Buffer.from(windows, 'utf16le'))).toEqual(clean);
+});

@@ -1,0 +1,65 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parseAllDocuments, stringify } from 'yaml';
+import { configFrom } from '../../src/cli/configuration.ts';
+import { configWarnings } from '../../src/config/warnings.ts';
+import { PROJECT } from '../support/index.ts';
+import { SCHEMA_PATH } from './json-schema.ts';
+
+const jsonSchema = JSON.parse(readFileSync(SCHEMA_PATH, 'utf8'));
+const FIELDS = Object.keys(jsonSchema.properties);
+const read = (page) => readFileSync(join(PROJECT, page), 'utf8');
+const pages = ['README.md', ...readdirSync(join(PROJECT, 'docs')).map((name) => `docs/${name}`)].filter(
+  (page) => page.endsWith('.md'),
+);
+
+/**
+ * An example needs no marker. It is a YAML block in which at least half of the top-level names are fields of
+ * a configuration, or what a block holds under `config` (chart values) or `config.yaml` (a ConfigMap).
+ */
+function examplesIn(markdown) {
+  return [...markdown.matchAll(/^( *)```ya?ml\n([^]*?)^\1```/gm)].flatMap(([, , block]) =>
+    parseAllDocuments(block).flatMap((document) => {
+      expect(document.errors, block).toEqual([]);
+      const data = document.toJS();
+      const names = Object.keys(data ?? {});
+      const known = names.filter((name) => FIELDS.includes(name));
+      return known.length > 0 && known.length >= names.length / 2 ? [stringify(data)] : embeddedIn(data);
+    }),
+  );
+}
+
+function embeddedIn(data) {
+  if (typeof data !== 'object' || data === null) return [];
+  return Object.entries(data).flatMap(([name, value]) => {
+    if (name === 'config.yaml' && typeof value === 'string') return [value];
+    return name === 'config' && typeof value === 'object' ? [stringify(value)] : embeddedIn(value);
+  });
+}
+
+test.for(pages)('every configuration in %s is valid and gets no warning', (page) => {
+  for (const example of examplesIn(read(page)))
+    expect(configWarnings(configFrom(example, example), 0), example).toEqual([]);
+});
+
+test('examples are found with a misspelled field, in chart values and in a ConfigMap, and nowhere else', () => {
+  const blocks = [
+    'mode: audit\nrulez: []',
+    'replicas: 2\nconfig: { mode: audit }',
+    'data: { config.yaml: "mode: audit" }',
+    'kind: Pod',
+  ];
+  expect(examplesIn(blocks.map((block) => `\`\`\`yaml\n${block}\n\`\`\``).join('\n'))).toHaveLength(3);
+  expect(examplesIn(read('docs/configuration.md')).length).toBeGreaterThan(2);
+});
+
+function fieldNames(node) {
+  if (typeof node !== 'object' || node === null) return [];
+  return [...Object.keys(node.properties ?? {}), ...Object.values(node).flatMap(fieldNames)];
+}
+
+test('docs/configuration.md names every field', () => {
+  const page = read('docs/configuration.md');
+  expect(fieldNames(jsonSchema).filter((name) => !new RegExp(`[\`.]${name}\``).test(page))).toEqual([]);
+});

@@ -1,0 +1,65 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { configFrom } from '../../src/cli/configuration.ts';
+import { configReloads } from '../../src/config/file.ts';
+import { test } from '../support/fixtures.ts';
+import { eventually, scratchFolder, statefulSet, staysTrue } from '../support/index.ts';
+
+function watchedFile() {
+  const path = join(scratchFolder(), 'guard.yaml');
+  writeFileSync(path, 'mode: audit');
+  const seen = [];
+  const subscription = configReloads(path, readFileSync(path, 'utf8'), configFrom).subscribe((reload) =>
+    seen.push(reload.refused ?? reload.config.mode),
+  );
+  onTestFinished(() => subscription.unsubscribe());
+  return { path, seen };
+}
+
+test('a file that is saved again unchanged is not reloaded, and a changed one is reloaded once', async () => {
+  const { path, seen } = watchedFile();
+  writeFileSync(path, 'mode: audit');
+  await staysTrue(() => seen.length === 0, 1500);
+  writeFileSync(path, 'mode: enforce');
+  await eventually(() => seen.length > 0);
+  await staysTrue(() => expect(seen).toEqual(['enforce']), 1500);
+});
+
+test.for([
+  ['is emptied', (path) => writeFileSync(path, ''), 'has become empty'],
+  [
+    'is cut off after its opening comment',
+    (path) => writeFileSync(path, '---\r\n# Our guard\r\n\r\n'),
+    'has become empty',
+  ],
+  ['is deleted', rmSync, 'cannot read'],
+])(
+  'a file that %s does not bring the defaults, and is read again once it is back',
+  async ([, spoil, cause]) => {
+    const { path, seen } = watchedFile();
+    spoil(path);
+    await eventually(() => seen.length === 1);
+    writeFileSync(path, 'mode: audit');
+    await eventually(() => seen.length === 2);
+    expect(seen).toEqual([expect.stringContaining(cause), 'audit']);
+  },
+);
+
+test('a running guard follows a mounted ConfigMap, and keeps the last good version over a bad edit', async ({
+  ns,
+}) => {
+  const has = async (key) => key in (await ns.annotations('StatefulSet', 'db'));
+  await ns.create(statefulSet('db'), 'operator');
+  await ns.annotate('StatefulSet', 'db', { 'noise.example.net/a': '1' }, 'noise');
+  const guard = await ns.startGuard({ config: 'rules: []' });
+  expect(await has('noise.example.net/a')).toBe(true);
+
+  guard.writeConfig('rules: [{ keys: ["noise.example.net/*"] }]');
+  await eventually(async () => !(await has('noise.example.net/a')));
+
+  guard.writeConfig('version: 1\nrulez: []');
+  await guard.waitForLog({ event: 'config-refused', msg: /line 2: rulez: unknown field/ });
+  await ns.annotate('StatefulSet', 'db', { 'noise.example.net/b': '1' }, 'noise');
+  await eventually(async () => !(await has('noise.example.net/b')));
+});
