@@ -27,7 +27,8 @@ export function rewindClaims(before: Entries, after: Entries, rewinds: readonly 
     let fields = later.get(id)?.fieldsV1;
     for (const { path, keys } of rewinds)
       fields = rewound(fields, earlier.get(id)?.fieldsV1, fieldPath(path), fieldPath(keys));
-    const { '.': _root, ...held } = fields ?? {};
+    const held = { ...fields };
+    delete held['.'];
     return Object.keys(held).length > 0 ? { ...entry, fieldsV1: held } : [];
   });
   return sortedBy(entries, ({ operation, time = '', manager, apiVersion, subresource }) =>

@@ -10,11 +10,12 @@ import {
   reportOn,
 } from '../guard/reports.ts';
 import { remedyForLoss } from '../owners/remedies.ts';
-import { ruleOf, type Judgement } from '../policy/judge.ts';
+import type { Judgement } from '../policy/judge.ts';
 import { GUARD_NAME } from '../policy/objects.ts';
+import { reasonFor } from '../policy/reasons.ts';
 import { objectId, objectLabel, type Annotation, type Subject } from '../policy/subject.ts';
 import { printable } from '../text/escape.ts';
-import { shortList, truncate, unique } from '../text/phrases.ts';
+import { truncate, unique } from '../text/phrases.ts';
 import type { WriteVerdicts } from './verdicts.ts';
 
 export interface Write {
@@ -24,6 +25,7 @@ export interface Write {
 }
 
 const OUTCOMES = { kept: 'The guard kept it.', released: 'The guard let it go.' };
+const PRESERVED = `A "preserve" entry matches. To delete a key, first run "${GUARD_NAME} exempt".`;
 
 /** Tells the guard's operator what the webhook did to a write. */
 export class Notices {
@@ -69,18 +71,18 @@ export class Notices {
   }
 }
 
-/** What the writer is told. */
+/** What the writer is told: one warning for each reason. */
 export function warningsFor({ stopped, held }: WriteVerdicts, audit: boolean): string[] {
-  const rules = unique(
-    stopped.map(({ decision }) => (ruleOf(decision) ? `rule "${ruleOf(decision)?.name}"` : '"unlisted"')),
-  );
-  const keys = describeKeys(stopped.map(({ annotation }) => annotation));
-  const warnings = [
-    stopped.length > 0 &&
-      `${GUARD_NAME} ${audit ? 'would take' : 'took'} out, under ${shortList(rules)}: ${keys}`,
-    held.length > 0 &&
-      `${GUARD_NAME} ${audit ? 'would keep' : 'kept'}, under "preserve" (see "${GUARD_NAME} exempt"): ${describeKeys(held)}`,
-  ];
-  // The API server may cut a longer warning, and drops one with control characters.
-  return warnings.flatMap((warning) => (warning ? truncate(printable(warning), 256) : []));
+  const taken = unique(stopped.map(reasonFor)).map((reason) => {
+    const annotations = stopped.filter((each) => reasonFor(each) === reason).map((each) => each.annotation);
+    return warning(audit ? 'would take out' : 'took out', annotations, reason);
+  });
+  if (held.length === 0) return taken;
+  return [...taken, warning(audit ? 'would keep' : 'kept', held, PRESERVED)];
+}
+
+/** The API server may cut a warning after 256 characters, and drops one that has control characters. */
+function warning(verb: string, annotations: readonly Annotation[], reason: string): string {
+  const keys = truncate(describeKeys(annotations), 140);
+  return truncate(printable(`${GUARD_NAME} ${verb} ${keys}. ${reason}`), 256);
 }

@@ -65,7 +65,7 @@ export class Reviewer {
     const type = inventory.guards(request.kind);
     if (!type || !object || !oldObject || !this.concerns(request)) return PASS;
     const [stored, written] = [toSubject(type, oldObject), toSubject(type, object)];
-    if (stored.deleting || isOwnConfigMap(stored)) return PASS;
+    if (stored.deleting || isOwnConfigMap(stored) || isOutdated(written, stored)) return PASS;
 
     const decide = (): WriteVerdicts =>
       judgeWrite(stored, written, request.subResource, {
@@ -133,6 +133,11 @@ export class Reviewer {
     }
     return { ...verdicts, stopped: listed };
   }
+}
+
+/** The API server refuses such a write after admission. What it lacks, its sender has not seen, and did not delete. */
+function isOutdated(written: Subject, stored: Subject): boolean {
+  return written.resourceVersion !== '' && written.resourceVersion !== stored.resourceVersion;
 }
 
 interface Objects {

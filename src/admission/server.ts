@@ -1,5 +1,4 @@
-import { X509Certificate } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, type Server } from 'node:https';
 import { createSecureContext } from 'node:tls';
@@ -8,7 +7,7 @@ import type { Logger } from 'pino';
 import { exhaustMap, interval, type Observable } from 'rxjs';
 import type { Emit } from '../guard/outcomes.ts';
 import { messageOf, UserError } from '../text/errors.ts';
-import { MEBIBYTE } from '../text/files.ts';
+import { MEBIBYTE, readText } from '../text/files.ts';
 import { MINUTE, SECOND } from '../text/time.ts';
 import { reviewSchema, type Answer, type Reviewer, type ReviewRequest } from './review.ts';
 
@@ -27,17 +26,28 @@ interface Tls {
 // The API server accepts objects of 3 MiB, and a review holds two.
 const REVIEW_BYTES = 7 * MEBIBYTE;
 
-export async function readTls(files: TlsFiles): Promise<Tls> {
+/** Reads the files, and checks them unless they hold what is `inUse`. */
+export async function readTls(files: TlsFiles, inUse?: Tls): Promise<Tls> {
+  const read = (file: string): Promise<string> => readText(file, MEBIBYTE, 'Give a file in PEM.');
+  const [cert, key] = [await read(files.cert), await read(files.key)];
+  const ca = files.clientCa && (await read(files.clientCa));
+  if (inUse && isDeepStrictEqual({ cert, key, ca }, inUse)) return inUse;
+
+  // A TLS context alone accepts an empty file, a key of another type than the certificate's, and any text as a CA.
+  const certificate = parsePem(files.cert, () => new X509Certificate(cert));
+  if (!certificate.checkPrivateKey(parsePem(files.key, () => createPrivateKey(key))))
+    throw new UserError(`${files.key} is not the key of ${files.cert}. Give the webhook a matching pair.`);
+  if (files.clientCa) parsePem(files.clientCa, () => new X509Certificate(ca ?? ''));
+  parsePem(files.cert, () => createSecureContext({ cert, key, ca }));
+  return { cert, key, ca };
+}
+
+function parsePem<Parsed>(file: string, parse: () => Parsed): Parsed {
   try {
-    const ca = files.clientCa && (await readFile(files.clientCa, 'utf8'));
-    const tls = { cert: await readFile(files.cert, 'utf8'), key: await readFile(files.key, 'utf8'), ca };
-    createSecureContext(tls);
-    // createSecureContext accepts an empty certificate, and any text as a CA.
-    for (const pem of [tls.cert, ca ?? tls.cert]) new X509Certificate(pem);
-    return tls;
+    return parse();
   } catch (error) {
     throw new UserError(
-      `cannot use the webhook's certificate: ${messageOf(error)}. --tls-cert and --tls-key must be a matching pair in PEM, and --tls-client-ca a certificate in PEM.`,
+      `cannot use ${file} for the webhook: ${messageOf(error)}. --tls-cert and --tls-client-ca take a certificate in PEM, and --tls-key a private key in PEM with no passphrase.`,
     );
   }
 }
@@ -71,10 +81,11 @@ export class WebhookServer {
     return interval(SECOND).pipe(
       exhaustMap(async () => {
         try {
-          const tls = await readTls(files);
+          const tls = await readTls(files, this.tls);
           complaint = undefined;
-          if (isDeepStrictEqual(tls, this.tls)) return;
-          this.server.setSecureContext((this.tls = tls));
+          if (tls === this.tls) return;
+          this.server.setSecureContext(tls);
+          this.tls = tls;
           this.log.info({ event: 'certificate-reloaded' }, 'The webhook has a new certificate.');
         } catch (error) {
           if (complaint !== messageOf(error))
