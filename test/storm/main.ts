@@ -1,0 +1,69 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { GRACE } from './checker.ts';
+import { runStorm } from './storm.ts';
+
+function positive(text: string): number {
+  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError('Give a number above 0.');
+}
+
+const options = new Command('npm run storm --')
+  .description('Runs one guard through writers, owners and faults, and checks the audit log.')
+  .option('--minutes <n>', 'how long the storm lasts', positive, 5)
+  .option('--seed <n>', "fixes each actor's choices and the order of the faults", positive, 1)
+  .option('--rate <n>', "the writers' annotation writes a second", positive, 8)
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .parse()
+  .opts();
+
+const started = Date.now();
+const say = (line: string) =>
+  console.log(`${((Date.now() - started) / 60_000).toFixed(1).padStart(5)} min  ${line}`);
+const row = (label: string, value) => console.log(`  ${label.padEnd(52)}${value}`);
+const median = (values: number[]) => values.toSorted((one, other) => one - other)[values.length >> 1];
+
+function printFaults(survived) {
+  console.log('\nFaults survived: how often, and the longest time to catch up');
+  for (const name of new Set(survived.map((fault) => fault.name).sort())) {
+    const times = survived.filter((fault) => fault.name === name).map(({ recovery }) => recovery);
+    row(name, `${times.length}  ${(Math.max(...times) / 1000).toFixed(1)} s`);
+  }
+}
+
+function printMemory(samples) {
+  console.log('\nResident memory of the one guard process: median and peak');
+  const step = Math.ceil(options.minutes / 12);
+  for (let from = 0; from < options.minutes; from += step) {
+    const values = samples
+      .filter(({ minute }) => minute >= from && minute < from + step)
+      .map(({ mebibytes }) => mebibytes);
+    if (values.length > 0)
+      row(
+        `minutes ${from} to ${from + step}`,
+        `${median(values).toFixed(0)}  ${Math.max(...values).toFixed(0)} MiB`,
+      );
+  }
+}
+
+say(`A storm of ${options.minutes} minutes, with seed ${options.seed}.`);
+const { writes, guardWrites, survived, memory, audit, problems } = await runStorm({ ...options, say });
+
+printFaults(survived);
+printMemory(memory);
+console.log('\nTotals');
+row('Writes by writers, owners and people', writes);
+row('Faults survived', survived.length);
+console.log("\nFrom the API server's audit log");
+row('Writes by the guard', guardWrites);
+row('Of those, patches of guarded objects', audit.patches);
+row('Patches whose earlier version was not recorded', audit.unchecked);
+row('Keys removed', audit.removals);
+row(
+  `Removed within ${GRACE / 1000} s of an Application's claim`,
+  `${audit.withinGrace}, at most ${audit.latestWithinGrace} ms after it`,
+);
+row('Wrong removals', audit.wrongRemovals.length);
+row('Removed values that were not logged first', audit.unlogged.length);
+row('Other breaches of the invariants', audit.breaches.length);
+for (const problem of problems) console.log(`FAILED: ${problem}`);
+process.exit(problems.length > 0 ? 1 : 0);
