@@ -51,51 +51,22 @@ export class Rivalries {
   observe({ id, before, after }: Transition, ours: ReadonlySet<string> | undefined, now: number): void {
     if (!before || !after) return;
     const histories = this.objects.get(id) ?? new Map<string, History>();
-    const [earlier, later] = [bySlot(before), bySlot(after)];
-    const touch = (annotation: Annotation, pattern?: Pattern): History => {
-      const slot = slotOf(annotation);
-      const history = histories.get(slot) ?? { annotation, touchedAt: now, sides: [], rounds: [] };
-      const writers = unique([...history.annotation.writers, ...annotation.writers]).slice(-4);
-      Object.assign(history, { annotation: { ...annotation, value: undefined, writers }, touchedAt: now });
-      if (pattern) history.rounds = [...history.rounds, { pattern, at: now }].slice(-6);
-      putWithin(histories, slot, history, MOST_KEYS, hasRounds);
-      return history;
-    };
-
-    const sameObject = before.uid === after.uid;
-    for (const [slot, was] of earlier) {
-      const is = later.get(slot);
-      if (is && changedHands(was, is)) {
-        const history = touch(was);
-        history.sides = unique([...history.sides, ...sidesOf(was)]).slice(-4);
-        // A key that only passes on to new hands is not being fought over.
-        touch(is, sidesOf(is).some((side) => history.sides.includes(side)) ? 'flip' : undefined);
-      } else if (!is && isStrangers(before, was)) {
-        const { arrivedAt = -Infinity } = histories.get(slot) ?? {};
-        const provoked = !sameObject && now - arrivedAt < RECREATED_WITHIN;
-        touch(was, provoked ? 'recreation' : undefined).vanished = sameObject;
-      }
-    }
-    for (const [slot, is] of later) {
-      if (earlier.has(slot) || !isStrangers(after, is)) continue;
-      Object.assign(touch(is, histories.get(slot)?.vanished ? 'strip' : undefined), {
-        arrivedAt: now,
-        vanished: false,
-      });
-    }
+    recordStep(histories, before, after, now);
     for (const key of ours ?? []) histories.delete(slotOf({ location: 'metadata', key }));
     if (histories.size === 0) this.objects.delete(id);
     else putWithin(this.objects, id, histories, MOST_OBJECTS, (each) => [...each.values()].some(hasRounds));
   }
 
-  /** The object's conflict, if it has one, and when it would lapse. */
+  /** The object's conflict, if it has one, and when it would lapse. Keys that are `exempt` raise none. */
   conflict(
     id: string,
     subject: Subject,
     targets: TagTargets,
     now: number,
+    exempt?: ReadonlySet<string>,
   ): { report: Report<'conflict'>; until: number } | undefined {
     const fought = [...(this.objects.get(id)?.values() ?? [])].flatMap(({ annotation, rounds }) => {
+      if (exempt?.has(annotation.key)) return [];
       const recent = rounds.filter(({ at }) => now - at < RIVALRY_HORIZON);
       const pattern = (['recreation', 'flip', 'strip'] as const).find(
         (each) => recent.filter((round) => round.pattern === each).length >= ROUNDS_NEEDED[each],
@@ -125,6 +96,44 @@ export class Rivalries {
       if (histories.size === 0) this.objects.delete(id);
     }
   }
+}
+
+function recordStep(histories: Map<string, History>, before: Subject, after: Subject, now: number): void {
+  const touch = (annotation: Annotation, pattern?: Pattern): History => {
+    const slot = slotOf(annotation);
+    const history = histories.get(slot) ?? { annotation, touchedAt: now, sides: [], rounds: [] };
+    const writers = unique([...history.annotation.writers, ...annotation.writers]).slice(-4);
+    Object.assign(history, { annotation: { ...annotation, value: undefined, writers }, touchedAt: now });
+    if (pattern) history.rounds = [...history.rounds, { pattern, at: now }].slice(-6);
+    putWithin(histories, slot, history, MOST_KEYS, hasRounds);
+    return history;
+  };
+
+  const [earlier, later] = [bySlot(before), bySlot(after)];
+  const sameObject = before.uid === after.uid;
+  for (const [slot, was] of earlier) {
+    const is = later.get(slot);
+    if (is && changedHands(was, is)) {
+      const history = touch(was);
+      history.sides = unique([...history.sides, ...sidesOf(was)]).slice(-4);
+      // A key that only passes on to new hands is not being fought over.
+      touch(is, sidesOf(is).some((side) => history.sides.includes(side)) ? 'flip' : undefined);
+    } else if (!is && isStrangers(before, was)) {
+      const provoked = !sameObject && mayHaveProvoked(histories.get(slot), now);
+      touch(was, provoked ? 'recreation' : undefined).vanished = sameObject;
+    }
+  }
+  for (const [slot, is] of later) {
+    if (earlier.has(slot) || !isStrangers(after, is)) continue;
+    const history = touch(is, histories.get(slot)?.vanished ? 'strip' : undefined);
+    Object.assign(history, { arrivedAt: now, vanished: false });
+  }
+}
+
+/** Kubernetes annotates a new Deployment or volume claim by itself, which is no reason for the next recreation. */
+function mayHaveProvoked(history: History | undefined, now: number): boolean {
+  if (history?.arrivedAt === undefined || history.annotation.known?.class === 'protected') return false;
+  return now - history.arrivedAt < RECREATED_WITHIN;
 }
 
 function slotOf({ location, key }: Pick<Annotation, 'location' | 'key'>): string {
