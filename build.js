@@ -1,9 +1,21 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { build } from 'esbuild';
 
 // The tests pass a folder of their own.
 const outdir = process.argv[2] ?? 'dist';
 if (outdir === 'dist') rmSync(outdir, { recursive: true, force: true });
+
+// KubeConfig imports all of client-node's generated models, which do nothing when loaded. Saying so drops them.
+const withoutUnusedModels = {
+  name: 'without-unused-models',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\.\.?\/(models\/|V\w+\.js$)/ }, ({ path, resolveDir }) =>
+      /client-node.dist.gen/.test(resolveDir)
+        ? { path: join(resolveDir, path), sideEffects: false }
+        : undefined,
+    ),
+};
 
 const { metafile } = await build({
   entryPoints: { 'annotation-guard': 'src/cli/main.ts' },
@@ -15,7 +27,13 @@ const { metafile } = await build({
   format: 'esm',
   target: 'node20.19',
   mainFields: ['module', 'main'],
-  conditions: ['es2015'],
+  alias: {
+    // Node would pick the CommonJS build, from which nothing unused can be dropped.
+    rxjs: './node_modules/rxjs/dist/esm/index.js',
+    // node-fetch asks for this copy of the URL class, which brings 260 KB of Unicode tables.
+    'whatwg-url': 'node:url',
+  },
+  plugins: [withoutUnusedModels],
   legalComments: 'none',
   metafile: true,
   // The CommonJS packages in the bundle load Node's own modules with require().

@@ -35,7 +35,7 @@ const REASONS = [
 function escaped(...lines: string[]): string {
   const text = lines.map(printable).join('\n');
   const entities = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
-  return truncate(entities, TEXT_LENGTH).replace(/&[a-z]*…$/, '…');
+  return truncate(entities, TEXT_LENGTH).replace(/&[a-z]*\u2026$/, '…');
 }
 
 function sortOf({ type, status }: Alert): string {

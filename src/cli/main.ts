@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import './small-heap.ts';
 import { basename } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { UserError } from '../text/errors.ts';
