@@ -3,12 +3,11 @@ import type { Client } from '../kube/client.ts';
 import { Collection } from '../kube/collection.ts';
 import { discoverOrFail } from '../kube/discovery.ts';
 import { hasStatus } from '../kube/errors.ts';
-import { PODS } from '../kube/resource.ts';
+import { OperatorPods } from '../owners/operator-pods.ts';
 import type { Setting } from '../owners/owner.ts';
 import type { TagStatus } from '../owners/tags.ts';
 import { fieldPath } from '../policy/attribution.ts';
 import { nest, valueAt, type KubeObject } from '../policy/objects.ts';
-import { selects } from '../policy/selector.ts';
 import type { TagRecord } from '../state/stored.ts';
 import { messageOf, UserError } from '../text/errors.ts';
 import { SECOND } from '../text/time.ts';
@@ -41,9 +40,9 @@ export class Tagger {
   private view?: { target: KubeObject; at: number };
   private failure?: { reason: string; at: number };
   private writtenAt = -Infinity;
-  /** Timestamps count whole seconds, so these tell an old pod from one that started in the second of the change. */
-  private oldPods?: Set<string | undefined>;
-  private podProblem?: string;
+  private readonly pods?: OperatorPods;
+  /** When each key was seen to leave the setting, until an object's own report says so. */
+  private readonly reverts = new Map<string, number>();
   private turn: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -52,6 +51,7 @@ export class Tagger {
     private readonly memory: Memory,
   ) {
     this.id = Tagger.idOf(setting);
+    this.pods = setting.readAtStartBy && new OperatorPods(client, setting.namespace, setting.readAtStartBy);
     this.label = `${setting.path.join('.')} of ${setting.kind} ${setting.namespace}/${setting.name}`;
   }
 
@@ -67,7 +67,11 @@ export class Tagger {
   ensure(wanted: ReadonlyMap<string, string>, terms: Terms): Promise<Tagging> {
     const result = this.turn.then(async () => {
       const written = this.isFresh(this.failure) ? [] : await this.attempt(wanted, terms);
-      return { written, statuses: new Map([...wanted.keys()].map((key) => [key, this.status(key)])) };
+      for (const key of wanted.keys()) this.reverts.delete(key);
+      return {
+        written,
+        statuses: new Map([...wanted].map(([key, value]) => [key, this.status(key, value)])),
+      };
     });
     this.turn = result;
     return result;
@@ -78,20 +82,36 @@ export class Tagger {
     this.view &&= { ...this.view, at: -Infinity };
   }
 
-  status(key: string): TagStatus {
+  /** The reverted keys that no object holds. An object that holds one has had a recheck's time to ask. */
+  unclaimedReverts(resumed: string): string[] {
+    return this.records()
+      .filter(
+        ({ key, changedAt, resumed: since }) =>
+          changedAt === 0 &&
+          since === resumed &&
+          performance.now() - (this.reverts.get(key) ?? Infinity) >= TAG_RECHECK,
+      )
+      .map(({ key }) => key);
+  }
+
+  /** `value` is the one on the object, where that is known. */
+  status(key: string, value?: string): TagStatus {
     const record = this.memory.tags.get(tagId({ setting: this.id, key }));
-    const listed = this.view && this.setting.entries(this.view.target).has(key);
-    if (!record || !listed) {
+    const stored = this.view && this.setting.entries(this.view.target).get(key);
+    if (!record || stored === undefined) {
       const reverted = `something, most likely Git, took the key out of ${this.label}. Add it at the source; "resume" makes the guard write it once more`;
       return {
         status: 'cannot-tag',
         reason: this.failure?.reason ?? (record ? reverted : 'the guard may not write now'),
       };
     }
-    if (this.setting.effect === 'adopts')
-      return { status: 'adopted', reason: `the key is declared in ${this.label}` };
+    if (this.setting.effect === 'adopts') {
+      return value === undefined || value === stored || record.wrote === digest(stored)
+        ? { status: 'adopted', reason: `the key is declared in ${this.label}` }
+        : { status: 'cannot-tag', reason: `someone has declared another value in ${this.label}` };
+    }
     if (record.inForce) return { status: 'tagged', reason: `the key is in ${this.label}` };
-    const wait = this.podProblem ?? 'the operator reads that only when it starts';
+    const wait = this.pods?.problem ?? 'the operator reads that only when it starts';
     return { status: 'pending', reason: `the key is in ${this.label}, but ${wait}` };
   }
 
@@ -124,8 +144,10 @@ export class Tagger {
     ));
     const cached = this.isFresh(this.view) ? this.view?.target : undefined;
     let target = cached ?? (await collection.get(name));
-    if (!target)
+    if (!target) {
+      this.view = undefined;
       throw new UserError(`${kind} ${namespace}/${name} does not exist. Check "tag" in the configuration.`);
+    }
 
     const needed = this.entriesToWrite(target, wanted, terms.resumed);
     const changes = terms.mayWrite() ? needed : new Map<string, string>();
@@ -139,7 +161,6 @@ export class Tagger {
         );
       }
       this.writtenAt = performance.now();
-      this.oldPods = undefined;
     }
     if (target !== cached) this.view = { target, at: performance.now() };
     const news = this.updateRecords(target, wanted, changes, terms.resumed);
@@ -179,6 +200,7 @@ export class Tagger {
       const wasListed = Boolean(record?.changedAt);
       if (value === undefined && present.has(key) === wasListed) continue;
       const changedAt = present.has(key) ? lastChange(target, this.setting.path) : 0;
+      if (changedAt === 0) this.reverts.set(key, performance.now());
       const wrote = value === undefined ? undefined : digest(value);
       this.memory.tags.set(id, { setting: this.id, key, changedAt, wrote, inForce: false, resumed });
       news = true;
@@ -188,34 +210,12 @@ export class Tagger {
   }
 
   private async checkRestart(justWritten: boolean): Promise<void> {
-    const { readAtStartBy, namespace } = this.setting;
     const pending = this.records().filter(({ changedAt, inForce }) => changedAt > 0 && !inForce);
-    if (!readAtStartBy || pending.length === 0) return;
-    try {
-      const running = { metadataOnly: true, fieldSelector: 'status.phase!=Failed,status.phase!=Succeeded' };
-      const pods = (await new Collection(this.client, PODS, namespace).list(running))
-        .map(({ metadata }) => metadata)
-        .filter(
-          ({ labels = {}, deletionTimestamp }) =>
-            !deletionTimestamp && readAtStartBy.some((each) => selects(each, labels)),
-        );
-      if (justWritten) this.oldPods = new Set(pods.map(({ uid }) => uid));
-      this.podProblem =
-        pods.length > 0 ? undefined : `no pod of the operator is in "${namespace}". Check "podSelector"`;
-
-      for (const record of pending) {
-        const isNewer = ({ uid, creationTimestamp = '' }: (typeof pods)[number]): boolean => {
-          const started = Date.parse(creationTimestamp);
-          return (
-            started > record.changedAt || (started === record.changedAt && this.oldPods?.has(uid) === false)
-          );
-        };
-        // During a rollout the old pod still syncs, with the old list.
-        record.inForce = pods.length > 0 && pods.every(isNewer);
-        if (record.inForce) this.memory.changed(true);
-      }
-    } catch (error) {
-      this.podProblem = `the guard cannot tell whether the operator has restarted: ${messageOf(error).replace(/\.$/, '')}`;
+    if (!this.pods || pending.length === 0) return;
+    await this.pods.read(justWritten);
+    for (const record of pending) {
+      record.inForce = this.pods.allStartedAfter(record.changedAt);
+      if (record.inForce) this.memory.changed(true);
     }
   }
 }

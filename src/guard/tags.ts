@@ -1,14 +1,14 @@
 import { exhaustMap, filter, interval, type Observable } from 'rxjs';
 import type { Client } from '../kube/client.ts';
 import type { Setting, TagTargets } from '../owners/owner.ts';
-import { tagRoute, type TagStatus } from '../owners/tags.ts';
+import { namedSettings, tagRoute, type TagStatus } from '../owners/tags.ts';
 import type { Judgement } from '../policy/judge.ts';
 import { MARKER_KEY } from '../policy/objects.ts';
 import type { Subject } from '../policy/subject.ts';
 import { shortList } from '../text/phrases.ts';
 import type { Board } from './board.ts';
 import { tagId, type Memory } from './memory.ts';
-import type { Emit } from './outcomes.ts';
+import type { Emit, Report } from './outcomes.ts';
 import { changeNotice } from './reports.ts';
 import { TAG_RECHECK, Tagger, type Terms } from './tagger.ts';
 
@@ -27,6 +27,10 @@ export interface TagsContext {
 /** Routes each key to its owner's setting, and follows the settings that are in use. */
 export class Tags {
   private readonly taggers = new Map<string, Tagger>();
+  /** The settings that may have a condition on the board. */
+  private readonly announced = new Set<string>();
+  /** As of the last recheck. A look at one object can see a change that matters to all. */
+  private readonly lastStatuses = new WeakMap<Tagger, string>();
 
   constructor(private readonly context: TagsContext) {}
 
@@ -67,37 +71,44 @@ export class Tags {
       this.context.emit(
         changeNotice('tagged', subject, written, { detail: describeTag(tagger.status(first)) }),
       );
-    this.announcePending(tagger);
+    this.announce(tagger, terms.resumed);
     return new Map([...statuses, ...tagging.statuses]);
   }
 
   /** Reads each setting again and again, and emits when a tag has come into force or been reverted. */
-  follow(resumed: () => string): Observable<unknown> {
+  follow(resumed: () => string, targets: () => TagTargets): Observable<unknown> {
+    return interval(TAG_RECHECK).pipe(
+      exhaustMap(() => this.recheck(resumed(), targets())),
+      filter(Boolean),
+    );
+  }
+
+  /** A new configuration may name other settings. Those still in use come back with the next look or recheck. */
+  reset(): void {
+    this.taggers.clear();
+  }
+
+  private async recheck(resumed: string, targets: TagTargets): Promise<boolean> {
     const statusesOf = (tagger: Tagger): string =>
       tagger
         .records()
         .map(({ key }) => tagger.status(key).status)
         .join();
-    return interval(TAG_RECHECK).pipe(
-      exhaustMap(async () => {
-        let changed = false;
-        for (const tagger of this.taggers.values()) {
-          const before = statusesOf(tagger);
-          tagger.expire();
-          await tagger.ensure(new Map(), { resumed: resumed(), mayWrite: () => false });
-          this.announcePending(tagger);
-          changed ||= before !== statusesOf(tagger);
-        }
-        return changed;
-      }),
-      filter(Boolean),
-    );
-  }
-
-  /** A new configuration may name other settings. Those still in use come back with the next look. */
-  reset(): void {
-    for (const id of this.taggers.keys()) this.context.board.set(id, []);
-    this.taggers.clear();
+    // A pending tag outlives the key that led to it, and a restart of the guard.
+    for (const setting of namedSettings(targets)) this.taggerFor(setting);
+    let changed = false;
+    for (const tagger of this.taggers.values()) {
+      if (tagger.records().length === 0) continue;
+      tagger.expire();
+      await tagger.ensure(new Map(), { resumed, mayWrite: () => false });
+      this.announce(tagger, resumed);
+      changed ||= this.lastStatuses.get(tagger) !== statusesOf(tagger);
+      this.lastStatuses.set(tagger, statusesOf(tagger));
+    }
+    for (const id of this.announced) {
+      if (!this.taggers.has(id) && this.announced.delete(id)) this.context.board.set(id, []);
+    }
+    return changed;
   }
 
   private taggerFor(setting: Setting): Tagger {
@@ -107,18 +118,33 @@ export class Tags {
     return tagger;
   }
 
-  private announcePending(tagger: Tagger): void {
-    const keys = tagger
-      .records()
-      .map(({ key }) => key)
-      .filter((key) => tagger.status(key).status === 'pending');
-    const [first] = keys;
-    if (!first || this.taggers.get(tagger.id) !== tagger) return this.context.board.set(tagger.id, []);
-    const summary = `The tag for ${shortList(keys)} is pending: ${tagger.status(first).reason}. Removal goes on meanwhile.`;
-    this.context.board.set(tagger.id, [
-      { type: 'tag-pending', keys, summary, next: 'Restart the operator. The guard never does.' },
-    ]);
+  private announce(tagger: Tagger, resumed: string): void {
+    if (this.taggers.get(tagger.id) !== tagger) return;
+    this.announced.add(tagger.id);
+    this.context.board.set(tagger.id, [pendingReport(tagger), revertReport(tagger, resumed)]);
   }
+}
+
+function pendingReport(tagger: Tagger): Report<'tag-pending'> | undefined {
+  const keys = tagger
+    .records()
+    .map(({ key }) => key)
+    .filter((key) => tagger.status(key).status === 'pending');
+  const [first] = keys;
+  if (!first) return undefined;
+  const summary = `The tag for ${shortList(keys)} is pending: ${tagger.status(first).reason}. Removal goes on meanwhile.`;
+  return { type: 'tag-pending', keys, summary, next: 'Restart the operator. The guard never does.' };
+}
+
+function revertReport(tagger: Tagger, resumed: string): Report<'tag-failed'> | undefined {
+  const keys = tagger.unclaimedReverts(resumed);
+  if (keys.length === 0) return undefined;
+  return {
+    type: 'tag-failed',
+    keys,
+    summary: `Something, most likely Git, took ${shortList(keys)} out of ${tagger.label}. The guard does not put it back.`,
+    next: 'Add it at the source. "resume" ends this report, and lets the guard write the tag once more.',
+  };
 }
 
 export function describeTag({ status, reason }: TagStatus): string {

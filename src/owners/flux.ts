@@ -1,4 +1,4 @@
-import type { Annotation, Subject } from '../policy/subject.ts';
+import { findAnnotation, type Annotation, type Subject } from '../policy/subject.ts';
 import { regexLiteral } from '../text/escape.ts';
 import { annotationPointer, appendCommand, kubectl, targetOf, type Target } from './kubectl.ts';
 import type { Case, Owner } from './owner.ts';
@@ -21,8 +21,17 @@ function ignoreRule({ subject, annotation }: Case): object {
   };
 }
 
-/** Flux takes over the fields of these managers, and its next apply drops them. */
-function writtenByKubectl({ writers }: Annotation): boolean {
+/** Flux reads its switches from a label or an annotation, in any letter case. */
+function switched(subject: Subject, name: string, ...values: string[]): boolean {
+  const key = `${KUSTOMIZE}/${name}`;
+  return [subject.labels[key], findAnnotation(subject, key)?.value].some((value = '') =>
+    values.includes(value.toLowerCase()),
+  );
+}
+
+/** Flux takes over the fields that kubectl wrote, and its next apply drops them, unless it is told not to. */
+function takesOver(subject: Subject, { writers }: Annotation): boolean {
+  if (switched(subject, 'ssa', 'merge', 'ignore') || switched(subject, 'reconcile', 'disabled')) return false;
   return writers.some((writer) => writer.startsWith('kubectl'));
 }
 
@@ -32,13 +41,13 @@ export const fluxKustomize: Owner = {
   recognises: ({ labels, owners }) =>
     `${KUSTOMIZE}/name` in labels || owners.includes('kustomize-controller'),
 
-  reaction(_subject, annotation) {
-    if (!writtenByKubectl(annotation)) return 'keeps';
+  reaction(subject, annotation) {
+    if (!takesOver(subject, annotation)) return 'keeps';
     return annotation.location === 'template' ? 'restarts' : 'strips';
   },
 
   remedy(of) {
-    if (writtenByKubectl(of.annotation)) {
+    if (takesOver(of.subject, of.annotation)) {
       return {
         text: 'Flux drops what kubectl adds. Put the key in Git, or make Flux keep all such fields on this object.',
         commands: kubectl(

@@ -3,13 +3,22 @@ import type { Subject } from '../policy/subject.ts';
 import { mergeCommand, type Target } from './kubectl.ts';
 import { managedBy, referenceTo, type Owner } from './owner.ts';
 
-export const KAFKAS = { group: 'kafka.strimzi.io', plural: 'kafkas' };
-const KAFKA_KIND = `${KAFKAS.plural}.${KAFKAS.group}`;
+const GROUP = 'kafka.strimzi.io';
+const KAFKA_KIND = `kafkas.${GROUP}`;
 
 const TEMPLATES = new Map([
   ['StatefulSet', 'statefulset'],
   ['PersistentVolumeClaim', 'persistentVolumeClaim'],
   ['ClusterRoleBinding', 'clusterRoleBinding'],
+]);
+
+/** Newer versions write these kinds by server-side apply. */
+const APPLIED_SINCE_0_51 = new Set([
+  'PersistentVolumeClaim',
+  'Service',
+  'ConfigMap',
+  'Ingress',
+  'ServiceAccount',
 ]);
 
 export interface Template {
@@ -23,10 +32,12 @@ export function kafkaTemplate(
   subject: Subject,
   part = TEMPLATES.get(subject.type.kind),
 ): Template | undefined {
-  const reference = referenceTo(subject, KAFKAS.group);
+  const reference = referenceTo(subject, GROUP);
   const cluster = reference?.kind === 'Kafka' ? reference.name : subject.labels['strimzi.io/cluster'];
   const component = /-(kafka|zookeeper)(-\d+|-init)?$/.exec(subject.name)?.[1];
   if (!cluster || !component || !part) return undefined;
+  // A copy of Strimzi's StatefulSet has its marks, but no template reaches it.
+  if (subject.type.kind === 'StatefulSet' && subject.name !== `${cluster}-${component}`) return undefined;
   // The binding is cluster-scoped, and named strimzi-NAMESPACE-CLUSTER-kafka-init.
   const namespace =
     subject.namespace || subject.name.slice('strimzi-'.length, -`-${cluster}-kafka-init`.length);
@@ -42,15 +53,16 @@ export const strimzi: Owner = {
   name: 'Strimzi',
 
   recognises: (subject) =>
-    managedBy(subject, 'strimzi-cluster-operator') || referenceTo(subject, KAFKAS.group) !== undefined,
+    managedBy(subject, 'strimzi-cluster-operator') || referenceTo(subject, GROUP) !== undefined,
 
   reaction: ({ type }, { location }) =>
     location === 'template' || type.kind === 'ConfigMap' ? 'restarts' : 'strips',
 
   remedy({ subject, annotation: { key, value, location } }) {
     const template = kafkaTemplate(subject, location === 'template' ? 'pod' : undefined);
-    const upgrade =
-      subject.type.kind === 'StatefulSet' ? '' : " Strimzi 0.51 and later leave other tools' keys alone.";
+    const upgrade = APPLIED_SINCE_0_51.has(subject.type.kind)
+      ? " Strimzi 0.51 and later leave other tools' keys alone."
+      : '';
     if (!template)
       return { text: `Strimzi has no template for this object, so stop the write at admission.${upgrade}` };
     const rolls = location === 'template' ? ' That rolls the pods once.' : '';
@@ -62,7 +74,7 @@ export const strimzi: Owner = {
 
   setting({ subject, targets }) {
     const template = subject.type.kind === 'StatefulSet' ? kafkaTemplate(subject) : undefined;
-    if (!template) return 'the guard writes only the StatefulSet template of a Kafka resource';
+    if (!template) return "the guard writes only the templates of a Kafka resource's two StatefulSets";
     if (!targets.strimzi) return '"tag.strimzi" is not set';
     return {
       kind: KAFKA_KIND,

@@ -2,6 +2,7 @@ import { ruleOf, type Judgement } from '../policy/judge.ts';
 import type { Subject } from '../policy/subject.ts';
 import { isTolerant, type Setting, type TagTargets } from './owner.ts';
 import { ownerOf } from './registry.ts';
+import { ignoreList } from './zalando.ts';
 
 export interface TagStatus {
   readonly status: 'tagged' | 'pending' | 'adopted' | 'not-needed' | 'cannot-tag';
@@ -12,6 +13,11 @@ export type TagRoute =
   | { readonly via: 'setting'; readonly setting: Setting }
   | { readonly via: 'marker' }
   | ({ readonly via: 'nothing' } & TagStatus);
+
+/** The settings that the configuration names outright. The others are found through an object. */
+export function namedSettings({ zalando }: TagTargets): Setting[] {
+  return zalando ? [ignoreList(zalando)] : [];
+}
 
 /** How the owner of this object can be told about this key, within what the configuration allows. */
 export function tagRoute(

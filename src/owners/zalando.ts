@@ -15,13 +15,7 @@ const USUAL_TARGET: ZalandoTarget = {
 // The labels of the operator's Helm chart, and of its plain manifests.
 const USUAL_PODS = ['app.kubernetes.io/name=postgres-operator', 'name=postgres-operator'].map(parseSelector);
 
-export function zalandoResource({ kind }: ZalandoTarget): { group: string; plural: string } {
-  return kind === 'ConfigMap'
-    ? { group: '', plural: 'configmaps' }
-    : { group: 'acid.zalan.do', plural: 'operatorconfigurations' };
-}
-
-function ignoreList(target: ZalandoTarget): Setting {
+export function ignoreList(target: ZalandoTarget): Setting {
   const inConfigMap = target.kind === 'ConfigMap';
   const listed = (object: KubeObject): string[] =>
     inConfigMap
