@@ -16,6 +16,7 @@ async function recreate(ns, live, desired, manager, propagationPolicy = 'Backgro
   const { name, uid } = live.metadata;
   const options = { preconditions: { uid }, propagationPolicy };
   const { status } = await request(ns, 'DELETE', ns.path('StatefulSet', name), options, {
+    manager,
     tolerated: LOST_RACE,
   });
   if (LOST_RACE.includes(status)) return;
@@ -31,10 +32,10 @@ export function postgresStatefulSet(name) {
  * Zalando's operator compares at each sync, and replaces a StatefulSet with any key outside `ignored`,
  * the list that it read at start-up. It orphans the pods, which takes a garbage collector.
  */
-export function zalandoOwner(ns, name, { period, ignored, propagationPolicy = 'Orphan' }) {
+export function zalandoOwner(ns, name, { period, ignored }) {
   return periodically(ns, name, period, async (live) => {
     if (keysOf(live).every((key) => ignored.includes(key))) return;
-    await recreate(ns, live, postgresStatefulSet(name), 'postgres-operator', propagationPolicy);
+    await recreate(ns, live, postgresStatefulSet(name), 'postgres-operator', 'Orphan');
   });
 }
 
