@@ -69,7 +69,7 @@ function details({ alert, times }: Entry): string {
   const { type, status, severity, owner, summary, next } = alert;
   const about = `${type}${times > 1 ? `, ${times} times` : ''}${owner ? `, owner: ${owner}` : ''}`;
   return status === 'resolved'
-    ? escaped(`[resolved] ${about}`, `No longer so: ${summary}`)
+    ? escaped(`[resolved] ${about}`, `It was: ${summary}`)
     : escaped(`[${severity}] ${about}`, summary, `Next: ${next}`);
 }
 

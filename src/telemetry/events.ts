@@ -139,7 +139,7 @@ export class EventRecorder {
   private async write(series: Series): Promise<void> {
     series.due = undefined;
     const { report, count, lastAt, resolved, name } = series;
-    const text = resolved ? `No longer so: ${report.summary}` : `${report.summary} ${report.next}`;
+    const text = resolved ? `Resolved. It was: ${report.summary}` : `${report.summary} ${report.next}`;
     const latest = { count, lastTimestamp: timestamp(lastAt), message: clipped(printable(text)) };
     try {
       if (!(name && (await this.update(name, latest)))) series.name = await this.create(series, latest);

@@ -1,4 +1,4 @@
-import { destination, pino, stdTimeFunctions, type DestinationStream, type Logger } from 'pino';
+import { destination, levels, pino, stdTimeFunctions, type DestinationStream, type Logger } from 'pino';
 import { SEVERITY_OF, type Outcome } from '../guard/outcomes.ts';
 import { objectId } from '../policy/subject.ts';
 import { printable, printableLines } from '../text/escape.ts';
@@ -6,26 +6,32 @@ import { printable, printableLines } from '../text/escape.ts';
 export type LogFormat = 'json' | 'pretty';
 
 /** Writes to standard output before it returns. `onBroken` is called when that is no longer possible. */
-export async function createLogger(format: LogFormat, onBroken: (error: Error) => void): Promise<Logger> {
+export function createLogger(format: LogFormat, onBroken: (error: Error) => void): Logger {
   const output = destination({ dest: 1, sync: true }).on('error', onBroken);
-  const render = format === 'pretty' ? await prettyLine() : printableLines;
+  const render = format === 'pretty' ? prettyLines : printableLines;
   const stream: DestinationStream = { write: (line) => void output.write(render(line)) };
   return pino({ base: undefined, timestamp: stdTimeFunctions.isoTime }, stream);
 }
 
-async function prettyLine(): Promise<(line: string) => string> {
-  const { prettyFactory } = (await import('pino-pretty')).default;
-  const pretty = prettyFactory({
-    colorize: false,
-    singleLine: true,
-    include: 'time,level,annotations',
-    translateTime: 'SYS:HH:MM:ss',
-  });
-  return (line) => {
-    const record = JSON.parse(line) as { msg: string; next?: string };
-    const next = record.next ? `    ${printable(record.next)}\n` : '';
-    return printableLines(pretty({ ...record, msg: printable(record.msg) })) + next;
-  };
+interface LogRecord {
+  readonly level: number;
+  readonly time: string;
+  readonly msg: string;
+  readonly next?: string;
+  readonly annotations?: readonly { key: string; value?: string }[];
+}
+
+/** The sentence, and under it the removed values and the next step. The other fields only repeat it. */
+function prettyLines(line: string): string {
+  const { level, time, msg, next, annotations = [] } = JSON.parse(line) as LogRecord;
+  const margin = `${new Date(time).toTimeString().slice(0, 8)} ${levels.labels[level]?.toUpperCase().padEnd(6)}`;
+  const details = [
+    ...annotations.map(({ key, value = '' }) => `${key} = ${JSON.stringify(value)}`),
+    ...(next ? [next] : []),
+  ];
+  return [margin + msg, ...details.map((detail) => ' '.repeat(margin.length) + detail)]
+    .map((text) => `${printable(text)}\n`)
+    .join('');
 }
 
 const LEVELS = { info: 'info', warning: 'warn', critical: 'error' } as const;

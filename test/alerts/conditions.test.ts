@@ -1,0 +1,39 @@
+import { CONDITIONS } from '../../src/guard/outcomes.ts';
+import { test } from '../support/fixtures.ts';
+import { metric } from '../telemetry/scrape.ts';
+import { listen } from './listener.ts';
+import { SCENARIOS, VALUE } from './scenarios.ts';
+
+test.concurrent.for(Object.keys(CONDITIONS))(
+  '"%s" fires and resolves, in an alert and in a metric, and no value leaves the cluster',
+  async (type, { ns, expect, onTestFinished }) => {
+    const receiver = await listen({ onTestFinished });
+    const { config, env, about, prepare, cause, cure } = await SCENARIOS[type]({
+      ns,
+      expect,
+      onTestFinished,
+    });
+    const alerts = [receiver.webhook];
+    await prepare?.();
+    const guard = await ns.startGuard({ config: { ...config, alerts }, env, ready: !prepare });
+    const controls = { guard, reconfigure: (next) => guard.writeConfig({ ...next, alerts }) };
+
+    await cause?.(controls);
+    const firing = await receiver.waitFor(type, 'firing');
+    expect(firing).toMatchObject({
+      severity: CONDITIONS[type],
+      namespace: ns.name,
+      next: expect.stringMatching(/\w/),
+      ...(about && { object: { kind: 'StatefulSet', name: 'db' }, ...about }),
+    });
+    expect(await metric(guard, `conditions{type="${type}"}`)).toBe(1);
+
+    await cure(controls);
+    const resolved = await receiver.waitFor(type, 'resolved');
+    expect(resolved).toMatchObject({ id: firing.id, startsAt: firing.startsAt, endsAt: expect.any(String) });
+    expect(await metric(guard, `conditions{type="${type}"}`)).toBe(0);
+
+    const outside = [JSON.stringify(receiver.requests), (await guard.probe('/metrics')).body];
+    expect(outside.join()).not.toContain(VALUE);
+  },
+);
