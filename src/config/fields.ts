@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { checkPattern, compilePatterns, type Patterns } from '../policy/patterns.ts';
 import { UserError } from '../text/errors.ts';
-import { nearest } from '../text/phrases.ts';
+import { nearest, truncate } from '../text/phrases.ts';
 
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
@@ -19,7 +19,9 @@ export function choice<const Name extends string>(...names: [Name, ...Name[]]): 
   const anyCase = (typed: unknown): unknown =>
     names.find((name) => typeof typed === 'string' && name.toLowerCase() === typed.trim().toLowerCase()) ??
     typed;
-  return z.preprocess(anyCase, z.enum(names, { error: `write one of: ${names.join(', ')}.` }));
+  const error = ({ input }: { input?: unknown }): string =>
+    `${typeof input === 'string' ? `"${truncate(input, 60)}" is unknown. Write` : 'write'} one of: ${names.join(', ')}.`;
+  return z.preprocess(anyCase, z.enum(names, { error }));
 }
 
 /** Runs a parser that throws UserError, and files its complaint under the field. */

@@ -26,7 +26,10 @@ interface Reading {
 // The kubelet swaps a symlink two levels up, which file watchers miss. Reading the path again cannot miss it.
 const READ_EVERY = 500;
 
-const HAS_SETTING = /^[ \t]*(?!---\s*$)[^#\s]/m;
+/** Nothing but blank lines, comments and document markers. */
+export function isBlank(text: string): boolean {
+  return !/^[ \t]*(?!---[ \t]*$)[^#\s]/m.test(text);
+}
 
 function same(one: Reading, other: Reading): boolean {
   return one.text === other.text && one.problem === other.problem;
@@ -47,7 +50,7 @@ export function configReloads<Loaded>(
   const toReload = ({ text, problem = '' }: Reading): Reload<Loaded> => {
     if (text === undefined) return { refused: problem };
     // An interrupted save leaves nothing, or only the opening comment, and the defaults allow nothing.
-    if (!HAS_SETTING.test(text) && text !== initialText) {
+    if (isBlank(text) && text !== initialText) {
       return { refused: `${path} has become empty. For the defaults, write "version: 1".` };
     }
     try {

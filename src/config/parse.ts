@@ -14,7 +14,7 @@ import { textAt, valueAt } from '../policy/objects.ts';
 import { messageOf, UserError } from '../text/errors.ts';
 import { truncate } from '../text/phrases.ts';
 import { CONFIG_VERSION, type Config } from './schema.ts';
-import { isTooLarge, MOST_VALUES } from './size.ts';
+import { hasTooManyTokens, isTooLarge, TOO_LARGE } from './size.ts';
 
 export const MOST_ALIASES = 1000;
 
@@ -32,7 +32,9 @@ export function parseConfig<Receiver>(
     throw new UserError(`${source}${offset === undefined ? '' : `, line ${lineAt(offset)}`}: ${message}`);
   };
 
-  const documents = parseAllDocuments(text, {
+  if (hasTooManyTokens(text)) refuse(undefined, TOO_LARGE);
+  // YAML counts a lone CR as a line break. The parser does not, and would read a file as one long comment.
+  const documents = parseAllDocuments(text.replace(/\r\n?/g, '\n'), {
     lineCounter: lines,
     prettyErrors: false,
     uniqueKeys: false,
@@ -40,7 +42,7 @@ export function parseConfig<Receiver>(
     schema: 'core',
   });
   const [error] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
-  if (error) refuse(error.pos[0], syntaxProblem(error));
+  if (error) refuse(error.pos[0], syntaxProblem(error, text));
   const [document, second] = documents.filter(
     ({ contents }) => !(contents === null || (isScalar(contents) && contents.value === null)),
   );
@@ -80,9 +82,7 @@ export function parseConfig<Receiver>(
 }
 
 function wholeFileProblem(data: unknown): string | undefined {
-  if (isTooLarge(data)) {
-    return `it holds more than ${MOST_VALUES} values, with its aliases and braces written out. Replace lists of keys with patterns.`;
-  }
+  if (isTooLarge(data)) return TOO_LARGE;
   if (textAt(data, ['apiVersion']) && textAt(data, ['kind'])) {
     return 'this is a Kubernetes object, not a configuration. Of a ConfigMap, give the file under "data".';
   }
@@ -132,10 +132,12 @@ function readDocument(
   }
 }
 
-function syntaxProblem({ code, message }: YAMLError): string {
+function syntaxProblem({ code, message }: YAMLError, text: string): string {
   if (code === 'RESOURCE_EXHAUSTION') return 'it is nested too deeply. Close the brackets that are open.';
-  const hint =
-    code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'Check the indentation, and put patterns in quotes.';
+  const general = text.includes('\u00a0')
+    ? 'The file has no-break spaces, as text from a web page does. Replace them with plain spaces.'
+    : 'Check the indentation, and put patterns in quotes.';
+  const hint = code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : general;
   return `not valid YAML: ${truncate(message, 200)}. ${hint}`;
 }
 

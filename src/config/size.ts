@@ -1,6 +1,28 @@
+import { CST, Lexer } from 'yaml';
 import { countAlternatives } from '../policy/patterns.ts';
 
-export const MOST_VALUES = 50_000;
+const MOST_VALUES = 50_000;
+
+export const TOO_LARGE = `it holds more than ${MOST_VALUES} values, with its aliases and braces written out. Replace lists of keys with patterns.`;
+
+const OPENERS = new Set([
+  'scalar',
+  'single-quoted-scalar',
+  'double-quoted-scalar',
+  'flow-seq-start',
+  'flow-map-start',
+  'seq-item-ind',
+  'doc-start',
+]);
+
+/** Parsing a mebibyte of tiny values takes seconds. A value and its key or dash are two tokens. */
+export function hasTooManyTokens(text: string): boolean {
+  let tokens = 0;
+  for (const token of new Lexer().lex(text)) {
+    if (OPENERS.has(CST.tokenType(token) ?? '') && ++tokens > 2 * MOST_VALUES) return true;
+  }
+  return false;
+}
 
 /** Aliases and braces multiply, so a small file can stand for more than fits in memory. */
 export function isTooLarge(data: unknown): boolean {

@@ -30,6 +30,13 @@ test('a warning fails only under --strict', async () => {
   expect(await check(text, '--strict')).toMatchObject({ code: 2, stderr });
 });
 
+test('an empty file gets a warning', async () => {
+  expect(await check('# Nothing yet\n')).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('it is empty'),
+  });
+});
+
 test('each of several files gets its own answer', async () => {
   const large = saved('large.yaml', '#'.repeat(1024 * 1024 + 1));
   const { code, stdout, stderr } = await runCli([
@@ -37,7 +44,7 @@ test('each of several files gets its own answer', async () => {
     join(folder, 'absent.yaml'),
     folder,
     large,
-    saved('good.yaml', ''),
+    saved('good.yaml', 'version: 1'),
   ]);
   expect(code).toBe(2);
   expect(stdout).toContain('good.yaml is valid.');

@@ -55,6 +55,11 @@ test('empty documents, empty sections and a YAML 1.1 directive change nothing', 
   ]);
 });
 
+test.for(['\r\n', '\r'])('lines may end in %j', (end) => {
+  const text = ['# Our guard', 'allow:', '  - keys: [a]', ''].join(end);
+  expect(configFrom(text).allow).toMatchObject([{ line: 3, keys: { sources: ['a'] } }]);
+});
+
 test('anchors and merge keys work', () => {
   const { rules } = configFrom(
     'rules:\n  - &base { keys: [a], action: report }\n  - { <<: *base, keys: [b] }',

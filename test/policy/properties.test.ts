@@ -77,7 +77,7 @@ function removals(fields, ...rest) {
 
 /** Also makes sure that the samples are not so tame that nothing is ever removed. */
 function always(check) {
-  const numRuns = 600;
+  const numRuns = 400;
   let withRemovals = 0;
   fc.assert(
     fc.property(

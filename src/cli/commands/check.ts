@@ -1,11 +1,12 @@
 import { Command } from 'commander';
+import { isBlank, readConfigText } from '../../config/file.ts';
 import type { Config } from '../../config/schema.ts';
 import { configWarnings } from '../../config/warnings.ts';
 import { UserError } from '../../text/errors.ts';
 import { printable } from '../../text/escape.ts';
 import { fileLabel } from '../../text/files.ts';
 import { shortList, unique } from '../../text/phrases.ts';
-import { DEFAULT_SOURCE, loadConfig } from '../configuration.ts';
+import { configFrom, DEFAULT_SOURCE } from '../configuration.ts';
 import { collect, examples, print } from '../options.ts';
 
 interface CheckOptions {
@@ -38,8 +39,11 @@ export function checkCommand(): Command {
 async function check(path: string | undefined, strict: boolean): Promise<boolean> {
   const label = path === undefined ? DEFAULT_SOURCE : fileLabel(path);
   try {
-    const config = await loadConfig(path);
+    const text = path === undefined ? undefined : await readConfigText(path);
+    const config = configFrom(text ?? '', path);
     const warnings = configWarnings(config, Date.now());
+    // A failed export leaves an empty file.
+    if (text !== undefined && isBlank(text)) warnings.push('line 1: it is empty, so every default applies.');
     for (const warning of warnings) console.error(printable(`warning: ${label}, ${warning}`));
     if (strict && warnings.length > 0) return false;
     print([`${label} is valid.`, ...summary(config)].map(printable).join('\n'));
