@@ -174,7 +174,7 @@ export class Service {
     if ('refused' in reload) {
       const summary = `The new configuration is refused, and the last good one stays in force: ${reload.refused}`;
       const next =
-        'Mend the file before the guard restarts: it cannot start with it. "annotation-guard check" tests it.';
+        'Mend the file before the pod restarts, since the guard cannot start with it. To test it: annotation-guard check -c FILE';
       return guard.replicaBoard.set('configuration', [{ type: 'config-refused', summary, next }]);
     }
     const { config } = reload.config;

@@ -98,6 +98,8 @@ export class Enforcer {
     } else {
       const delay = await this.patch(situation, plan, collection, stillRight);
       plan.wakeAt = Math.min(plan.wakeAt, Date.now() + delay);
+      // Keys come in bursts. Reading ahead, after the patch, spares the next one the wait.
+      void surroundings.confirm(performance.now() - FRESH_FOR / 2);
     }
     return this.conclude(situation, plan);
   }
@@ -139,17 +141,13 @@ export class Enforcer {
     return subject.deleting ? HALTS.deleting : undefined;
   }
 
-  private async confirm({ tracked, judgements, loss }: Situation): Promise<boolean> {
+  private confirm({ tracked, judgements, loss }: Situation): Promise<boolean> {
     const { surroundings } = this.context;
     const recently = performance.now() - FRESH_FOR;
     // `undo` and `exempt` store the exemption before the object changes, so a read after that change must show it.
     const mayBeExempt =
       loss !== undefined || judgements.some((each) => isActionable(each) && mayComeFromUndo(each));
-    const answers = await Promise.all([
-      surroundings.confirmControl(mayBeExempt ? Math.max(recently, tracked.seenAt) : recently),
-      surroundings.confirmApplications(recently),
-    ]);
-    return answers.every(Boolean);
+    return surroundings.confirm(recently, mayBeExempt ? Math.max(recently, tracked.seenAt) : recently);
   }
 
   /** Resolves with the delay before another try. */

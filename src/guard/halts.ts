@@ -1,5 +1,6 @@
 import { isPaused, type Control } from '../state/control.ts';
 import { shellCommand } from '../text/escape.ts';
+import { count } from '../text/phrases.ts';
 import type { ConditionType, Report } from './outcomes.ts';
 import type { Stops } from './stops.ts';
 
@@ -19,13 +20,13 @@ export function haltReports(
     },
     unlisted && {
       type: 'unlisted-stopped',
-      summary: `Removals under "unlisted" have stopped after ${unlisted.limit} objects in one window. Rules still apply.`,
-      next: `Check "annotation-guard history" for keys that should have stayed. Then raise breaker.unlistedObjects, or run: ${resume}`,
+      summary: `Removals under "unlisted" have stopped after ${count(unlisted.limit, 'object')} in one window. Rules still apply.`,
+      next: `Look for keys that should have stayed: ${shellCommand('annotation-guard', 'history', '-n', namespace)}. Then raise breaker.unlistedObjects, or run: ${resume}`,
     },
     pause
       ? {
           type: 'paused',
-          summary: `The guard is paused${pause.until ? ` until ${pause.until}` : ''}.`,
+          summary: `The guard is paused${pause.until ? ` until ${pause.until}` : ''}, and changes nothing.`,
           next: `To end it: ${resume}`,
         }
       : undefined,

@@ -3,6 +3,7 @@ import type { Collection } from '../kube/collection.ts';
 import { ApiError, hasStatus } from '../kube/errors.ts';
 import type { KubeObject } from '../policy/objects.ts';
 import { isStatefulSet, objectId, objectLabel, type Subject } from '../policy/subject.ts';
+import { messageOf } from '../text/errors.ts';
 import { count } from '../text/phrases.ts';
 import type { Emit } from './outcomes.ts';
 import { changesOf, type Plan } from './plan.ts';
@@ -78,6 +79,7 @@ export class Patcher {
     } catch (error) {
       const outdated = hasStatus(error, 404, 409);
       this.emit({ event: 'patch', result: outdated ? 'conflict' : 'failed' });
+      if (!outdated) this.log.warn({ event: 'patch-refused', object: objectId(subject) }, messageOf(error));
       const refused = error instanceof ApiError && error.status < 500;
       return outdated
         ? { result: 'outdated' }

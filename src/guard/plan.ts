@@ -129,7 +129,7 @@ function planRestores(plan: Plan, situation: Situation, { breaker }: Memory): vo
   for (const { annotation, action } of loss?.keys ?? []) {
     const why =
       action === 'report'
-        ? 'The entry only reports.'
+        ? 'It is not restored, because its "preserve" entry has the action "report".'
         : (halted ?? whyNotRestore(tracked.subject, annotation));
     if (!why && obey(plan, breaker.rule(contestOf(id, annotation), 'hold', situation)))
       plan.restore.push(annotation);

@@ -86,8 +86,8 @@ export function changeNotice(
       `If that was wrong: ${guardCommand(subject, 'undo')}`,
     ],
     tagged: () => [
-      `Told the owner of ${object} about ${keys}, written by ${describeWriters(annotations)}.`,
-      'If that setting is kept in Git, add the key there too.',
+      `Asked the owner of ${object} to ignore ${keys}, written by ${describeWriters(annotations)}.`,
+      `If the owner's settings are kept in Git, add the key there too. Details: ${guardCommand(subject, 'explain')}`,
     ],
     restored: () => [
       `Restored ${keys} on ${object}.`,
@@ -121,7 +121,7 @@ const CAUSES: Record<Fight['cause'], string> = {
 
 function describeStance({ stance, until = 0 }: Fight): string {
   return {
-    hold: `The guard holds off until ${isoTime(until)}, then tries once more.`,
+    hold: `The guard holds off until ${isoTime(until).replace(/\.\d+/, '')}, then tries once more.`,
     probe: 'The guard has tried once more after a hold.',
     persist: 'The guard goes on removing it, at most once a second.',
     tag: "The guard has switched to the owner's own setting.",
@@ -168,7 +168,10 @@ export function leftReport<Type extends ReportType>(
     .join(' ');
   return reportOn(type, subject, annotations, {
     summary: `${objectLabel(subject)} keeps ${describeKeys(annotations)}, written by ${describeWriters(annotations)}. ${reasons}${reaction}`,
-    next: lastingFix(subject, annotations, targets),
+    next:
+      type === 'foreign'
+        ? `If the key belongs there, add it to "allow". If not, name it in a rule. Details: ${guardCommand(subject, 'explain')}`
+        : lastingFix(subject, annotations, targets),
   });
 }
 

@@ -5,7 +5,7 @@ import { messageOf } from '../text/errors.ts';
 import { MINUTE } from '../text/time.ts';
 import type { Report } from './outcomes.ts';
 import type { Plan } from './plan.ts';
-import { reportOn } from './reports.ts';
+import { describeKeys, reportOn } from './reports.ts';
 
 const QUICK_RETRIES = 10;
 
@@ -44,9 +44,8 @@ export class Setbacks {
     const retryAfter = retryAfterOf(error);
     if (retryAfter > 0) this.throttledUntil = now + backoff(1, retryAfter);
     const annotations = [...remove.map(({ annotation }) => annotation), ...restore];
-    const values = [...subject.annotations, ...restore].map(({ value = '' }) => value);
     const report = reportOn('patch-failed', subject, annotations, {
-      summary: `The patch of ${objectLabel(subject)} failed: ${without(values, messageOf(error))}`,
+      summary: `The guard could not change ${describeKeys(annotations)} on ${objectLabel(subject)}: ${withoutQuotes(messageOf(error))}`,
       next: 'The guard keeps trying. If a policy denies the patch, exempt the ServiceAccount from it.',
     });
     const delay = this.postpone(id);
@@ -55,10 +54,10 @@ export class Setbacks {
   }
 }
 
-/** A policy's denial can quote the object, and this text goes into alerts. Shorter values are also plain words. */
-function without(values: readonly string[], message: string): string {
-  return values.reduce(
-    (text, value) => (value.length >= 6 ? text.replaceAll(value, '[value]') : text),
-    message,
+/** A policy's or a validation's own words can quote a value, and this text goes into alerts. */
+function withoutQuotes(message: string): string {
+  return message.replace(
+    /(denied (?:the )?request|is invalid|is forbidden)\b.*/s,
+    "$1. The guard's log has the reason.",
   );
 }

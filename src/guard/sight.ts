@@ -76,7 +76,7 @@ export class Sight {
         const problem = this.sources.get(source);
         if (problem === STARTING) return;
         const summary = `The guard cannot see ${source}, and does nothing that depends on it: ${problem}`;
-        const next = 'It keeps trying. Cure the cause above, and it catches up by itself.';
+        const next = 'The guard keeps trying, and catches up by itself once the cause is gone.';
         board.set(source, [problem ? { type: 'blind', summary, next } : undefined]);
       }),
     );

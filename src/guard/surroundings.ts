@@ -107,8 +107,10 @@ export class Surroundings {
     return this.controls.confirm(since);
   }
 
-  async confirmApplications(since: number): Promise<boolean> {
-    return this.applications.items === undefined || this.applications.confirm(since);
+  /** Whether the Applications, where they are known at all, and the control ConfigMap are at least this new. */
+  async confirm(since: number, controlSince = since): Promise<boolean> {
+    const applications = this.applications.items === undefined || this.applications.confirm(since);
+    return (await this.confirmControl(controlSince)) && applications;
   }
 
   watch(): Observable<unknown> {

@@ -67,7 +67,7 @@ async function run(options: RunOptions): Promise<void> {
     stop$,
     leaderElect: options.leaderElect ?? false,
     probes: options.listen,
-    log: await createLogger(options.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json'), abandon),
+    log: createLogger(options.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json'), abandon),
   });
 
   stop$.subscribe();
