@@ -1,4 +1,5 @@
 /** The setting of every fault test, and what must hold after every fault. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { test as base } from '../support/fixtures.ts';
 import { application, eventually, KAPPNAV, statefulSet } from '../support/index.ts';
@@ -7,7 +8,7 @@ import { startProxy } from './proxy.ts';
 const BYSTANDER = { 'team.example.com/allowed-addresses': '10.0.0.0/8' };
 
 /** A namespace with an Application and a member of it, and a proxy for the guard's link. */
-export async function setScene(ns, { withApplication = true } = {}) {
+export async function setScene(ns) {
   const proxy = await startProxy(ns.plane);
   const strays = new Map();
   const members = new Set();
@@ -31,7 +32,10 @@ export async function setScene(ns, { withApplication = true } = {}) {
       members.add(name);
     },
 
-    expectRemoved: (name, values) => strays.set(name, values),
+    expectRemoved(name, values) {
+      members.delete(name);
+      strays.set(name, values);
+    },
     forget: (name) => strays.delete(name),
 
     async addMember(name) {
@@ -62,10 +66,8 @@ export async function setScene(ns, { withApplication = true } = {}) {
     },
   };
 
-  if (withApplication) {
-    await ns.create(application('shop', { app: 'shop' }));
-    await scene.addMember('member');
-  }
+  await ns.create(application('shop', { app: 'shop' }));
+  await scene.addMember('member');
   return scene;
 }
 
@@ -85,6 +87,9 @@ export const test = base.extend({
     scene.proxy.close();
   },
 });
+
+/** For one second after it has read the Applications, the guard may act on what it read. */
+export const outlastFreshness = () => sleep(1100);
 
 export const lostSight = (msg: RegExp, source = 'StatefulSet') => ({ event: 'watch-broken', source, msg });
 export const firing = (event: string, msg = /./) => ({ event, status: 'firing', msg });

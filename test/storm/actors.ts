@@ -90,7 +90,7 @@ export class Crowd {
     const object = statefulSet(slot.name, {
       labels: { team: die.pick(TEAMS) },
       annotations: { 'junk.example.com/owned': owned },
-      ownerReferences: [{ apiVersion: 'owner.example.com/v1', kind: 'Shop', name: 'shop', uid: 'shop' }],
+      ownerReferences: [{ apiVersion: 'owner.example.org/v1', kind: 'Shop', name: 'shop', uid: 'shop' }],
     });
     if (slot.kind === 'Widget') Object.assign(object, { apiVersion: 'storm.example.com/v1', kind: 'Widget' });
     // A finalizer on a Widget would keep its CRD from being deleted.

@@ -10,7 +10,7 @@ export const CONFIG = {
   allow: [{ keys: ['junk.example.com/allowed'] }],
   rules: [
     { name: 'kappnav', keys: ['kappnav.status.*'], outside: 'applications', onFight: 'persist' },
-    { name: 'junk', keys: ['junk.example.com/*', '*.owner.example.com/*'] },
+    { name: 'junk', keys: ['junk.example.com/*', '*.owner.example.org/*'] },
   ],
   // A short window lets fights start and end many times in one storm.
   breaker: { removals: 3, window: '3s' },
@@ -25,7 +25,7 @@ export const LASTING = {
   'junk.example.com/allowed': 'has an allow entry',
   'junk.example.com/declared': 'is in the last-applied manifest',
   'junk.example.com/owned': 'was written by the owner',
-  'shop.owner.example.com/revision': "is in the domain of the object's ownerReference",
+  'shop.owner.example.org/revision': "is in the domain of the object's ownerReference",
   'team.example.com/allowed-addresses': 'matches no rule',
 };
 
