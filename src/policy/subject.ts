@@ -42,7 +42,7 @@ export interface Subject {
   readonly annotations: readonly Annotation[];
 }
 
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const MANIFEST_COPIES = new Set([
   LAST_APPLIED,
   'banzaicloud.com/last-applied',

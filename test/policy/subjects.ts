@@ -4,8 +4,8 @@ import { kindOf } from '../../src/policy/kinds.ts';
 import { toApplication } from '../../src/policy/membership.ts';
 import { toSubject } from '../../src/policy/subject.ts';
 
+export { LAST_APPLIED } from '../../src/policy/subject.ts';
 export const STATEFUL_SET = kindOf('apps', 'StatefulSet');
-export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 export const NOW = Date.parse('2027-01-15T12:00:00Z');
 
 /** A managedFields entry that holds these paths, each a list of field names. */
