@@ -38,7 +38,7 @@ metadata:
 webhooks:
   - name: annotation-guard-webhook.{{ $namespace }}.svc
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     # A dead guard blocks nobody, and the watcher removes what got past.
     failurePolicy: Ignore
     timeoutSeconds: {{ .timeoutSeconds }}

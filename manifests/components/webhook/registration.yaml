@@ -1,4 +1,5 @@
 # ./names fills in NAMESPACE. If it is forgotten, the API server refuses the capitals.
+# It fills in '0' too: only such a text keeps its quotes through a patch, and a namespace may be named 2024.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
@@ -8,7 +9,7 @@ metadata:
 webhooks:
   - name: annotation-guard-webhook.NAMESPACE.svc
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     # A dead guard blocks nobody, and the watcher removes what got past.
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -17,12 +18,12 @@ webhooks:
     clientConfig:
       service:
         name: annotation-guard-webhook
-        namespace: 'NAMESPACE'
+        namespace: '0'
         path: /mutate
         port: 443
     namespaceSelector:
       matchLabels:
-        kubernetes.io/metadata.name: 'NAMESPACE'
+        kubernetes.io/metadata.name: '0'
     rules:
       - apiGroups: [apps]
         apiVersions: ['*']

@@ -1,0 +1,128 @@
+import { describe, expect } from 'vitest';
+import { eventually, KAPPNAV, sandbox, statefulSet } from '../support/index.ts';
+import {
+  bringCertificate,
+  contentsOf,
+  expectConfined,
+  expectPrevention,
+  HAS_ADMIN_ROLE,
+  installOptionalCrds,
+  registrationPath,
+  routeWebhook,
+  tenantKubeconfig,
+  testOnOwnPlane,
+} from './cluster.ts';
+import { expectRemoval, startPod } from './kubelet.ts';
+import { CHART, helm, HELM, outputOf, saved } from './tools.ts';
+
+const test = testOnOwnPlane();
+
+function release(ns, { major, kubeconfig = ns.plane.kubeconfig } = {}) {
+  const run = (...args) => outputOf(helm([...args, '-n', ns.name], { major, kubeconfig }));
+  return {
+    install: (values = {}) => run('install', 'guard', CHART, '-f', saved(values)),
+    upgrade: (values = {}) => run('upgrade', 'guard', CHART, '--reset-values', '-f', saved(values)),
+    uninstall: () => run('uninstall', 'guard'),
+    async expectNoDrift() {
+      const diff = ['diff', '--server-side', '--force-conflicts', '--field-manager=drift', '-f', '-'];
+      expect(await ns.plane.kubectl(diff, await run('get', 'manifest', 'guard'))).toMatchObject({
+        code: 0,
+        stdout: '',
+      });
+    },
+  };
+}
+
+describe.skipIf(!HELM[4])('a release', () => {
+  test.for([3, 4])(
+    'goes from audit to enforce, scales and is uninstalled by Helm %i',
+    async (major, { ns }) => {
+      const guard = release(ns, { major });
+      expect(await guard.install({ config: { mode: 'audit' } })).toContain('in audit mode');
+      await expectConfined(ns);
+      const pod = await startPod(ns);
+      await ns.create(statefulSet('early'), 'operator');
+      await ns.annotate('StatefulSet', 'early', KAPPNAV, 'kappnav');
+      await pod.waitForLog({ msg: /early/ });
+      expect(await ns.annotations('StatefulSet', 'early')).toEqual(KAPPNAV);
+
+      await guard.upgrade();
+      await pod.remount();
+      await eventually(async () => expect(await ns.annotations('StatefulSet', 'early')).toEqual({}));
+      expect(
+        (await ns.get('Deployment', 'annotation-guard')).spec.template.metadata.annotations,
+      ).toBeUndefined();
+      expect(await pod.stop()).toBe(0);
+      await guard.expectNoDrift();
+
+      await guard.upgrade({ replicas: 2 });
+      const pods = await Promise.all([startPod(ns), startPod(ns)]);
+      await expectRemoval(ns);
+      expect(pods.filter((each) => each.logged({ event: 'leading' }).length > 0)).toHaveLength(1);
+      expect(await contentsOf(ns)).toContain('PodDisruptionBudget/annotation-guard');
+      await guard.expectNoDrift();
+      await Promise.all(pods.map((each) => each.stop()));
+
+      await guard.upgrade({ replicas: 1 });
+      expect((await ns.get('Deployment', 'annotation-guard')).spec.strategy).toEqual({ type: 'Recreate' });
+      await guard.uninstall();
+      expect(await contentsOf(ns)).toEqual(['ConfigMap/annotation-guard-state', 'Lease/annotation-guard']);
+    },
+  );
+
+  test('has a webhook of its own, which outlives that of another namespace', async ({ ns, other }) => {
+    const pods = [];
+    for (const each of [ns, other]) {
+      const caBundle = await bringCertificate(each, 'brought');
+      await release(each).install({ webhook: { enabled: true, existingSecret: 'brought', caBundle } });
+      await expectConfined(each);
+      pods.push(await startPod(each));
+      await release(each).expectNoDrift();
+      await routeWebhook(each, pods.at(-1));
+    }
+    await expectPrevention(ns);
+    await release(ns).uninstall();
+    expect((await ns.plane.api('GET', registrationPath(ns))).status).toBe(404);
+
+    await expectPrevention(other);
+    await pods[1].kill();
+    const { metadata } = await other.annotate('StatefulSet', 'prevented', KAPPNAV, 'kappnav');
+    expect(metadata.annotations, 'a dead guard blocks nobody').toEqual(KAPPNAV);
+  });
+
+  test("with every option is accepted, and takes its Role in the operator's namespace with it", async ({
+    ns,
+  }) => {
+    await installOptionalCrds(ns.plane);
+    const operator = await sandbox(ns.plane);
+    const guard = release(ns);
+    await guard.install({
+      config: {
+        kinds: ['sts', 'kafkas.kafka.strimzi.io'],
+        tag: { strimzi: {}, zalando: { namespace: operator.name, name: 'pg' } },
+      },
+      replicas: 2,
+      webhook: { enabled: true, certManager: { enabled: true }, clientCaSecret: 'clients' },
+      monitoring: { serviceMonitor: true, rules: true, dashboard: true },
+      networkPolicy: { enabled: true, metricsFrom: [] },
+    });
+    await expectConfined(ns);
+    await guard.expectNoDrift();
+    expect(await operator.get('Role', `annotation-guard-zalando-${ns.name}`)).toBeDefined();
+    await guard.uninstall();
+    expect(await operator.get('Role', `annotation-guard-zalando-${ns.name}`)).toBeUndefined();
+    expect(await contentsOf(ns)).toEqual([]);
+  });
+
+  test.skipIf(!HAS_ADMIN_ROLE)("can be a tenant's, who holds only the admin role", async ({ ns }) => {
+    const guard = release(ns, { kubeconfig: await tenantKubeconfig(ns) });
+    expect(await guard.install({ tenant: true })).toContain('outside: { selector');
+    const rules = [{ keys: Object.keys(KAPPNAV), outside: { selector: 'app.kubernetes.io/part-of=shop' } }];
+    await guard.upgrade({ tenant: true, replicas: 2, networkPolicy: { enabled: true }, config: { rules } });
+    await expectConfined(ns);
+    await startPod(ns);
+    await expectRemoval(ns);
+    await expect(guard.upgrade({ tenant: false })).rejects.toThrow('app.k8s.io');
+    await guard.uninstall();
+  });
+});
