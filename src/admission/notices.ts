@@ -1,19 +1,14 @@
 import type { Logger } from 'pino';
 import type { Guard } from '../guard/guard.ts';
 import type { Report } from '../guard/outcomes.ts';
-import {
-  describeKeys,
-  describeWiped,
-  guardCommand,
-  journalKeys,
-  lastingFix,
-  reportOn,
-} from '../guard/reports.ts';
-import { remedyForLoss } from '../owners/remedies.ts';
+import { describeKeys, describeWiped, guardCommand, journalKeys, reportOn } from '../guard/reports.ts';
+import { isTolerant } from '../owners/owner.ts';
+import { ownerOf } from '../owners/registry.ts';
 import type { Judgement } from '../policy/judge.ts';
 import { GUARD_NAME } from '../policy/objects.ts';
 import { reasonFor } from '../policy/reasons.ts';
 import { objectId, objectLabel, type Annotation, type Subject } from '../policy/subject.ts';
+import { messageOf } from '../text/errors.ts';
 import { printable } from '../text/escape.ts';
 import { truncate, unique } from '../text/phrases.ts';
 import type { WriteVerdicts } from './verdicts.ts';
@@ -50,24 +45,40 @@ export class Notices {
       `${audit ? 'Would take' : 'Taking'} ${what}.`,
     );
     if (audit) return;
-    const next = lastingFix(written, annotations, this.guard.surroundings.config.tag);
-    this.announce(reportOn('prevented', written, annotations, { user, summary: `Took ${what}.`, next }));
+    this.announce(() => {
+      const stop = annotations.find(({ known }) => known?.stop)?.known?.stop;
+      const next = `If a key belongs there, add it to "allow".${stop ? ` To stop the writer, ${stop}.` : ''}`;
+      return reportOn('prevented', written, annotations, { user, summary: `Took ${what}.`, next });
+    });
   }
 
   deletion({ stored, written, user }: Write, deleted: Annotation[], outcome: keyof typeof OUTCOMES): void {
     const [annotation] = deleted;
     if (!annotation) return;
-    const labels = Object.keys(stored.labels).filter((label) => !Object.hasOwn(written.labels, label));
-    const finalizers = stored.finalizers.filter((finalizer) => !written.finalizers.includes(finalizer));
-    const fix = remedyForLoss({ subject: stored, annotation, targets: this.guard.surroundings.config.tag });
-    const summary = `${user} sent a write that deletes ${describeKeys(deleted)} from ${objectLabel(stored)}. ${OUTCOMES[outcome]}${describeWiped(labels, finalizers)}`;
-    const next = `${fix.text} To delete it on purpose, first run: ${guardCommand(stored, 'exempt', '--key', annotation.key)}`;
-    this.announce(reportOn('deletion-attempted', stored, deleted, { user, summary, next }));
+    this.announce(() => {
+      const labels = Object.keys(stored.labels).filter((label) => !Object.hasOwn(written.labels, label));
+      const finalizers = stored.finalizers.filter((finalizer) => !written.finalizers.includes(finalizer));
+      const owner = ownerOf(stored);
+      const fix =
+        owner && !isTolerant(owner.reaction(stored, annotation))
+          ? owner.remedy({ subject: stored, annotation, targets: this.guard.surroundings.config.tag }).text
+          : `Make ${user} keep keys that it did not write.`;
+      const summary = `${user} sent a write that deletes ${describeKeys(deleted)} from ${objectLabel(stored)}. ${OUTCOMES[outcome]}${describeWiped(labels, finalizers)}`;
+      const exempt = guardCommand(stored, 'exempt', '--key', annotation.key);
+      const next = `${fix} To delete a key on purpose, first run: ${exempt}`;
+      return reportOn('deletion-attempted', stored, deleted, { user, summary, next });
+    });
   }
 
-  /** After the answer, since the writer is waiting for it. */
-  private announce(report: Report<'prevented' | 'deletion-attempted'>): void {
-    setImmediate(() => this.guard.emit({ event: 'notice', report }));
+  /** Composes and sends a report after the answer, since the writer is waiting for that. */
+  private announce(compose: () => Report<'prevented' | 'deletion-attempted'>): void {
+    setImmediate(() => {
+      try {
+        this.guard.emit({ event: 'notice', report: compose() });
+      } catch (error) {
+        this.log.error({ event: 'report-failed' }, `A review could not be reported: ${messageOf(error)}`);
+      }
+    });
   }
 }
 

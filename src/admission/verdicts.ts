@@ -1,10 +1,15 @@
 import { whyNotRestore } from '../guard/plan.ts';
+import { MERGED_MANAGERS } from '../policy/attribution.ts';
 import { judge, type Circumstances, type Judgement } from '../policy/judge.ts';
 import { preserveEntry } from '../policy/policy.ts';
-import { metadataAnnotations, type Annotation, type Subject } from '../policy/subject.ts';
-
-/** Beyond ten updaters, the API server files the oldest claims under this name. */
-const MERGED_MANAGERS = 'ancient-changes';
+import {
+  findAnnotation,
+  heldByOwner,
+  LAST_APPLIED,
+  metadataAnnotations,
+  type Annotation,
+  type Subject,
+} from '../policy/subject.ts';
 
 export interface WriteVerdicts {
   /** Keys that this write adds, changes or claims, and that the controller would remove. */
@@ -21,15 +26,21 @@ export function judgeWrite(
   subresource: string,
   circumstances: Circumstances,
 ): WriteVerdicts {
-  const before = new Map(stored.annotations.map((each) => [`${each.location} ${each.key}`, each]));
-  const touched = written.annotations.filter(({ location, key, value, writers }) => {
+  const before = new Map(stored.annotations.map((each) => [slotOf(each), each]));
+  const touched = written.annotations.filter((annotation) => {
+    const { location, value, writers } = annotation;
     // A write of the status leaves the spec as it is, whatever it carries.
     if (subresource === 'status' && location === 'template') return false;
-    const was = before.get(`${location} ${key}`);
+    const was = before.get(slotOf(annotation));
     const isNew = (writer: string): boolean => writer !== MERGED_MANAGERS && !was?.writers.includes(writer);
     return !was || was.value !== value || writers.some(isNew);
   });
-  const stopped = judge({ ...written, annotations: touched }, circumstances).filter(
+  const annotations = touched.map((each) =>
+    departsFromManifest(stored, written, before.get(slotOf(each)), each)
+      ? { ...each, declared: false }
+      : each,
+  );
+  const stopped = judge({ ...written, annotations }, circumstances).filter(
     ({ decision }) => decision.action === 'remove',
   );
 
@@ -43,4 +54,23 @@ export function judgeWrite(
     (restores ? verdicts.held : verdicts.released).push(annotation);
   }
   return verdicts;
+}
+
+/**
+ * Whether a stranger overwrites an owner's key and leaves the manifest as it is. The manifest then declares the
+ * owner's value and not this one, so it is letting the write through that would create drift.
+ */
+function departsFromManifest(
+  stored: Subject,
+  written: Subject,
+  was: Annotation | undefined,
+  is: Annotation,
+): boolean {
+  if (!is.declared || !was || !heldByOwner(stored, was) || heldByOwner(written, is)) return false;
+  const appliers = findAnnotation(written, LAST_APPLIED)?.writers ?? [];
+  return !is.writers.some((writer) => appliers.includes(writer));
+}
+
+function slotOf({ location, key }: Annotation): string {
+  return `${location} ${key}`;
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { TagTargets } from '../owners/owner.ts';
 import { heldByOwner, objectLabel, type Annotation, type Subject } from '../policy/subject.ts';
-import { shortList, unique } from '../text/phrases.ts';
+import { unique } from '../text/phrases.ts';
 import { HOUR, MINUTE } from '../text/time.ts';
 import type { Transition } from './inventory.ts';
 import type { Report } from './outcomes.ts';
@@ -12,6 +12,7 @@ import {
   guessRemover,
   lastingFix,
   reportOn,
+  writersOf,
 } from './reports.ts';
 
 type Pattern = 'flip' | 'strip' | 'recreation';
@@ -206,12 +207,14 @@ function describe(
   const fix = lastingFix(subject, annotations, targets);
   switch (pattern) {
     case 'flip': {
-      const sides = unique(annotations.flatMap((each) => each.writers)).map((writer) => `"${writer}"`);
+      const sides = writersOf(annotations)
+        .slice(0, 4)
+        .map((writer) => `"${writer}"`);
       const withOwner = annotations.some((each) => heldByOwner(subject, each));
       return {
         summary:
           sides.length > 0
-            ? `${shortList(sides)} keep overwriting each other's value of ${keys} on ${object}.`
+            ? `${sides.join(' and ')} keep overwriting each other's value of ${keys} on ${object}.`
             : `The value of ${keys} on ${object} keeps flipping back. Who writes it is unknown; a guess is two tools that disagree.`,
         next: withOwner
           ? fix

@@ -112,3 +112,18 @@ test("what arrives with a creation is the creator's", async ({ ns }) => {
   expect((await ns.patch(STS, 'db/scale', { spec: { replicas: 2 } })).spec.replicas).toBe(2);
   await ns.delete(STS, 'db');
 });
+
+test("a key in kubectl's manifest is kept against a stranger, and changes with the manifest", async ({
+  ns,
+}) => {
+  await ns.startGuardWithWebhook();
+  const apply = (value, ...flags) => {
+    const manifest = statefulSet('db', { annotations: { [STATUS]: value } });
+    return ns.plane.kubectl(['apply', '-n', ns.name, '-f', '-', ...flags], JSON.stringify(manifest));
+  };
+  await apply('first');
+  await expectNoOp(ns, await ns.get(STS, 'db'), (current) => send(ns, current, annotating(KAPPNAV)));
+
+  await apply('second', '--field-manager=pipeline');
+  expect((await ns.annotations(STS, 'db'))[STATUS]).toBe('second');
+});

@@ -33,7 +33,7 @@ describe('two tools that flip a key', () => {
     const report = flip(new Timeline(), 2, cycle).conflict()?.report;
 
     expect(report).toMatchObject({ type: 'conflict', keys: [KEY], writers: ['gold-tool', 'tin-tool'] });
-    expect(report?.summary).toContain('"gold-tool", "tin-tool" keep overwriting');
+    expect(report?.summary).toContain('"gold-tool" and "tin-tool" keep overwriting');
     expect(report?.next).toContain('Give both the same value');
     expect(JSON.stringify(report)).not.toContain('value-');
   });
