@@ -1,5 +1,12 @@
 import { writeFile } from 'node:fs/promises';
+import { InvalidArgumentError } from 'commander';
 import { messageOf, UserError } from '../text/errors.ts';
+
+/** Other commands take a format after -o, and nobody wants a file named "json". */
+export function parseOutputPath(text: string): string {
+  if (!/^(json|yaml|table|html)$/i.test(text)) return text;
+  throw new InvalidArgumentError('This command has one format, and -o names a file.');
+}
 
 /** Writes a command's product to a file, or to standard output if there is no path or it is "-". */
 export async function writeOutput(text: string, path = '-', { overwrite = true } = {}): Promise<void> {

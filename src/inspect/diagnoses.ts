@@ -61,7 +61,7 @@ async function mistracking(subject: Subject, source: Source): Promise<Diagnosis[
   const id = findAnnotation(subject, TRACKING_ID);
   if (tracking && id) {
     if (tracking.namesThisObject) return [];
-    const reason = `The tracking id names another object, so it was copied here. Argo CD lists this object under "${tracking.application}" with no manifest for it.`;
+    const reason = `The tracking id names another object, so it was copied here. It ties this object to the Argo CD Application "${tracking.application}", although that has no manifest for it.`;
     return [
       {
         verdict: 'mistracked',
@@ -103,6 +103,8 @@ const EXTRANEOUS = {
 };
 
 function isOperatorMade(subject: Subject): boolean {
+  // What Argo CD applied is in Git, whatever its labels say.
+  if (subject.owners.some((owner) => owner.startsWith('argocd'))) return false;
   return (
     operatorOf(subject) !== undefined ||
     /operator/i.test(subject.labels['app.kubernetes.io/managed-by'] ?? '')

@@ -1,9 +1,19 @@
-import { CORE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
+import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
 import { UserError } from '../text/errors.ts';
 
-// Kubernetes reads dates as text, and honours merge keys.
-const SCHEMA = CORE_SCHEMA.extend({
-  implicit: [new Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (text) => text === '<<' })],
+const TAG = 'tag:yaml.org,2002:';
+
+// All that is read from an object is text, so an unquoted 007 or 1.10 stays as it was typed.
+const SCHEMA = FAILSAFE_SCHEMA.extend({
+  implicit: [
+    new Type(`${TAG}null`, {
+      kind: 'scalar',
+      resolve: (text) => /^(~|null|Null|NULL)$/.test(String(text)),
+      construct: () => null,
+    }),
+    new Type(`${TAG}merge`, { kind: 'scalar', resolve: (text) => text === '<<' }),
+  ],
+  explicit: [new Type(TAG, { kind: 'scalar', multi: true })],
 });
 
 /** How many values aliases may add to a file. */

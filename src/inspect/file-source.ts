@@ -2,6 +2,7 @@ import { kindOf, parseSpelling, spells } from '../policy/kinds.ts';
 import { groupOf } from '../policy/objects.ts';
 import type { Policy } from '../policy/policy.ts';
 import { toSubject } from '../policy/subject.ts';
+import { isOwnConfigMap } from '../state/configmaps.ts';
 import { fileLabel } from '../text/files.ts';
 import { count, shortList } from '../text/phrases.ts';
 import { GuardRecords } from './guard-records.ts';
@@ -33,6 +34,7 @@ export async function fileSource(
         metadata.namespace === (namespace ?? metadata.namespace) && metadata.name === (name ?? metadata.name),
     )
     .map((object) => toSubject(kindOf(groupOf(object.apiVersion), object.kind), object))
+    .filter((subject) => name !== undefined || !isOwnConfigMap(subject))
     .filter(({ type }) => spellings?.some((spelling) => spells(spelling, type)) ?? true);
 
   const saved = objects.filter((object) => isApplication(object));
@@ -87,6 +89,11 @@ export async function fileSource(
         notes.add(`An owning ${kind} is not in the input, so stale keys cannot be found. Save it too.`);
       return Promise.resolve(resource);
     },
-    argoApplicationNames: () => Promise.resolve(argoNames),
+    argoApplicationNames() {
+      if (argoNames.size === 0) {
+        notes.add('If Argo CD runs here, save "applications.argoproj.io" too, to check the tracking label.');
+      }
+      return Promise.resolve(argoNames);
+    },
   };
 }

@@ -18,7 +18,7 @@ function foldLine(line: string, width: number): string[] {
   for (const [first = '', ...rest] of breakableWords(line)) {
     const whole = first + rest.join('');
     if (current === '') current = indent + first;
-    else if (`${current} ${whole}`.length <= width) current += ` ${first}`;
+    else if (whole === '}' || `${current} ${whole}`.length <= width) current += ` ${first}`;
     else {
       lines.push(current + CONTINUATION);
       current = `${indent}  ${first}`;

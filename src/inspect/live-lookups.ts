@@ -49,14 +49,16 @@ export class LiveLookups {
   async argoApplicationNames(): Promise<Set<string>> {
     if (this.argoNames) return this.argoNames;
     const resource = await discover(this.client, 'applications.argoproj.io');
-    const list = (consequence: string, namespace?: string): Promise<KubeObject[] | undefined> =>
-      this.unlessForbidden(consequence, async () =>
-        resource ? new Collection(this.client, resource, namespace).list({ metadataOnly: true }) : [],
-      );
+    const list = async (namespace?: string): Promise<KubeObject[]> =>
+      resource ? new Collection(this.client, resource, namespace).list({ metadataOnly: true }) : [];
     const applications =
-      (await list(`Argo CD's Applications are sought in "${ARGO_CD_NAMESPACE}" only`)) ??
-      (await list('Mistracked labels cannot be found', ARGO_CD_NAMESPACE));
-    return (this.argoNames = new Set(applications?.map(({ metadata }) => metadata.name)));
+      (await this.unlessForbidden('Mistracked labels may be missed', list)) ??
+      (await list(ARGO_CD_NAMESPACE).catch((error: unknown) => {
+        // The note above already names the right.
+        if (hasStatus(error, 403)) return [];
+        throw error;
+      }));
+    return (this.argoNames = new Set(applications.map(({ metadata }) => metadata.name)));
   }
 
   noteRefusal(consequence: string, { message }: Error): void {

@@ -11,13 +11,14 @@ import { parseDocuments } from './documents.ts';
 export type SavedObject = KubeObject & { apiVersion: string; kind: string };
 
 export const FILE_BYTES = 128 * MEBIBYTE;
+const MOST_NESTED_LISTS = 10;
 const UNNAMED = '(unnamed)';
 
 function omittable<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> {
   return schema.nullish().transform((value) => value ?? undefined);
 }
 
-// People leave numbers and booleans unquoted in files that they have not applied yet.
+// People leave numbers and booleans unquoted in JSON that they have not applied yet.
 const scalar = z
   .union([z.string(), z.number(), z.boolean(), z.null()], { error: 'expected text' })
   .transform((value) => String(value ?? ''));
@@ -80,7 +81,10 @@ export async function readSavedObjects(
     for (const file of inFolder ?? [path]) {
       if (file !== '-') onProgress?.(`Reading ${file}`);
       const content = await readText(file, FILE_BYTES, 'Save one kind or one namespace in each file.');
-      const items = parseDocuments(content, fileLabel(file)).flatMap(unwrapLists);
+      if (file === '-' && content.trim() === '') {
+        throw new UserError('standard input is empty. Check the command that feeds it.');
+      }
+      const items = unwrapLists(parseDocuments(content, fileLabel(file)));
       // A folder also holds kustomizations and values files. A file that was named must be what it claims.
       const wanted = inFolder
         ? items.filter((item) => textAt(item, ['kind']) && valueAt(item, ['metadata']))
@@ -89,7 +93,7 @@ export async function readSavedObjects(
       objects.push(wanted.map((item, index) => toObject(item, `${fileLabel(file)}, object ${index + 1}`)));
     }
   }
-  if (skipped.length > 0) notes.add(`Skipped what is not a Kubernetes object in ${shortList(skipped)}.`);
+  if (skipped.length > 0) notes.add(`Skipped what is not a Kubernetes object in ${shortList(skipped, 2)}.`);
   return objects.flat();
 }
 
@@ -104,9 +108,10 @@ async function filesIn(path: string): Promise<string[] | undefined> {
   return files.sort().map((name) => join(path, name));
 }
 
-function unwrapLists(document: unknown): unknown[] {
+function unwrapLists(document: unknown, depth = 0): unknown[] {
   if (document === null || document === undefined) return [];
-  if (Array.isArray(document)) return document.flatMap(unwrapLists);
+  if (depth > MOST_NESTED_LISTS) return [document];
+  if (Array.isArray(document)) return document.flatMap((item) => unwrapLists(item, depth + 1));
   const kind = textAt(document, ['kind']) ?? '';
   const items = valueAt(document, ['items']);
   if (!kind.endsWith('List') || !(Array.isArray(items) || items === null)) return [document];
@@ -114,7 +119,7 @@ function unwrapLists(document: unknown): unknown[] {
   const shared =
     kind === 'List' ? {} : { apiVersion: textAt(document, ['apiVersion']), kind: kind.slice(0, -4) };
   return ((items ?? []) as unknown[]).flatMap((item) =>
-    unwrapLists(item && typeof item === 'object' ? { ...shared, ...item } : item),
+    unwrapLists(item && typeof item === 'object' ? { ...shared, ...item } : item, depth + 1),
   );
 }
 
@@ -129,6 +134,13 @@ function toObject(item: unknown, place: string): SavedObject {
       `${place} is not a Kubernetes object (${problem}). Save it with "kubectl get -o yaml --show-managed-fields".`,
     );
   };
+
+  if (type.kind === 'Status' && type.apiVersion === 'v1') {
+    const message = textAt(item, ['message']) ?? 'no message';
+    throw new UserError(
+      `${place} is an error from the API server: ${message}. Cure that, and save it again.`,
+    );
+  }
 
   const result = (isApplication(type) ? applicationSchema : objectSchema).safeParse(item);
   if (!result.success) return refuse(result.error.issues[0]?.path ?? [], result.error.issues[0]?.message);

@@ -14,9 +14,9 @@ const MANAGERS: readonly (readonly [RegExp, string])[] = [
   [/^rancher$/, 'Rancher'],
 ];
 
-/** The tool that a key belongs to, by its name, or else by its writer. */
+/** The tool that wrote a key: by the manager's name, or else by the key's. */
 export function toolOf(subject: Subject, annotation: Annotation): string | undefined {
-  if (annotation.known) return annotation.known.tool;
   const byManager = MANAGERS.find(([name]) => annotation.writers.some((writer) => name.test(writer)));
-  return byManager?.[1] ?? (heldByOwner(subject, annotation) ? ownerOf(subject)?.name : undefined);
+  const owner = heldByOwner(subject, annotation) ? ownerOf(subject) : undefined;
+  return byManager?.[1] ?? annotation.known?.tool ?? owner?.name;
 }

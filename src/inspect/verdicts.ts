@@ -4,7 +4,7 @@ import type { Finding } from './findings.ts';
 export const MEANINGS: Record<Finding['verdict'], string> = {
   polluted: 'A rule matches it.',
   stale: 'The owning resource no longer declares it.',
-  mistracked: 'It makes Argo CD claim an object that is not in Git.',
+  mistracked: 'It ties the object to an Argo CD Application by mistake.',
   foreign: 'No owner wrote it, and no entry lists it.',
   unattributed: 'No writer is known.',
   member: "A rule matches it, but the object is inside the rule's scope.",

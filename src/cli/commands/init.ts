@@ -8,7 +8,7 @@ import { shellCommand } from '../../text/escape.ts';
 import { unique } from '../../text/phrases.ts';
 import { configFrom } from '../configuration.ts';
 import { examples } from '../options.ts';
-import { writeOutput } from '../output-file.ts';
+import { parseOutputPath, writeOutput } from '../output-file.ts';
 import { openSource, sourceArguments, withKinds, withSource, type SourceOptions } from '../source.ts';
 import { printNotes } from '../terminal.ts';
 
@@ -20,7 +20,7 @@ interface InitOptions extends SourceOptions {
 export function initCommand(): Command {
   return withKinds(withSource(new Command('init')), 'StatefulSet')
     .description('write a commented starting configuration, in audit mode, from what a namespace holds')
-    .option('-o, --output <file>', 'write it to this file (default: standard output)')
+    .option('-o, --output <file>', 'write it to this file (default: standard output)', parseOutputPath)
     .option('--force', 'replace the file if it exists')
     .addHelpText(
       'after',

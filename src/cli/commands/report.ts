@@ -6,7 +6,7 @@ import { fileLabel } from '../../text/files.ts';
 import { isoTime } from '../../text/time.ts';
 import { loadConfig } from '../configuration.ts';
 import { examples, withConfig } from '../options.ts';
-import { writeOutput } from '../output-file.ts';
+import { parseOutputPath, writeOutput } from '../output-file.ts';
 import { openSource, withAllNamespaces, withKinds, withSource, type SourceOptions } from '../source.ts';
 import { printNotes } from '../terminal.ts';
 import { VERSION } from '../version.ts';
@@ -25,6 +25,7 @@ export function reportCommand(): Command {
     .option(
       '-o, --output <file>',
       `where to write it (default: standard output; on a terminal, ${USUAL_FILE})`,
+      parseOutputPath,
     )
     .option('--values', "include the annotations' values, which may be confidential")
     .addHelpText(

@@ -45,7 +45,8 @@ export function scanView(
       ...object.findings.toSorted(pressingFirst).flatMap((finding) => row(finding, layout, terminal)),
       '',
     ]),
-    ...hanging('', `${scanned}. Keys: ${totals.join(', ')}. Nothing was changed.`, terminal),
+    ...hanging('', `${scanned}, and changed nothing.`, terminal),
+    ...hanging('', `Keys: ${totals.join(', ')}.`, terminal),
     ...nextStep(listed, options, terminal),
   ];
 }

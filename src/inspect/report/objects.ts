@@ -4,7 +4,7 @@ import { tally } from '../verdicts.ts';
 import { outcomeOf, shortTime, writersOf } from '../wording.ts';
 import { markup, type Content, type Markup } from './markup.ts';
 import { needsAttention, writerNames, type Report } from './model.ts';
-import { badge, empty, leftOut, section } from './parts.ts';
+import { addsTo, badge, empty, leftOut, section } from './parts.ts';
 
 const MOST_OBJECTS = 1000;
 const MOST_KEYS = 100;
@@ -73,11 +73,11 @@ function keyRow(finding: Finding, { fixes, mode }: Report, numbers: WriterNumber
     <div class="searched">
       <code class="name">${key}</code> ${place(finding)}
       ${value !== undefined && markup`<code class="value">${truncate(value, VALUE_LENGTH)}</code>`}
-      <p class="muted">by ${writersOf(finding)}${tool && ` · ${tool}`}${time && ` · ${shortTime(time)}`}</p>
+      <p class="muted">by ${writersOf(finding)}${tool && addsTo(writersOf(finding), tool) && ` (${tool})`}${time && ` · ${shortTime(time)}`}</p>
     </div>
     <div>
-      <p><span class="outcome">${outcomeOf(finding, mode)}.</span> ${fix && markup`<a href="#remedy-${fix}">Remedy&nbsp;${fix}</a>`}</p>
-      <p class="muted">${reason} ${line && `See line ${line} of the configuration.`} ${reaction}</p>
+      <p><span class="outcome">${outcomeOf(finding, mode)}${line && ` (configuration, line ${line})`}.</span> ${fix && markup`<a href="#remedy-${fix}">Remedy&nbsp;${fix}</a>`}</p>
+      <p class="muted">${reason} ${reaction}</p>
     </div>
   </li>`;
 }

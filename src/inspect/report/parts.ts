@@ -17,6 +17,11 @@ export function badge(verdict: Finding['verdict']): Markup {
   return markup`<span class="badge ${verdict}">${verdict}</span>`;
 }
 
+/** Whether a tool's name says more than its manager's. */
+export function addsTo(writer: string, tool: string): boolean {
+  return !writer.toLowerCase().includes(tool.toLowerCase());
+}
+
 export function empty(text: string): Markup {
   return markup`<p class="card empty">${text}</p>`;
 }

@@ -22,7 +22,7 @@ export const STYLES = `
 * { box-sizing: border-box; margin: 0; padding: 0; min-width: 0; }
 [hidden] { display: none !important; }
 body { background: var(--page); color: var(--text); overflow-wrap: anywhere;
-  font: 14px/1.5 system-ui, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", "Liberation Sans", sans-serif; }
+  font: 14px/1.5 -apple-system, BlinkMacSystemFont, "Segoe UI", Inter, Roboto, "Noto Sans", Arial, sans-serif; }
 code, pre { font: 12.5px/1.55 var(--mono); }
 a { color: var(--link); text-decoration: none; }
 a:hover { text-decoration: underline; }
@@ -63,9 +63,9 @@ section { margin-top: 36px; scroll-margin-top: 16px; }
 .notes h2 { font-size: 13px; color: var(--amber); }
 .notes ul { padding-left: 18px; font-size: 13px; }
 .pair { display: grid; grid-template-columns: 1fr 1fr; gap: 14px; }
-.panel { padding: 16px 18px 10px; display: flex; flex-direction: column; }
+.panel { padding: 16px 18px 10px; }
 .panel h2 { font-size: 14px; margin-bottom: 10px; }
-.panel .scroll { flex: 1 1 220px; contain: size; }
+.panel .scroll { max-height: 370px; }
 .share { display: block; width: 100%; height: 10px; margin-bottom: 10px; border-radius: 5px; }
 .share rect { fill: var(--fill); stroke: var(--card); stroke-width: 2px; }
 table { width: 100%; border-collapse: collapse; }
@@ -117,10 +117,10 @@ footer.wide { padding-top: 28px; padding-bottom: 36px; }
   .tiles { grid-template-columns: 1fr 1fr; gap: 10px; }
   .tile, .key, .change, .remedy, .object header { padding-inline: 14px; }
   .pair, .key, .remedy { grid-template-columns: 1fr; }
-  .panel .scroll { flex: none; contain: none; max-height: 420px; }
   .filters { position: static; flex-wrap: wrap; }
   .filters input { flex: 1 0 100%; font-size: 16px; }
-  .filters select { flex: 1 0 40%; }
+  .filters > * { padding: 0 8px; }
+  .filters select { flex: 1 1 0; }
   .remedy { gap: 8px; }
   .ordinal { width: 26px; }
   .paste { flex-direction: column; }
@@ -132,7 +132,7 @@ footer.wide { padding-top: 28px; padding-bottom: 36px; }
 @media print {
   body { background: none; }
   nav, .filters, .copy { display: none; }
-  .changes, .panel .scroll { max-height: none; contain: none; flex: none; }
+  .changes, .panel .scroll { max-height: none; }
   .key, .change, .paste { break-inside: avoid; }
   pre { white-space: pre-wrap; }
 }

@@ -2,7 +2,7 @@ import { shortList } from '../../text/phrases.ts';
 import { MEANINGS, tally, toneOf, type Tone } from '../verdicts.ts';
 import { markup, type Markup } from './markup.ts';
 import { needsAttention, type Report, type Writer } from './model.ts';
-import { amount, badge, leftOut } from './parts.ts';
+import { addsTo, amount, badge, leftOut } from './parts.ts';
 
 const MOST_WRITERS = 200;
 
@@ -26,7 +26,7 @@ export function summary(report: Report): Markup {
       ${tile('polluted', 'Polluted keys', keys('polluted'), 'A rule matches them')}
       ${tile('foreign', 'Keys to look at', keys('notable'), 'Foreign, stale or mistracked')}
       ${tile('allowed', 'Kept keys', keys('kept'), 'The guard leaves them alone')}
-      ${tile('member', 'Changes by the guard', journals.size > 0 ? amount(changes.length) : '–', journals.size > 0 ? 'In its journal' : 'No journal was read')}
+      ${tile('member', "Guard's changes", journals.size > 0 ? amount(changes.length) : '–', journals.size > 0 ? 'In its journal' : 'No journal was read')}
     </dl>
     ${notes.length > 0 && markup`<aside class="notes"><h2>What this report could not see</h2><ul>${notes.map((note) => markup`<li>${note}</li>`)}</ul></aside>`}
     ${findings.length > 0 && markup`<div class="pair">${byVerdict(report)}${byWriter(report)}</div>`}
@@ -70,7 +70,10 @@ function writerRow({ name, tools, objects }: Writer, index: number): Markup {
       markup`<button class="badge ${verdict}" data-show="${verdict}" data-by="${index}">${verdict} <b>${amount(size)}</b></button>`,
   );
   return markup`<tr>
-    <th scope="row"><code>${name}</code> <span class="muted">${shortList([...tools], 2)}</span></th>
+    <th scope="row"><code>${name}</code> <span class="muted">${shortList(
+      [...tools].filter((tool) => addsTo(name, tool)),
+      2,
+    )}</span></th>
     <td><div class="badges">${buttons}</div></td>
   </tr>`;
 }

@@ -1,0 +1,101 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect } from 'vitest';
+import { parse } from 'yaml';
+import { configFrom } from '../../src/cli/configuration.ts';
+import { starterConfig } from '../../src/inspect/starter-config.ts';
+import { judge } from '../../src/policy/judge.ts';
+import { toSubject } from '../../src/policy/subject.ts';
+import { test } from '../support/fixtures.ts';
+import { KAPPNAV, runCli, statefulSet } from '../support/index.ts';
+import { expectRefusal, onObjects, writtenBy } from './setup.ts';
+import { cleaned, ENDPOINTS, kafkaSet, openShop, postgresSet } from './shop.ts';
+
+test("init's output passes check, audits first, and with one word changed cleans the namespace", async ({
+  ns,
+}) => {
+  await openShop(ns);
+  const file = join(ns.dir, 'guard.yaml');
+  const written = await ns.cli(['init', '-o', file]);
+  expect([written.code, written.stderr]).toEqual([0, expect.stringContaining('annotation-guard scan')]);
+  expect(await runCli(['check', '--strict', '-c', file])).toMatchObject({ code: 0, stderr: '' });
+
+  const config = readFileSync(file, 'utf8');
+  expect(config).toContain("# Owners: Helm, Strimzi, Zalando's Postgres operator.");
+  expect(parse(config)).toMatchObject({
+    mode: 'audit',
+    allow: [{ keys: ['downscaler/original-replicas'] }, { keys: ['example.com/on-call'] }],
+    rules: [
+      { name: 'kappnav', keys: Object.keys(KAPPNAV), outside: 'applications', action: 'remove' },
+      { name: 'rancher', keys: Object.keys(ENDPOINTS), action: 'remove' },
+      { name: 'scanner', action: 'report' },
+    ],
+  });
+
+  const kept = () => Promise.all(['cart', 'search'].map((name) => ns.get('StatefulSet', name)));
+  const before = await kept();
+  const guard = await ns.startGuard({ config });
+  await guard.waitForLog({ event: 'polluted' });
+  expect(await ns.annotations('StatefulSet', 'events-kafka')).toMatchObject(KAPPNAV);
+
+  guard.writeConfig(config.replace('mode: audit', 'mode: enforce'));
+  await cleaned(ns);
+  expect(await kept()).toEqual(before);
+  expect(await ns.annotations('StatefulSet', 'orders-db')).toEqual({
+    'scanner.example.net/seen': 'yesterday',
+  });
+});
+
+test('an empty namespace gives a valid configuration and a hint', async ({ ns }) => {
+  const { stdout, stderr } = await ns.cli(['init']);
+  expect(stderr).toContain('Found no objects');
+  expect((await runCli(['check', '-c', '-'], { input: stdout })).code).toBe(0);
+});
+
+test('init replaces a file only with --force, and refuses kinds that cannot be guarded', async ({ ns }) => {
+  const args = ['init', '-o', join(ns.dir, 'guard.yaml')];
+  await ns.cli(args);
+  expectRefusal(await ns.cli(args), /already exists.*--force/);
+  expect((await ns.cli([...args, '--force'])).code).toBe(0);
+  expectRefusal(await ns.cli(['init', '--kinds', 'nodes']), /Take Node out of --kinds/);
+});
+
+test('a key that no owner minds is only reported', async () => {
+  const labels = { 'app.kubernetes.io/managed-by': 'Helm' };
+  const { stdout } = await onObjects(
+    ['init'],
+    [writtenBy('rancher', statefulSet('db', { labels, annotations: ENDPOINTS }))],
+  );
+  expect(parse(stdout).rules).toMatchObject([{ name: 'rancher', action: 'report' }]);
+});
+
+test('whatever the keys and writers, the output is valid and removes only what merely informs', () => {
+  const informing = Object.keys({ ...KAPPNAV, ...ENDPOINTS });
+  const odd = fc.string({ unit: fc.constantFrom(...'aZ9-./*{}"#: \n'), maxLength: 8 });
+  const key = fc.oneof(
+    odd,
+    fc.constantFrom(...informing, 'true', '1.10', 'example.com', 'velero.io/x', 'a/b'),
+  );
+  const writer = fc.oneof(odd, fc.constantFrom('kubectl-edit', 'kAppNav', 'rancher', '日本'));
+  const object = fc
+    .tuple(fc.constantFrom(kafkaSet, postgresSet, statefulSet), writer, fc.dictionary(key, fc.constant('')))
+    .map(([make, by, annotations]) =>
+      writtenBy(by, { metadata: { ...make('a-kafka').metadata, annotations } }),
+    );
+
+  let removals = 0;
+  fc.assert(
+    fc.property(fc.array(object), (objects) => {
+      const subjects = objects.map((each) => toSubject({ group: 'apps', kind: 'StatefulSet' }, each));
+      const source = { subjects, origin: 'a test', notes: new Set() };
+      const policy = configFrom(starterConfig(source, ['StatefulSet'], configFrom('').rules));
+      const judged = subjects.flatMap((subject) => judge(subject, { policy, applications: [], now: 0 }));
+      const removed = judged.filter(({ decision }) => decision.action === 'remove');
+      for (const { annotation } of removed) expect(informing).toContain(annotation.key);
+      removals += removed.length;
+    }),
+    { seed: 5, numRuns: 150 },
+  );
+  expect(removals).toBeGreaterThan(50);
+});
