@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { hostname } from 'node:os';
 import { SEVERITY_OF, type Report, type ReportType, type Severity } from '../guard/outcomes.ts';
 import { truncate } from '../text/phrases.ts';
 import { isoTime } from '../text/time.ts';
@@ -16,6 +17,7 @@ export interface Alert {
   readonly writers: readonly string[];
   readonly user?: string;
   readonly owner?: string;
+  readonly replica?: string;
   readonly summary: string;
   readonly next: string;
   readonly startsAt: string;
@@ -23,6 +25,8 @@ export interface Alert {
 }
 
 const MOST_NAMES = 50;
+// Each replica raises these for itself, and one's recovery must not resolve another's alert.
+const PER_REPLICA: readonly ReportType[] = ['blind', 'config-refused'];
 
 export function toAlert(
   namespace: string,
@@ -32,8 +36,9 @@ export function toAlert(
   since: number,
 ): Alert {
   const { type, object, keys = [], writers = [], user, owner, summary, next } = report;
+  const replica = PER_REPLICA.includes(type) ? hostname() : undefined;
   return {
-    id: createHash('sha256').update(`${namespace}\n${type}\n${scope}`).digest('hex').slice(0, 16),
+    id: createHash('sha256').update([namespace, type, scope, replica].join('\n')).digest('hex').slice(0, 16),
     status,
     type,
     severity: SEVERITY_OF[type],
@@ -43,6 +48,7 @@ export function toAlert(
     writers: writers.slice(0, MOST_NAMES),
     user: user && truncate(user, 256),
     owner,
+    replica,
     summary: truncate(summary, 2000),
     next: truncate(next, 2000),
     startsAt: isoTime(since),

@@ -29,6 +29,7 @@ function toPostable(alert: Alert, extraLabels: Receiver['labels']): object {
       writers: writers.join(', ') || undefined,
       user,
       owner,
+      replica: alert.replica,
     },
     startsAt,
     endsAt: alert.endsAt ?? isoTime(Date.now() + LIFETIME),

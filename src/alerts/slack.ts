@@ -66,8 +66,15 @@ function entriesOf(alerts: readonly Alert[]): Entry[] {
 }
 
 function details({ alert, times }: Entry): string {
-  const { type, status, severity, owner, summary, next } = alert;
-  const about = `${type}${times > 1 ? `, ${times} times` : ''}${owner ? `, owner: ${owner}` : ''}`;
+  const { type, status, severity, owner, replica, summary, next } = alert;
+  const about = [
+    type,
+    times > 1 && `${times} times`,
+    owner && `owner: ${owner}`,
+    replica && `replica: ${replica}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
   return status === 'resolved'
     ? escaped(`[resolved] ${about}`, `It was: ${summary}`)
     : escaped(`[${severity}] ${about}`, summary, `Next: ${next}`);

@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { CONDITIONS } from '../../src/guard/outcomes.ts';
 import { test } from '../support/fixtures.ts';
 import { metric } from '../telemetry/scrape.ts';
@@ -26,6 +27,7 @@ test.concurrent.for(Object.keys(CONDITIONS))(
       next: expect.stringMatching(/\w/),
       ...(about && { object: { kind: 'StatefulSet', name: 'db' }, ...about }),
     });
+    expect(firing.replica).toBe(['blind', 'config-refused'].includes(type) ? hostname() : undefined);
     expect(await metric(guard, `conditions{type="${type}"}`)).toBe(1);
 
     await cure(controls);

@@ -106,10 +106,11 @@ export const SCENARIOS = {
   },
 
   async 'patch-failed'(context) {
-    const denial = { allowed: false, status: { message: `"${VALUE}" must stay` } };
+    const quoted = `["${VALUE}"]`;
+    const denial = { allowed: false, status: { message: `${JSON.stringify(quoted)} must stay` } };
     return {
       about: { keys: [STATUS], summary: context.expect.stringContaining('denied the request') },
-      cause: () => pollute(context.ns, 'db', { [STATUS]: VALUE }),
+      cause: () => pollute(context.ns, 'db', { [STATUS]: quoted }),
       cure: await interfering(context, denial),
     };
   },

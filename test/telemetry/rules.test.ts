@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { CONDITIONS, SEVERITY_OF } from '../../src/guard/outcomes.ts';
 import { pascalCase } from '../../src/text/phrases.ts';
 import { runProgram, scratchFolder, systemProgram } from '../support/index.ts';
-import { manual, RULE_FILE, RULES } from './monitoring.ts';
+import { manual, RULES } from './monitoring.ts';
 
 const promtool = systemProgram('promtool');
 
@@ -77,35 +77,41 @@ const CASES = [
   }).map((pair) => lasting(...pair)),
 ];
 
-test.skipIf(!promtool)('promtool test rules: each alert fires when it should, and only then', async () => {
-  const tests = CASES.map(([name, input, expectations]) => {
-    const alertname = `AnnotationGuard${name}`;
-    const { labels, annotations } = RULES.find(({ alert }) => alert === alertname);
-    const subject = { namespace: 'shop', ...(input[0].series.includes('receiver') && { receiver: 'slack' }) };
-    const filledIn = JSON.stringify(annotations).replace(
-      /{{ \$labels\.(\w+) }}/g,
-      (_, label) => subject[label],
+test.skipIf(!promtool).for(RULES)(
+  'promtool test rules: $alert fires when it should, and only then',
+  async (rule) => {
+    const { alert: alertname, labels, annotations } = rule;
+    const tests = CASES.filter(([name]) => alertname === `AnnotationGuard${name}`).map(
+      ([, input, expectations]) => {
+        const subject = {
+          namespace: 'shop',
+          ...(input[0].series.includes('receiver') && { receiver: 'slack' }),
+        };
+        const filledIn = JSON.stringify(annotations).replace(
+          /{{ \$labels\.(\w+) }}/g,
+          (_, label) => subject[label],
+        );
+        const firing = { exp_labels: { ...labels, ...subject }, exp_annotations: JSON.parse(filledIn) };
+        return {
+          interval: '1m',
+          input_series: input,
+          alert_rule_test: Object.entries(expectations).map(([minute, fires]) => ({
+            alertname,
+            eval_time: `${minute}m`,
+            exp_alerts: fires ? [firing] : [],
+          })),
+        };
+      },
     );
-    const firing = { exp_labels: { ...labels, ...subject }, exp_annotations: JSON.parse(filledIn) };
-    return {
-      interval: '1m',
-      input_series: input,
-      alert_rule_test: Object.entries(expectations).map(([minute, fires]) => ({
-        alertname,
-        eval_time: `${minute}m`,
-        exp_alerts: fires ? [firing] : [],
-      })),
-    };
-  });
-  const cwd = scratchFolder();
-  writeFileSync(`${cwd}/rules.yaml`, JSON.stringify(RULE_FILE));
-  writeFileSync(`${cwd}/tests.yaml`, JSON.stringify({ rule_files: ['rules.yaml'], tests }));
-  const { code, stdout, stderr } = await runProgram(promtool, ['test', 'rules', 'tests.yaml'], { cwd });
-  expect(code, stdout + stderr).toBe(0);
-  expect(new Set(CASES.map(([name]) => `AnnotationGuard${name}`))).toEqual(
-    new Set(RULES.map(({ alert }) => alert)),
-  );
-});
+    expect(tests).not.toEqual([]);
+
+    const cwd = scratchFolder();
+    writeFileSync(`${cwd}/rules.yaml`, JSON.stringify({ groups: [{ name: 'one', rules: [rule] }] }));
+    writeFileSync(`${cwd}/tests.yaml`, JSON.stringify({ rule_files: ['rules.yaml'], tests }));
+    const { code, stdout, stderr } = await runProgram(promtool, ['test', 'rules', 'tests.yaml'], { cwd });
+    expect(code, stdout + stderr).toBe(0);
+  },
+);
 
 test('each condition above info has a rule of the same name and severity', () => {
   for (const [type, severity] of Object.entries(CONDITIONS).filter(([, level]) => level !== 'info')) {

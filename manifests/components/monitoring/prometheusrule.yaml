@@ -131,8 +131,8 @@ spec:
           annotations:
             summary: Two other tools fight over an annotation.
             description: >-
-              The guard takes no part. For the objects and the tools: kubectl get events -n
-              {{ $labels.namespace }} --field-selector reason=AnnotationConflict
+              The guard takes no part. For the objects and the tools: kubectl logs -n
+              {{ $labels.namespace }} -l app.kubernetes.io/name=annotation-guard --tail=-1 | grep conflict
             runbook: docs/runbooks.md#annotationguardconflict
         - alert: AnnotationGuardLost
           expr: max by (namespace) (annotation_guard_conditions{type="lost"}) > 0
@@ -141,8 +141,8 @@ spec:
           annotations:
             summary: A preserved key is gone, and was not restored.
             description: >-
-              For the objects and the keys: kubectl get events -n {{ $labels.namespace }} --field-selector
-              reason=AnnotationLost
+              For the objects and the keys: kubectl logs -n {{ $labels.namespace }} -l
+              app.kubernetes.io/name=annotation-guard --tail=-1 | grep lost
             runbook: docs/runbooks.md#annotationguardlost
         - alert: AnnotationGuardTagPending
           expr: max by (namespace) (annotation_guard_conditions{type="tag-pending"}) > 0
@@ -161,8 +161,8 @@ spec:
           annotations:
             summary: The guard cannot tell an owner to ignore a key.
             description: >-
-              For the objects and the reason: kubectl get events -n {{ $labels.namespace }} --field-selector
-              reason=AnnotationTagFailed
+              For the objects and the reason: kubectl logs -n {{ $labels.namespace }} -l
+              app.kubernetes.io/name=annotation-guard --tail=-1 | grep tag-failed
             runbook: docs/runbooks.md#annotationguardtagfailed
         - alert: AnnotationGuardPatchFailed
           expr: max by (namespace) (annotation_guard_conditions{type="patch-failed"}) > 0
@@ -171,8 +171,8 @@ spec:
           annotations:
             summary: The API server refuses patches by the guard.
             description: >-
-              For the objects and the answer: kubectl get events -n {{ $labels.namespace }} --field-selector
-              reason=AnnotationPatchFailed
+              For the objects and the answer: kubectl logs -n {{ $labels.namespace }} -l
+              app.kubernetes.io/name=annotation-guard --tail=-1 | grep patch-
             runbook: docs/runbooks.md#annotationguardpatchfailed
         - alert: AnnotationGuardUnlistedStopped
           expr: max by (namespace) (annotation_guard_conditions{type="unlisted-stopped"}) > 0
