@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { argv } from 'node:process';
 import { build } from 'esbuild';
 
 // The tests pass a folder of their own.
-const outdir = process.argv[2] ?? 'dist';
+const outdir = argv[2] ?? 'dist';
 if (outdir === 'dist') rmSync(outdir, { recursive: true, force: true });
 
 // KubeConfig imports all of client-node's generated models, which do nothing when loaded. Saying so drops them.

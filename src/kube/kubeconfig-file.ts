@@ -1,6 +1,7 @@
 /** Reads one kubeconfig file, and bridges the places where client-node understands it otherwise than kubectl. */
 import { readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import type { RequestOptions } from 'node:https';
 import { dirname, resolve } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
@@ -26,7 +27,7 @@ const TOKEN_FILE = 'kubectl-token-file';
 /** client-node does not know kubectl's field `tokenFile`, which is how tokens rotate outside a pod. */
 export const tokenFileAuthenticator: Authenticator = {
   isAuthProvider: ({ authProvider }) => (authProvider as TokenFileProvider | undefined)?.name === TOKEN_FILE,
-  async applyAuthentication({ authProvider }, options) {
+  async applyAuthentication({ authProvider }, options: RequestOptions) {
     const token = await readFile((authProvider as TokenFileProvider).path, 'utf8');
     options.headers = Object.assign({}, options.headers, { Authorization: `Bearer ${token.trim()}` });
   },

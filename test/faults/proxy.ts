@@ -13,7 +13,16 @@ function describe(incoming, body) {
   const reading = query.watch ? 'watch' : resource && !name ? 'list' : 'get';
   const verb =
     { GET: reading, POST: 'create', PUT: 'update' }[incoming.method] ?? incoming.method.toLowerCase();
-  return { verb, resource, name, query, body, headers: incoming.headers, time: Date.now() };
+  return {
+    verb,
+    resource,
+    name,
+    path: url.pathname,
+    query,
+    body,
+    headers: incoming.headers,
+    time: Date.now(),
+  };
 }
 
 /** `replica` goes into the User-Agent, so that the audit log tells the guards of one ServiceAccount apart. */
