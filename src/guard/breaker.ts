@@ -1,4 +1,5 @@
 import type { BreakerSettings } from '../config/schema.ts';
+import type { JournalEntry } from '../state/journal.ts';
 import type { Fight, RepeatedKey } from '../state/stored.ts';
 import { DAY, SECOND } from '../text/time.ts';
 
@@ -159,8 +160,11 @@ export class Breaker {
     }
   }
 
-  restore(stored: readonly RepeatedKey[]): void {
+  /** A first removal is not stored as a count, so it is taken from the journal. */
+  restore(stored: readonly RepeatedKey[], journal: readonly JournalEntry[] = []): void {
     this.objects.clear();
+    for (const { object, keys, time } of journal.filter(({ action }) => action === 'removed'))
+      for (const { key } of keys) this.tally({ id: object, key }).removals = [Date.parse(time)];
     for (const { object, key, removals, fight } of stored)
       Object.assign(this.tally({ id: object, key }), { removals, fight });
   }

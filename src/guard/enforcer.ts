@@ -131,6 +131,7 @@ export class Enforcer {
       now: circumstances.now,
       settings: config.breaker,
       resumed: surroundings.control?.resumed ?? '',
+      marks: config.tag.marker !== undefined,
     };
   }
 
@@ -204,7 +205,8 @@ export class Enforcer {
     if (!inventory.seesEveryKind) return MINUTE;
     this.setbacks.clear(id);
     memory.keepsakes.forget(id);
-    memory.overwrites.forget(id);
+    // An object whose kind has left the configuration still exists, and may be guarded again.
+    if (inventory.guardsKindOf(id)) memory.overwrites.forget(id);
     const { fights, next } = memory.breaker.review(id, () => 'quiet', {
       now: Date.now(),
       settings: surroundings.config.breaker,
@@ -226,6 +228,7 @@ function mayComeFromUndo({ annotation: { writers } }: Judgement): boolean {
   return writers.length === 0 || writers.includes(GUARD_NAME);
 }
 
-function mayNeedWrite({ judgements, loss, tracked }: Situation): boolean {
-  return judgements.some(isActionable) || loss !== undefined || ownMarker(tracked.subject) !== undefined;
+function mayNeedWrite(situation: Situation): boolean {
+  const { judgements, loss } = situation;
+  return judgements.some(isActionable) || loss !== undefined || ownMarker(situation) !== undefined;
 }

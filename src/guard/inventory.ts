@@ -36,6 +36,8 @@ export class Inventory {
   /** For each kind, the spelling from the configuration whose watch serves it. */
   private readonly sources = new Map<string, { spelling: string; collection: Collection }>();
   private spellings: readonly string[] = [];
+  /** Missing from a new list. Their look waits until the watch is live, since a blind guard releases nothing. */
+  private vanished: string[] = [];
 
   constructor(
     private readonly connection: Connection,
@@ -61,6 +63,10 @@ export class Inventory {
 
   guards(kind: Kind): Resource | undefined {
     return this.sources.get(qualifiedKind(kind))?.collection.resource;
+  }
+
+  guardsKindOf(id: string): boolean {
+    return this.sources.has(id.slice(0, id.indexOf('/')));
   }
 
   /** The collection to write to, unless the guard is blind to this kind. */
@@ -113,9 +119,11 @@ export class Inventory {
       else this.drop(id);
       return [{ id, urgent: true }];
     }
-    const gone = event.type === 'listed' ? this.replace(event.resource, event.items) : [];
-    const regained = !wasInView && this.sight.sees(spelling);
-    return (regained ? [...this.ids(), ...this.dropUnguarded()] : gone).map((id) => ({ id, urgent: false }));
+    if (event.type === 'listed')
+      this.vanished = this.vanished.concat(this.replace(event.resource, event.items));
+    if (wasInView || !this.sight.sees(spelling)) return [];
+    const everything = [...this.ids(), ...this.vanished.splice(0), ...this.dropUnguarded()];
+    return everything.map((id) => ({ id, urgent: false }));
   }
 
   private replace(resource: Resource, subjects: readonly Subject[]): string[] {
@@ -141,7 +149,11 @@ export class Inventory {
     if (isOwnConfigMap(subject) || tracked?.subject.resourceVersion === subject.resourceVersion) return;
     const before = tracked?.subject ?? this.tombstones.get(id);
     this.tombstones.delete(id);
-    const rebornWith = before && before.uid !== subject.uid ? ownerKeys(subject) : tracked?.rebornWith;
+    const reborn = before !== undefined && before.uid !== subject.uid;
+    const rebornWith =
+      reborn || tracked?.rebornWith?.size
+        ? new Set(ownerKeys(subject).filter((key) => reborn || tracked?.rebornWith?.has(key)))
+        : undefined;
     this.objects.set(id, { subject, seenAt: performance.now(), rebornWith });
     this.onTransition({ id, before, after: subject });
   }
@@ -157,6 +169,8 @@ export class Inventory {
   }
 }
 
-function ownerKeys(subject: Subject): Set<string> {
-  return new Set(subject.annotations.filter((each) => heldByOwner(subject, each)).map(({ key }) => key));
+function ownerKeys(subject: Subject): string[] {
+  return subject.annotations
+    .filter((each) => each.location === 'metadata' && heldByOwner(subject, each))
+    .map(({ key }) => key);
 }

@@ -46,8 +46,8 @@ export class Memory {
     return { remembered, overflowing };
   }
 
-  restore(state: Remembered): void {
-    this.breaker.restore(state.breaker);
+  restore(state: State): void {
+    this.breaker.restore(state.breaker, state.journal.entries);
     this.stops.restore(state.stops);
     this.overwrites.restore(state.overwritten);
     this.keepsakes.restore(state.preserved);

@@ -19,6 +19,8 @@ export interface Situation extends Moment {
   /** Why nothing may be written, as a sentence. */
   readonly halted?: string;
   readonly resumed: string;
+  /** Whether `tag.marker` is set. */
+  readonly marks: boolean;
 }
 
 export interface Left {
@@ -109,6 +111,7 @@ function planKey(
     return;
   }
 
+  if (decision.action === 'tag' && !tag) return;
   if (tracked.rebornWith?.delete(annotation.key)) memory.breaker.hold(contest, 'recreated', situation);
   if (!obey(plan, memory.breaker.rule(contest, stanceFor(tracked.subject, judgement, tag), situation)))
     return;
@@ -141,35 +144,37 @@ export function awaitsApplications({ decision }: Judgement): boolean {
   return decision.restraint === 'applications-unknown';
 }
 
-/** A marker that someone else wrote or declared is theirs to delete. */
-export function ownMarker(subject: Subject): Annotation | undefined {
-  const marker = findAnnotation(subject, MARKER_KEY);
-  return marker && !marker.declared && marker.writers.every((writer) => writer === GUARD_NAME)
-    ? marker
-    : undefined;
+/** A marker that someone else wrote or declared is theirs. One with no known writer is, unless the guard writes markers. */
+export function ownMarker({ tracked, marks }: Situation): Annotation | undefined {
+  const marker = findAnnotation(tracked.subject, MARKER_KEY);
+  if (!marker || marker.declared) return undefined;
+  const { writers } = marker;
+  return (writers.length > 0 ? writers.every((writer) => writer === GUARD_NAME) : marks) ? marker : undefined;
 }
 
 function planMarker(plan: Plan, situation: Situation, { breaker }: Memory): void {
   const { id, tracked, judgements } = situation;
   if (judgements.some(awaitsApplications)) return;
+  const found = findAnnotation(tracked.subject, MARKER_KEY);
+  const listed = new Set(found?.value?.split(',').map((key) => key.trim()));
+  const fail = (reason: string): void => {
+    for (const { annotation } of plan.marked.filter((each) => !listed.has(each.annotation.key)))
+      plan.left.push({ type: 'tag-failed', annotation, why: `Cannot tag: ${reason}` });
+  };
+  if (found && !ownMarker(situation))
+    return fail("the marker is someone else's. Add the key where it is set.");
+
   const wanted = plan.marked
     .map(({ annotation }) => annotation.key)
     .sort()
     .join(',');
   if (wanted === '') {
-    if (ownMarker(tracked.subject)) plan.marker = null;
-  } else if (wanted !== findAnnotation(tracked.subject, MARKER_KEY)?.value) {
+    if (found) plan.marker = null;
+  } else if (wanted !== found?.value) {
     // An owner that strips the marker would otherwise be fought for ever.
     if (obey(plan, breaker.rule({ id, key: MARKER_KEY, writers: [] }, 'hold', situation)))
       plan.marker = wanted;
-    else
-      plan.left.push(
-        ...plan.marked.map(({ annotation }) => ({
-          type: 'tag-failed' as const,
-          annotation,
-          why: 'Cannot tag: something keeps taking the marker off.',
-        })),
-      );
+    else fail('something keeps taking the marker off.');
   }
 }
 

@@ -140,3 +140,31 @@ test.concurrent(
     expect(events.length).toBeLessThan(20);
   },
 );
+
+test.concurrent('counts removals that each fall in the life of another process', async ({ ns, expect }) => {
+  const config = { breaker: { removals: 2 } };
+  for (let life = 0; life < 2; life++) {
+    const guard = await ns.startGuard({ config });
+    await polluteUntilRemoved(ns, 'db');
+    await guard.stop();
+  }
+  await pollute(ns, 'db');
+  await (await ns.startGuard({ config })).waitForLog({ event: 'fight' });
+  expect(await ns.annotations('StatefulSet', 'db')).toEqual(KAPPNAV);
+});
+
+test.concurrent(
+  "a stranger's key is not blamed on a recreation that once brought the same key",
+  async ({ ns, expect }) => {
+    const guard = await ns.startGuard();
+    await ns.cli(['pause']);
+    await guard.waitForLog({ event: 'paused' });
+    await ns.create(statefulSet('db'), 'operator');
+    await ns.delete('StatefulSet', 'db');
+    await ns.create(statefulSet('db', { annotations: { [STATUS]: 'x' } }), 'operator');
+    await ns.annotate('StatefulSet', 'db', { [STATUS]: null });
+    await ns.cli(['resume']);
+    await polluteUntilRemoved(ns, 'db');
+    expect(guard.logged({ event: 'fight' })).toEqual([]);
+  },
+);
