@@ -2,10 +2,21 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { PROJECT, runCli } from '../support/index.ts';
-import { built, CHART, find, HELM, KUSTOMIZE, MANIFESTS, overlay, rendered, saved } from './tools.ts';
+import {
+  built,
+  CHART,
+  find,
+  HELM,
+  KUSTOMIZE,
+  MANIFESTS,
+  overlay,
+  rendered,
+  saved,
+} from '../install/tools.ts';
+import { runCli } from '../support/index.ts';
+import { readPage } from './pages.ts';
 
-const page = readFileSync(join(PROJECT, 'docs/install.md'), 'utf8');
+const page = readPage('docs/install.md');
 
 function examplesOf(file) {
   const examples = [...page.matchAll(/```yaml\n(# \S+\n[^`]+)```/g)].filter(([, text]) =>

@@ -1,18 +1,13 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parseAllDocuments, stringify } from 'yaml';
 import { configFrom } from '../../src/cli/configuration.ts';
 import { configWarnings } from '../../src/config/warnings.ts';
-import { PROJECT } from '../support/index.ts';
-import { SCHEMA_PATH } from './json-schema.ts';
+import { SCHEMA_PATH } from '../config/json-schema.ts';
+import { PAGES, readPage } from './pages.ts';
 
 const jsonSchema = JSON.parse(readFileSync(SCHEMA_PATH, 'utf8'));
 const FIELDS = Object.keys(jsonSchema.properties);
-const read = (page) => readFileSync(join(PROJECT, page), 'utf8');
-const pages = ['README.md', ...readdirSync(join(PROJECT, 'docs')).map((name) => `docs/${name}`)].filter(
-  (page) => page.endsWith('.md'),
-);
 
 /**
  * An example needs no marker. It is a YAML block in which at least half of the top-level names are fields of
@@ -38,8 +33,8 @@ function embeddedIn(data) {
   });
 }
 
-test.for(pages)('every configuration in %s is valid and gets no warning', (page) => {
-  for (const example of examplesIn(read(page)))
+test.for(PAGES)('every configuration in %s is valid and gets no warning', (page) => {
+  for (const example of examplesIn(readPage(page)))
     expect(configWarnings(configFrom(example, example), 0), example).toEqual([]);
 });
 
@@ -51,7 +46,7 @@ test('examples are found with a misspelled field, in chart values and in a Confi
     'kind: Pod',
   ];
   expect(examplesIn(blocks.map((block) => `\`\`\`yaml\n${block}\n\`\`\``).join('\n'))).toHaveLength(3);
-  expect(examplesIn(read('docs/configuration.md')).length).toBeGreaterThan(2);
+  expect(examplesIn(readPage('docs/configuration.md')).length).toBeGreaterThan(2);
 });
 
 function fieldNames(node) {
@@ -60,6 +55,6 @@ function fieldNames(node) {
 }
 
 test('docs/configuration.md names every field', () => {
-  const page = read('docs/configuration.md');
+  const page = readPage('docs/configuration.md');
   expect(fieldNames(jsonSchema).filter((name) => !new RegExp(`[\`.]${name}\``).test(page))).toEqual([]);
 });
