@@ -37,6 +37,7 @@ const PROTECTED = entries('protected', [
   ['OpenShift', 'certificates and pull secrets are made again', 'openshift.io/* service.{alpha,beta}.openshift.io/*'],
   ['a cloud load balancer', 'the load balancer is changed or replaced', 'loadbalancer.openstack.org/* load-balancer.hetzner.cloud/* kubernetes.digitalocean.com/*'],
   ['Strimzi', 'brokers roll', 'strimzi.io/*'],
+  ["Zalando's Postgres operator", 'a pending restart is forgotten', 'zalando-postgres-operator-rolling-update-required'],
   ['Percona', 'the operator updates the object', 'percona.com/*'],
   ['RabbitMQ', 'the operator repeats or skips a step', 'rabbitmq.com/*'],
   ['kopf', 'handlers run again', 'kopf.zalando.org/*'],

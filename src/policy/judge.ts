@@ -3,6 +3,7 @@ import { MERGED_MANAGERS } from './attribution.ts';
 import { inDomain } from './catalogue.ts';
 import { membership, type Applications } from './membership.ts';
 import { groupOf } from './objects.ts';
+import { isPatroniState } from './patroni.ts';
 import {
   allows,
   allWritersMatch,
@@ -54,7 +55,7 @@ export function judge(subject: Subject, circumstances: Circumstances): Judgement
   );
   return subject.annotations.map((annotation) => {
     const decision =
-      protection(annotation, domains) ??
+      protection(subject, annotation, domains) ??
       permission(subject, annotation, circumstances) ??
       byRules(subject, annotation, circumstances);
     return { annotation, decision: restrain(decision, annotation, circumstances) };
@@ -65,7 +66,13 @@ export function ruleOf(decision: Decision): Rule | undefined {
   return 'rule' in decision ? decision.rule : undefined;
 }
 
-function protection({ key, known }: Annotation, ownerDomains: readonly string[]): Decision | undefined {
+function protection(
+  subject: Subject,
+  annotation: Annotation,
+  ownerDomains: readonly string[],
+): Decision | undefined {
+  const { key, known } = annotation;
+  if (isPatroniState(subject, annotation)) return { verdict: 'protected', action: 'none', by: 'Patroni' };
   if (known?.class === 'protected') return { verdict: 'protected', action: 'none', by: known.tool };
   const domain = ownerDomains.find((each) => inDomain(key, each));
   return domain ? { verdict: 'protected', action: 'none', by: `the owner's domain ${domain}` } : undefined;
