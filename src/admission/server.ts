@@ -25,6 +25,9 @@ interface Tls {
 
 // The API server accepts objects of 3 MiB, and a review holds two.
 const REVIEW_BYTES = 7 * MEBIBYTE;
+// An empty object takes two bytes to send, and thirty times that to hold.
+const REVIEW_BRACKETS = 300_000;
+const BYTES_IN_FLIGHT = 4 * REVIEW_BYTES;
 
 /** Reads the files, and checks them unless they hold what is `inUse`. */
 export async function readTls(files: TlsFiles, inUse?: Tls): Promise<Tls> {
@@ -54,6 +57,7 @@ function parsePem<Parsed>(file: string, parse: () => Parsed): Parsed {
 
 export class WebhookServer {
   readonly server: Server;
+  private bytesInFlight = 0;
 
   constructor(
     private tls: Tls,
@@ -109,14 +113,24 @@ export class WebhookServer {
     const chunks: Buffer[] = [];
     let size = 0;
     request.on('error', () => response.destroy());
+    response.on('close', () => {
+      this.bytesInFlight -= size;
+      size = chunks.length = 0;
+    });
     request.on('data', (chunk: Buffer) => {
+      if (response.headersSent || response.closed) return;
       size += chunk.length;
-      if (size <= REVIEW_BYTES) chunks.push(chunk);
-      else if (!response.headersSent) tooLarge();
+      this.bytesInFlight += chunk.length;
+      if (size > REVIEW_BYTES) tooLarge();
+      else if (this.bytesInFlight > BYTES_IN_FLIGHT) refuse(429, 'Too many large reviews at once.');
+      else chunks.push(chunk);
     });
     request.on('end', () => {
       if (response.headersSent) return;
-      const review = parseReview(Buffer.concat(chunks).toString());
+      const body = Buffer.concat(chunks);
+      if (hasTooManyBrackets(body))
+        return refuse(413, `A review holds at most ${REVIEW_BRACKETS} opening brackets.`);
+      const review = parseReview(body.toString());
       if (review) void this.respond(review, response);
       else refuse(400, 'The body is not an AdmissionReview of admission.k8s.io/v1.');
     });
@@ -144,6 +158,16 @@ export class WebhookServer {
     );
     this.emit({ event: 'admission', result });
   }
+}
+
+function hasTooManyBrackets(body: Buffer): boolean {
+  if (body.length <= REVIEW_BRACKETS) return false;
+  let count = 0;
+  for (const bracket of '{[') {
+    for (let at = body.indexOf(bracket); at >= 0; at = body.indexOf(bracket, at + 1))
+      if (++count > REVIEW_BRACKETS) return true;
+  }
+  return false;
 }
 
 function parseReview(body: string): ReviewRequest | undefined {

@@ -49,6 +49,15 @@ test('an oversized review is refused before its end arrives, with or without a l
   expect((await post(guard, JSON.stringify(review(ns)).padEnd(7 * MEBIBYTE))).status).toBe(200);
 });
 
+test('reviews that would fill the heap are refused, and the next one is served', async ({ ns }) => {
+  const guard = await ns.startGuardWithWebhook();
+  expect(await post(guard, `[${'{},'.repeat(2_000_000)}{}]`)).toMatchObject({ status: 413 });
+
+  const unfinished = Array.from({ length: 5 }, () => post(guard, ' '.repeat(6 * MEBIBYTE), { open: true }));
+  expect(await Promise.any(unfinished)).toMatchObject({ status: 429 });
+  await eventually(async () => expect(await answerTo(guard, review(ns))).toMatchObject({ allowed: true }));
+});
+
 test('a write to an object of a mebibyte is stopped like any other', async ({ ns }) => {
   await ns.startGuardWithWebhook({ config: { kinds: ['ConfigMap'] } });
   const data = { text: 'é'.repeat(500_000) };
