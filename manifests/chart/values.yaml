@@ -12,7 +12,7 @@ imagePullSecrets: []
 # The Roles and the webhook's rules follow from it. Empty: the built-in default.
 config: {}
 
-# An existing Secret. Each key becomes a variable for a receiver's urlEnv, secretEnv or tokenEnv.
+# An existing Secret. Each key becomes a variable for a receiver's fields that end in Env.
 receiverSecret: ''
 
 # Leaves out the Roles that a namespace's admin cannot grant: Applications, Strimzi's and Zalando's.

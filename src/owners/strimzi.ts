@@ -5,6 +5,7 @@ import { managedBy, referenceTo, type Owner } from './owner.ts';
 
 const GROUP = 'kafka.strimzi.io';
 const KAFKA_KIND = `kafkas.${GROUP}`;
+const POOL_LABEL = 'strimzi.io/pool-name';
 
 const TEMPLATES = new Map([
   ['StatefulSet', 'statefulset'],
@@ -34,7 +35,9 @@ export function kafkaTemplate(
 ): Template | undefined {
   const reference = referenceTo(subject, GROUP);
   const cluster = reference?.kind === 'Kafka' ? reference.name : subject.labels['strimzi.io/cluster'];
-  const component = /-(kafka|zookeeper)(-\d+|-init)?$/.exec(subject.name)?.[1];
+  const component = subject.labels[POOL_LABEL]
+    ? 'kafka'
+    : /-(kafka|zookeeper)(-\d+|-init)?$/.exec(subject.name)?.[1];
   if (!cluster || !component || !part) return undefined;
   // A copy of Strimzi's StatefulSet has its marks, but no template reaches it.
   if (subject.type.kind === 'StatefulSet' && subject.name !== `${cluster}-${component}`) return undefined;
@@ -64,10 +67,15 @@ export const strimzi: Owner = {
       ? " Strimzi 0.51 and later leave other tools' keys alone."
       : '';
     if (!template)
-      return { text: `Strimzi has no template for this object, so stop the write at admission.${upgrade}` };
+      return {
+        text: `The guard knows no template of Strimzi's for this object, so stop the write at admission.${upgrade}`,
+      };
     const rolls = location === 'template' ? ' That rolls the pods once.' : '';
+    const pool = subject.labels[POOL_LABEL]
+      ? ' If its KafkaNodePool has a template, declare the key there instead.'
+      : '';
     return {
-      text: `Declare the key and its value at ${template.path.join('.')} of the Kafka resource.${rolls}${upgrade}`,
+      text: `Declare the key and its value at ${template.path.join('.')} of the Kafka resource.${pool}${rolls}${upgrade}`,
       commands: mergeCommand(template.target, [...template.path, key], value ?? 'VALUE'),
     };
   },

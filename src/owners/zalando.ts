@@ -3,7 +3,7 @@ import { parseSelector } from '../policy/selector.ts';
 import { shellWord } from '../text/escape.ts';
 import { unique } from '../text/phrases.ts';
 import { appendCommand, kubectl, type Target } from './kubectl.ts';
-import { referenceTo, type Owner, type Setting, type ZalandoTarget } from './owner.ts';
+import { referenceTo, type Owner, type Reaction, type Setting, type ZalandoTarget } from './owner.ts';
 
 const CRD_PATH = ['configuration', 'kubernetes', 'ignored_annotations'];
 const CONFIG_MAP_PATH = ['data', 'ignored_annotations'];
@@ -14,6 +14,14 @@ const USUAL_TARGET: ZalandoTarget = {
 };
 // The labels of the operator's Helm chart, and of its plain manifests.
 const USUAL_PODS = ['app.kubernetes.io/name=postgres-operator', 'name=postgres-operator'].map(parseSelector);
+
+const REACTION_BY_KIND = new Map<string, Reaction>([
+  ['StatefulSet', 'recreates'],
+  ['Service', 'drops'],
+  // It adds its own keys to these by a merge patch.
+  ['PersistentVolumeClaim', 'keeps'],
+  ['ConfigMap', 'keeps'],
+]);
 
 export function ignoreList(target: ZalandoTarget): Setting {
   const inConfigMap = target.kind === 'ConfigMap';
@@ -54,7 +62,7 @@ export const zalando: Owner = {
     subject.owners.includes('postgres-operator') ||
     referenceTo(subject, 'acid.zalan.do') !== undefined,
 
-  reaction: ({ type }) => (type.kind === 'StatefulSet' ? 'recreates' : 'strips'),
+  reaction: ({ type }) => REACTION_BY_KIND.get(type.kind) ?? 'strips',
 
   remedy({ annotation: { key }, targets }) {
     const setting = ignoreList(targets.zalando ?? USUAL_TARGET);

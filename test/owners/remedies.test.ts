@@ -106,3 +106,15 @@ test("any name in Argo CD's tracking id stays one argument", async () => {
   });
   await fc.assert(property, { seed: 1, numRuns: 40 });
 });
+
+test("a node pool's claim takes the Kafka template, unless the pool has its own", () => {
+  const labels = {
+    ...managedBy('strimzi-cluster-operator').labels,
+    'strimzi.io/cluster': 'main',
+    'strimzi.io/pool-name': 'brokers',
+  };
+  const type = { group: '', kind: 'PersistentVolumeClaim' };
+  expect(remedy({ labels, name: 'data-main-brokers-0', type }).text).toMatch(
+    /spec\.kafka\.template\.persistentVolumeClaim.*KafkaNodePool/,
+  );
+});

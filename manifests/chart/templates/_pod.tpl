@@ -26,7 +26,7 @@
 {{- $given := list }}
 {{- range .Values.extraEnv }}{{ $given = append $given .name }}{{ end }}
 {{- range (include "guard.config" . | fromJson).alerts }}
-  {{- range list .urlEnv .secretEnv .tokenEnv | compact }}
+  {{- range list .urlEnv .secretEnv .tokenEnv .basicAuthEnv | compact }}
     {{- if not (or $.Values.receiverSecret (has . $given)) }}
       {{- fail (printf "config.alerts names the variable %s. Set receiverSecret to a Secret with that key, or add it to extraEnv." .) }}
     {{- end }}
