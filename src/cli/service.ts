@@ -44,6 +44,7 @@ export interface ServiceOptions {
   readonly reloads$: Observable<Reload<Settings>>;
   readonly stop$: Observable<unknown>;
   readonly leaderElect: boolean;
+  readonly storesState: boolean;
   readonly probes?: Address;
   readonly webhook?: { readonly address: Address; readonly files: TlsFiles };
   readonly log: Logger;
@@ -63,11 +64,17 @@ export class Service {
   private stopping = false;
 
   constructor(private readonly options: ServiceOptions) {
-    const { connection, settings, log } = options;
+    const { connection, settings, storesState, log } = options;
     if (options.leaderElect)
       this.election = new Election(connection, `${hostname()}_${randomBytes(4).toString('hex')}`);
     const leadership = this.election ?? soleLeader();
-    const guard = (this.guard = new Guard({ connection, config: settings.config, leadership, log }));
+    const guard = (this.guard = new Guard({
+      connection,
+      config: settings.config,
+      leadership,
+      storesState,
+      log,
+    }));
     const metrics = (this.metrics = new Metrics({
       guard,
       isLeading: () => leadership.isLeading(),

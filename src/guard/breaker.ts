@@ -34,6 +34,8 @@ const ROUNDS_JUDGED = { least: 3, most: 10 };
 /** Counts removals, and decides when going on would be a fight. It never reads a clock. */
 export class Breaker {
   private readonly objects = new Map<string, Map<string, Tally>>();
+  /** For each object, since `persist` paces patches and not keys. */
+  private readonly lastRemovals = new Map<string, number>();
 
   /** `urgent`: the change decides what the guard does next, so a kill must not lose it. */
   constructor(private readonly onChange: (urgent: boolean) => void) {}
@@ -64,7 +66,7 @@ export class Breaker {
     const { margins = [] } = tally;
     const losing = margins.length >= ROUNDS_JUDGED.least && margins.reduce((sum, each) => sum + each, 0) < 0;
     if (losing) return this.hold(contest, 'present', moment);
-    const next = this.lastRemoval(contest.id) + PERSIST_INTERVAL;
+    const next = (this.lastRemovals.get(contest.id) ?? 0) + PERSIST_INTERVAL;
     return moment.now < next ? { go: false, until: next } : GO;
   }
 
@@ -88,6 +90,7 @@ export class Breaker {
     const { now, settings } = moment;
     const tally = this.tally(contest);
     const { fight, backSince = now } = tally;
+    this.lastRemovals.set(contest.id, now);
     if (fight?.stance === 'persist') {
       // A pause or an outage keeps the key present too, but says nothing about the writer.
       const present = Math.min(now - backSince, 1.5 * PERSIST_INTERVAL);
@@ -141,6 +144,8 @@ export class Breaker {
 
   /** Frees the counts that have left the window. */
   prune(moment: Moment): void {
+    for (const [id, time] of this.lastRemovals)
+      if (moment.now - time > PERSIST_INTERVAL) this.lastRemovals.delete(id);
     for (const [id, tallies] of this.objects) {
       for (const [key, tally] of tallies)
         if (!tally.fight && recent(tally, moment).length === 0) tallies.delete(key);
@@ -173,11 +178,6 @@ export class Breaker {
     const tally = this.tally(contest);
     tally.fight = { holds: tally.fight?.holds ?? 0, writers: [...contest.writers], ...change };
     this.onChange(true);
-  }
-
-  private lastRemoval(id: string): number {
-    const tallies = [...(this.objects.get(id)?.values() ?? [])];
-    return tallies.reduce((latest, { removals }) => Math.max(latest, removals.at(-1) ?? 0), 0);
   }
 
   private tally({ id, key }: Pick<Contest, 'id' | 'key'>): Tally {

@@ -202,7 +202,7 @@ export class Enforcer {
   /** A fight outlives its object by one window, since the owner may be about to recreate it. */
   private release(id: string): number | undefined {
     const { inventory, surroundings, memory, board } = this.context;
-    if (!inventory.seesEveryKind) return MINUTE;
+    if (!inventory.wouldKnowOf(id)) return MINUTE;
     this.setbacks.clear(id);
     memory.keepsakes.forget(id);
     // An object whose kind has left the configuration still exists, and may be guarded again.

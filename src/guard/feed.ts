@@ -38,6 +38,7 @@ export class Feed<T> {
   settled = false;
   private known = new Map<string, T>();
   private live = false;
+  private restarting = false;
   private collection?: Collection;
   private confirmedAt = -Infinity;
   private reading?: { startedAt: number; result: Promise<boolean> };
@@ -77,8 +78,11 @@ export class Feed<T> {
       const result = this.compareWithServer().then((doubt) => {
         if (this.reading?.result === result) this.reading = undefined;
         this.confirmedAt = doubt ? -Infinity : Math.max(this.confirmedAt, startedAt);
-        // A watch that is already broken has its own back-off.
-        if (doubt && this.live) this.restart$.next(doubt);
+        // A broken watch has its own back-off, and a new list must be left to finish.
+        if (doubt && this.live && !this.restarting) {
+          this.restarting = true;
+          this.restart$.next(doubt);
+        }
         return !doubt;
       });
       this.reading = { startedAt, result };
@@ -113,6 +117,7 @@ export class Feed<T> {
     if (event.type === 'live' || event.type === 'absent' || event.type === 'broken') {
       this.live = event.type !== 'broken';
       this.settled = true;
+      this.restarting = false;
     }
     const items = this.live ? [...this.known.values()] : undefined;
     if (wasSettled === this.settled && isDeepStrictEqual(items, this.items)) return;

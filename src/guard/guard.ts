@@ -38,6 +38,8 @@ export interface GuardOptions {
   readonly connection: Connection;
   readonly config: Config;
   readonly leadership: Leadership;
+  /** False for a trial run, which may be beside the guard that the state belongs to. */
+  readonly storesState: boolean;
   readonly log: Logger;
 }
 
@@ -59,24 +61,25 @@ export class Guard {
   private readonly board = new Board(this.emit);
   private readonly memory = new Memory();
   private readonly rivalries = new Rivalries();
-  private readonly sent = new SentPatches(this.memory.breaker, this.emit);
+  private readonly sent = new SentPatches(this.memory, this.emit);
   private readonly tags: Tags;
   private readonly patcher: Patcher;
   private readonly enforcer: Enforcer;
   private keeper?: StateKeeper;
+  private stopping = false;
 
   constructor(private readonly options: GuardOptions) {
     const { connection, config, log } = options;
     const { memory, board, emit, sent, sight } = this;
     const surroundings = (this.surroundings = new Surroundings(connection, config, sight));
     const inventory = (this.inventory = new Inventory(connection, sight, (step) => this.observe(step)));
-    const tags = (this.tags = new Tags({ client: connection.client, memory, board, emit }));
+    const tags = (this.tags = new Tags({ client: connection.client, memory, board, emit, log }));
     const patcher = (this.patcher = new Patcher(log, emit));
     const inCharge = (): boolean => this.inCharge();
     this.enforcer = new Enforcer({ inventory, surroundings, memory, board, tags, patcher, sent, inCharge });
     // Not part of `run`: the answers to the patches in flight come after it is told to stop.
     this.outcomes$.subscribe((outcome) => {
-      if (outcome.event === 'notice' && outcome.entry) this.keeper?.note(outcome.entry);
+      if (outcome.event === 'notice' && outcome.entry) memory.note(outcome.entry);
     });
   }
 
@@ -92,7 +95,7 @@ export class Guard {
     );
 
     return merge(upkeep$.pipe(ignoreElements()), changedObjects$, everyObject$).pipe(
-      takeUntil(stop$),
+      takeUntil(stop$.pipe(tap(() => (this.stopping = true)))),
       newestPerObject((id) => this.look(id), {
         concurrency: CONCURRENCY,
         onDepth: (depth) => (this.queueDepth = depth),
@@ -120,12 +123,12 @@ export class Guard {
   }
 
   private inCharge(): boolean {
-    return this.options.leadership.isLeading() && (this.keeper?.loaded ?? false);
+    return !this.stopping && this.options.leadership.isLeading() && (this.keeper?.loaded ?? false);
   }
 
   /** The work that only a leader does. Emits when every object needs judging again. */
   private terms(): Observable<unknown> {
-    const { connection, leadership, log } = this.options;
+    const { connection, leadership, storesState, log } = this.options;
     const { memory, board, sight } = this;
     return leadership.leading$.pipe(
       switchMap((leading) => {
@@ -133,7 +136,7 @@ export class Guard {
         this.keeper = undefined;
         if (!leading) return EMPTY;
         this.patcher.rehearseAgain();
-        const mayWrite = (): boolean => leadership.isLeading();
+        const mayWrite = (): boolean => storesState && leadership.isLeading();
         const keeper = (this.keeper = new StateKeeper({
           configMaps: configMapsOf(connection),
           memory,

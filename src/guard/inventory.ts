@@ -49,7 +49,7 @@ export class Inventory {
     return this.objects.size;
   }
 
-  get seesEveryKind(): boolean {
+  private get seesEveryKind(): boolean {
     return this.spellings.every((spelling) => this.sight.sees(spelling));
   }
 
@@ -66,7 +66,13 @@ export class Inventory {
   }
 
   guardsKindOf(id: string): boolean {
-    return this.sources.has(id.slice(0, id.indexOf('/')));
+    return this.sources.has(kindIn(id));
+  }
+
+  /** Whether an object that is not in the cache is known to be gone, or no longer guarded. */
+  wouldKnowOf(id: string): boolean {
+    const source = this.sources.get(kindIn(id));
+    return source ? this.sight.sees(source.spelling) : this.seesEveryKind;
   }
 
   /** The collection to write to, unless the guard is blind to this kind. */
@@ -167,6 +173,10 @@ export class Inventory {
       this.tombstones.delete(this.tombstones.keys().next().value ?? '');
     this.onTransition({ id, before });
   }
+}
+
+function kindIn(id: string): string {
+  return id.slice(0, id.indexOf('/'));
 }
 
 function ownerKeys(subject: Subject): string[] {

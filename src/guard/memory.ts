@@ -1,5 +1,6 @@
 import { Subject } from 'rxjs';
 import { fitting } from '../state/format.ts';
+import type { Journal, JournalEntry } from '../state/journal.ts';
 import { SECTION_BYTES, type State, type TagRecord } from '../state/stored.ts';
 import { Breaker } from './breaker.ts';
 import { Keepsakes } from './keepsakes.ts';
@@ -7,6 +8,9 @@ import { Overwrites } from './overwrites.ts';
 import { Stops } from './stops.ts';
 
 export type Remembered = Omit<State, 'journal'>;
+
+// More than the journal can hold, so trimming here loses nothing that would have been stored.
+const MOST_UNSAVED = 2000;
 
 export function tagId({ setting, key }: Pick<TagRecord, 'setting' | 'key'>): string {
   return `${setting} ${key}`;
@@ -22,6 +26,15 @@ export class Memory {
   readonly overwrites = new Overwrites(this.changed);
   readonly keepsakes = new Keepsakes(this.changed);
   tags = new Map<string, TagRecord>();
+  /** Journal entries that wait for the next write, which may come in a later term. */
+  unsaved: Journal = { dropped: 0, entries: [] };
+
+  note(entry: JournalEntry): void {
+    if (this.unsaved.entries.push(entry) > 2 * MOST_UNSAVED) {
+      this.unsaved.dropped += this.unsaved.entries.splice(0, MOST_UNSAVED).length;
+    }
+    this.changed(false);
+  }
 
   /** The objects that it says something about, which may no longer exist. */
   ids(): string[] {

@@ -1,10 +1,11 @@
 import type { Logger } from 'pino';
 import type { Collection } from '../kube/collection.ts';
 import { ApiError, hasStatus } from '../kube/errors.ts';
-import type { KubeObject } from '../policy/objects.ts';
-import { isStatefulSet, objectId, objectLabel, type Subject } from '../policy/subject.ts';
+import { MARKER_KEY, type KubeObject } from '../policy/objects.ts';
+import { findAnnotation, isStatefulSet, objectId, objectLabel, type Subject } from '../policy/subject.ts';
 import { messageOf } from '../text/errors.ts';
 import { count } from '../text/phrases.ts';
+import { SECOND } from '../text/time.ts';
 import type { Emit } from './outcomes.ts';
 import { changesOf, type Plan } from './plan.ts';
 import { journalKeys } from './reports.ts';
@@ -39,7 +40,10 @@ export class Patcher {
   }
 
   async patch(request: PatchRequest): Promise<PatchResult> {
+    const started = performance.now();
     const obstacle = await this.rehearsed(request);
+    // The pause and the Applications were last read before this wait.
+    if (!obstacle && performance.now() - started > SECOND) return { result: 'outdated' };
     return obstacle ?? this.send(request, false);
   }
 
@@ -88,7 +92,13 @@ export class Patcher {
   }
 
   /** The logger is synchronous, so the values are out of the process before the patch is. */
-  private logValues(subject: Subject, { remove }: Plan): void {
+  private logValues(subject: Subject, { remove, marker }: Plan): void {
+    const value = marker === undefined ? undefined : findAnnotation(subject, MARKER_KEY)?.value;
+    if (value !== undefined)
+      this.log.info(
+        { event: 'replacing-marker', object: objectId(subject), value },
+        `Changing the marker of ${objectLabel(subject)}.`,
+      );
     if (remove.length === 0) return;
     const { namespace, uid, resourceVersion } = subject;
     this.log.info(

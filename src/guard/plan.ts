@@ -168,12 +168,13 @@ function planMarker(plan: Plan, situation: Situation, { breaker }: Memory): void
     .map(({ annotation }) => annotation.key)
     .sort()
     .join(',');
+  // An owner that strips the marker, or declares it, would otherwise be fought for ever.
+  const mayWrite = (): boolean =>
+    obey(plan, breaker.rule({ id, key: MARKER_KEY, writers: [] }, 'hold', situation));
   if (wanted === '') {
-    if (found) plan.marker = null;
+    if (found && (found.writers.length > 0 || mayWrite())) plan.marker = null;
   } else if (wanted !== found?.value) {
-    // An owner that strips the marker would otherwise be fought for ever.
-    if (obey(plan, breaker.rule({ id, key: MARKER_KEY, writers: [] }, 'hold', situation)))
-      plan.marker = wanted;
+    if (mayWrite()) plan.marker = wanted;
     else fail('something keeps taking the marker off.');
   }
 }

@@ -1,7 +1,7 @@
 import { MARKER_KEY, textAt, type KubeObject } from '../policy/objects.ts';
-import { findAnnotation, metadataAnnotations } from '../policy/subject.ts';
-import type { Breaker } from './breaker.ts';
+import { findAnnotation, isStatefulSet, metadataAnnotations, type Subject } from '../policy/subject.ts';
 import type { Transition } from './inventory.ts';
+import type { Memory } from './memory.ts';
 import type { Emit } from './outcomes.ts';
 import { changesOf, contestOf, type Plan, type Situation } from './plan.ts';
 import { changeNotice, describeLoss } from './reports.ts';
@@ -14,7 +14,7 @@ interface Sent {
   landed: boolean;
   answerLost?: boolean;
   /** The next version of the object, once the watch has brought it. */
-  shown?: { valueOf: (key: string) => string | undefined; resourceVersion: string };
+  shown?: Subject;
 }
 
 /**
@@ -25,7 +25,7 @@ export class SentPatches {
   private readonly sent = new Map<string, Sent>();
 
   constructor(
-    private readonly breaker: Breaker,
+    private readonly memory: Memory,
     private readonly emit: Emit,
   ) {}
 
@@ -38,6 +38,8 @@ export class SentPatches {
   add(situation: Situation, plan: Plan): (answer: KubeObject | 'refused' | 'lost') => void {
     const { id, tracked } = situation;
     const sent: Sent = { situation, plan, landed: false };
+    // If a retry is refused, that may be because the first try landed.
+    const isRetry = this.sent.get(id)?.answerLost ?? false;
     this.sent.set(id, sent);
     return (answer) => {
       if (typeof answer === 'object') {
@@ -46,8 +48,8 @@ export class SentPatches {
       // A write that admission undid entirely brings no event.
       const noEventDue =
         typeof answer === 'object' && answer.metadata.resourceVersion === tracked.subject.resourceVersion;
-      if (answer === 'refused' || noEventDue) this.sent.delete(id);
-      if (answer === 'lost') this.lost(sent);
+      if (answer === 'lost' || (answer === 'refused' && isRetry)) this.lost(sent);
+      else if (answer === 'refused' || noEventDue) this.sent.delete(id);
     };
   }
 
@@ -57,8 +59,7 @@ export class SentPatches {
     if (!sent) return undefined;
     this.sent.delete(id);
     if (after?.uid === sent.situation.tracked.subject.uid) {
-      const annotations = metadataAnnotations(after);
-      sent.shown = { valueOf: (key) => annotations.get(key)?.value, resourceVersion: after.resourceVersion };
+      sent.shown = after;
       if (sent.answerLost) this.lost(sent);
     }
     return new Set(changesOf(sent.plan).keys());
@@ -66,10 +67,14 @@ export class SentPatches {
 
   private lost(sent: Sent): void {
     sent.answerLost = true;
-    const { shown, plan } = sent;
-    if (!shown || [...changesOf(plan)].some(([key, value]) => shown.valueOf(key) !== (value ?? undefined)))
-      return;
-    this.land(sent, shown.valueOf, shown.resourceVersion);
+    const { shown, plan, situation } = sent;
+    if (!shown) return;
+    const annotations = metadataAnnotations(shown);
+    const valueOf = (key: string): string | undefined => annotations.get(key)?.value;
+    if ([...changesOf(plan)].some(([key, value]) => valueOf(key) !== (value ?? undefined))) return;
+    if (isStatefulSet(shown) && shown.generation !== situation.tracked.subject.generation)
+      this.memory.stops.suspend({ object: situation.id, dryRun: false, resumed: situation.resumed });
+    this.land(sent, valueOf, shown.resourceVersion);
   }
 
   private land(
@@ -81,6 +86,7 @@ export class SentPatches {
     const { plan, situation } = sent;
     const { id, tracked, loss, settings } = situation;
     const { subject, seenAt } = tracked;
+    const { breaker } = this.memory;
     const moment = { now: Date.now(), settings };
 
     const removed = plan.remove.filter(({ annotation }) => valueOf(annotation.key) === undefined);
@@ -89,8 +95,8 @@ export class SentPatches {
       .map((annotation) => ({ annotation }));
     const done = new Set([...removed, ...restored].map(({ annotation }) => annotation));
     for (const annotation of [...plan.remove.map((each) => each.annotation), ...plan.restore]) {
-      if (done.has(annotation)) this.breaker.record(contestOf(id, annotation), moment);
-      else this.breaker.hold(contestOf(id, annotation), 'admission', moment);
+      if (done.has(annotation)) breaker.record(contestOf(id, annotation), moment);
+      else breaker.hold(contestOf(id, annotation), 'admission', moment);
     }
     if (removed.length > 0)
       this.emit(
@@ -103,10 +109,13 @@ export class SentPatches {
     }
 
     const marker = { id, key: MARKER_KEY, writers: [] };
-    if (plan.marker === null) this.breaker.forget(id, MARKER_KEY);
+    const found = findAnnotation(subject, MARKER_KEY);
+    // A marker with no known writer may be someone else's, who will put it back.
+    if (plan.marker === null && found?.writers.length === 0) breaker.record(marker, moment);
+    else if (plan.marker === null) breaker.forget(id, MARKER_KEY);
     if (!plan.marker) return;
-    const listed = new Set(findAnnotation(subject, MARKER_KEY)?.value?.split(','));
-    if (listed.size === 0) this.breaker.record(marker, moment);
+    const listed = new Set(found?.value?.split(','));
+    if (listed.size === 0) breaker.record(marker, moment);
     const added = plan.marked.filter(({ annotation }) => !listed.has(annotation.key));
     if (added.length > 0)
       this.emit(changeNotice('tagged', subject, added, { resourceVersion, detail: describeTag(MARKED) }));

@@ -55,7 +55,7 @@ export class Setbacks {
 }
 
 /** A policy's or a validation's own words can quote a value, and this text goes into alerts. */
-function withoutQuotes(message: string): string {
+export function withoutQuotes(message: string): string {
   return message.replace(
     /(denied (?:the )?request|is invalid|is forbidden)\b.*/s,
     "$1. The guard's log has the reason.",

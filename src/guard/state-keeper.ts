@@ -3,6 +3,7 @@ import {
   defer,
   filter,
   finalize,
+  interval,
   map,
   merge,
   Subject,
@@ -19,10 +20,10 @@ import { listAndWatch } from '../kube/watch.ts';
 import type { KubeObject } from '../policy/objects.ts';
 import { createConfigMap, writeData } from '../state/configmaps.ts';
 import { encodeSections, STATE_NAME, UnreadableState } from '../state/format.ts';
-import { appended, type Journal, type JournalEntry } from '../state/journal.ts';
-import { decodeState } from '../state/stored.ts';
+import { appended, hasExpiredEntries, type Journal } from '../state/journal.ts';
+import { decodeState, safeguardsIn } from '../state/stored.ts';
 import { messageOf } from '../text/errors.ts';
-import { SECOND } from '../text/time.ts';
+import { HOUR, SECOND } from '../text/time.ts';
 import type { Board } from './board.ts';
 import type { Memory } from './memory.ts';
 import type { Sight } from './sight.ts';
@@ -30,8 +31,6 @@ import { newestPerObject } from './work-queue.ts';
 
 export const JOURNAL_DELAY = 2 * SECOND;
 const SOURCE = `ConfigMap ${STATE_NAME}`;
-// More than the journal can hold, so trimming here loses nothing that would have been stored.
-const MOST_UNSAVED = 2000;
 
 export interface KeeperContext {
   readonly configMaps: Collection;
@@ -45,13 +44,14 @@ export interface KeeperContext {
 /** Loads the stored state when a term as leader starts, and writes it back in batches. One for each term. */
 export class StateKeeper {
   readonly loaded$ = new Subject<void>();
-  /** Whether the stored state has been read, or found unreadable. The guard acts on nothing before that. */
+  /** Whether the stored state, or at least its safeguards, has been read. The guard acts on nothing before that. */
   loaded = false;
   private restored = false;
   private stored?: KubeObject;
   private storedText = JSON.stringify(encodeSections(decodeState(undefined)));
+  /** What this guard last had to say. If another guard writes too, answering each of its writes would never end. */
+  private ownText?: string;
   private journal: Journal = { dropped: 0, entries: [] };
-  private unsaved: Journal = { dropped: 0, entries: [] };
   private unreadable?: string;
   /** The version that the watch last announced. If it is not the one that was written, someone else wrote. */
   private announced: string | undefined = 'unknown';
@@ -59,13 +59,6 @@ export class StateKeeper {
   private syncing: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly context: KeeperContext) {}
-
-  note(entry: JournalEntry): void {
-    if (this.unsaved.entries.push(entry) > 2 * MOST_UNSAVED) {
-      this.unsaved.dropped += this.unsaved.entries.splice(0, MOST_UNSAVED).length;
-    }
-    this.context.memory.changed(false);
-  }
 
   run(): Observable<never> {
     const { configMaps, memory, sight } = this.context;
@@ -90,7 +83,7 @@ export class StateKeeper {
     );
     return defer(() => {
       sight.expect(SOURCE);
-      return merge(urgent$, memory.changes$.pipe(auditTime(JOURNAL_DELAY)), announcements$);
+      return merge(urgent$, memory.changes$.pipe(auditTime(JOURNAL_DELAY)), announcements$, interval(HOUR));
     }).pipe(
       map(() => ({ id: STATE_NAME, urgent: true })),
       newestPerObject(() => this.sync(), { concurrency: 1 }),
@@ -132,11 +125,16 @@ export class StateKeeper {
       if (configMap?.data && !this.restored) memory.restore(state);
       if (configMap?.data) this.journal = state.journal;
       this.storedText = JSON.stringify(encodeSections(state));
+      if (!configMap?.data) this.ownText = undefined;
       this.restored = true;
       this.unreadable = undefined;
     } catch (error) {
       if (!(error instanceof UnreadableState)) throw error;
       this.unreadable = error.message;
+      this.ownText = undefined;
+      const safeguards = this.loaded ? undefined : safeguardsIn(configMap);
+      if (!safeguards) return;
+      memory.restore(safeguards);
     }
     if (this.loaded) return;
     this.loaded = true;
@@ -147,29 +145,31 @@ export class StateKeeper {
     const { configMaps, memory, mayWrite } = this.context;
     if (!this.loaded || !mayWrite()) return undefined;
     const { remembered, overflowing } = memory.snapshot();
-    const batch = this.unsaved;
+    const batch = memory.unsaved;
     // A write whose answer was lost has already stored some of these.
     const known = new Set(this.journal.entries.map(({ time, object, action }) => time + object + action));
     const entries = batch.entries.filter(({ time, object, action }) => !known.has(time + object + action));
-    const journal =
-      entries.length > 0 ? appended(this.journal, { ...batch, entries }, Date.now()) : this.journal;
+    const changed = entries.length > 0 || hasExpiredEntries(this.journal, Date.now());
+    const journal = changed ? appended(this.journal, { ...batch, entries }, Date.now()) : this.journal;
+    const ownText = JSON.stringify(remembered);
     const data = encodeSections({ ...remembered, journal });
     const text = JSON.stringify(data);
 
-    if (text !== this.storedText) {
-      this.unsaved = { dropped: 0, entries: [] };
+    if (text !== this.storedText && (changed || ownText !== this.ownText)) {
+      memory.unsaved = { dropped: 0, entries: [] };
       try {
         this.stored = await writeData(configMaps, this.stored ?? (await this.create()), data);
       } catch (error) {
-        this.unsaved = {
-          dropped: batch.dropped + this.unsaved.dropped,
-          entries: [...entries, ...this.unsaved.entries],
+        memory.unsaved = {
+          dropped: batch.dropped + memory.unsaved.dropped,
+          entries: [...entries, ...memory.unsaved.entries],
         };
         throw error;
       }
       this.journal = journal;
       this.storedText = text;
     }
+    this.ownText = ownText;
     return overflowing.length > 0
       ? `there is more to store under "${overflowing.join('" and "')}" than fits.`
       : undefined;
@@ -185,7 +185,7 @@ export class StateKeeper {
   private report(problem: string | undefined): void {
     const meanwhile = this.loaded
       ? 'Meanwhile the guard works from memory, and logs every removed value. A restart would forget what is not stored.'
-      : 'The guard changes nothing until it has read its state.';
+      : 'The guard changes nothing until it has read its state, which may hold a suspension.';
     const summary = `The guard cannot store its state: ${problem}`;
     this.context.board.set(SOURCE, [
       problem ? { type: 'state-unsaved', summary, next: meanwhile } : undefined,

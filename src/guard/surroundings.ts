@@ -13,10 +13,8 @@ import {
 } from 'rxjs';
 import type { Config } from '../config/schema.ts';
 import type { Connection } from '../kube/client.ts';
-import { Collection } from '../kube/collection.ts';
-import { discover } from '../kube/discovery.ts';
 import type { Circumstances } from '../policy/judge.ts';
-import { APPLICATION_GROUP, toApplication, type Application } from '../policy/membership.ts';
+import { toApplication, type Application } from '../policy/membership.ts';
 import type { KubeObject } from '../policy/objects.ts';
 import { needsApplications } from '../policy/policy.ts';
 import { configMapsOf } from '../state/configmaps.ts';
@@ -24,19 +22,12 @@ import { decodeControl, exemptKeysByObject, isPaused, type Control } from '../st
 import { CONTROL_NAME } from '../state/format.ts';
 import { messageOf } from '../text/errors.ts';
 import { DAY } from '../text/time.ts';
+import { carefulLocator } from './applications.ts';
 import { Feed } from './feed.ts';
 import type { Sight } from './sight.ts';
 
 const APPLICATIONS = 'Applications';
 const CONTROL = `ConfigMap ${CONTROL_NAME}`;
-
-export async function locateApplications(
-  connection: Connection,
-  namespace?: string,
-): Promise<Collection | undefined> {
-  const resource = await discover(connection.client, `applications.${APPLICATION_GROUP}`);
-  return resource && new Collection(connection.client, resource, namespace);
-}
 
 function controlOrProblem(configMap: KubeObject): Control | string {
   try {
@@ -65,8 +56,7 @@ export class Surroundings {
     private readonly sight: Sight,
   ) {
     this.config$ = new BehaviorSubject(config);
-    const locate = (): Promise<Collection | undefined> =>
-      locateApplications(connection, connection.namespace);
+    const locate = carefulLocator(connection);
     this.applications = new Feed({ locate, convert: toApplication }, () => this.changed());
     this.controls = new Feed(
       {

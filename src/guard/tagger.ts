@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { Logger } from 'pino';
 import type { Client } from '../kube/client.ts';
 import { Collection } from '../kube/collection.ts';
 import { discoverOrFail } from '../kube/discovery.ts';
@@ -12,6 +13,7 @@ import type { TagRecord } from '../state/stored.ts';
 import { messageOf, UserError } from '../text/errors.ts';
 import { SECOND } from '../text/time.ts';
 import { tagId, type Memory } from './memory.ts';
+import { withoutQuotes } from './setbacks.ts';
 
 export const TAG_RECHECK = 5 * SECOND;
 // An adopted value that keeps changing would otherwise keep the owner reconciling.
@@ -49,6 +51,7 @@ export class Tagger {
     private readonly setting: Setting,
     private readonly client: Client,
     private readonly memory: Memory,
+    private readonly log: Logger,
   ) {
     this.id = Tagger.idOf(setting);
     this.pods = setting.readAtStartBy && new OperatorPods(client, setting.namespace, setting.readAtStartBy);
@@ -129,7 +132,10 @@ export class Tagger {
         this.expire();
         if (hasStatus(error, 409) && attempt < ATTEMPTS) continue;
         this.collection = undefined;
-        this.failure = { reason: messageOf(error).replace(/\.$/, ''), at: performance.now() };
+        const reason = withoutQuotes(messageOf(error)).replace(/\.$/, '');
+        if (reason !== this.failure?.reason)
+          this.log.warn({ event: 'tag-refused', setting: this.id }, messageOf(error));
+        this.failure = { reason, at: performance.now() };
         return [];
       }
     }
@@ -144,6 +150,7 @@ export class Tagger {
     ));
     const cached = this.isFresh(this.view) ? this.view?.target : undefined;
     let target = cached ?? (await collection.get(name));
+    if (this.setting.effect === 'adopts') this.forgetIfReplaced(target);
     if (!target) {
       this.view = undefined;
       throw new UserError(`${kind} ${namespace}/${name} does not exist. Check "tag" in the configuration.`);
@@ -166,6 +173,14 @@ export class Tagger {
     const news = this.updateRecords(target, wanted, changes, terms.resumed);
     if (news || target !== cached) await this.checkRestart(changes.size > 0);
     return [...changes.keys()];
+  }
+
+  /** A key that went with its resource was not reverted. */
+  private forgetIfReplaced(target: KubeObject | undefined): void {
+    if (target && (!this.view || this.view.target.metadata.uid === target.metadata.uid)) return;
+    const records = this.records();
+    for (const record of records) this.memory.tags.delete(tagId(record));
+    if (records.length > 0) this.memory.changed(false);
   }
 
   private entriesToWrite(

@@ -1,3 +1,4 @@
+import type { Logger } from 'pino';
 import { exhaustMap, filter, interval, type Observable } from 'rxjs';
 import type { Client } from '../kube/client.ts';
 import type { Setting, TagTargets } from '../owners/owner.ts';
@@ -22,6 +23,7 @@ export interface TagsContext {
   readonly memory: Memory;
   readonly board: Board;
   readonly emit: Emit;
+  readonly log: Logger;
 }
 
 /** Routes each key to its owner's setting, and follows the settings that are in use. */
@@ -113,7 +115,8 @@ export class Tags {
 
   private taggerFor(setting: Setting): Tagger {
     const tagger =
-      this.taggers.get(Tagger.idOf(setting)) ?? new Tagger(setting, this.context.client, this.context.memory);
+      this.taggers.get(Tagger.idOf(setting)) ??
+      new Tagger(setting, this.context.client, this.context.memory, this.context.log);
     this.taggers.set(tagger.id, tagger);
     return tagger;
   }

@@ -1,4 +1,4 @@
-import { locateApplications } from '../guard/surroundings.ts';
+import { locateApplications } from '../guard/applications.ts';
 import type { Client, Connection } from '../kube/client.ts';
 import { Collection } from '../kube/collection.ts';
 import { discoverOrFail } from '../kube/discovery.ts';

@@ -9,7 +9,7 @@ import {
 } from '../policy/kinds.ts';
 import { UserError } from '../text/errors.ts';
 import type { Client } from './client.ts';
-import { hasStatus } from './errors.ts';
+import { ApiError, hasStatus } from './errors.ts';
 import { groupPath, type Resource } from './resource.ts';
 
 /** Finds a kind as kubectl would. Every account may read discovery, so "absent" is never mistaken for "forbidden". */
@@ -39,6 +39,17 @@ export async function discoverGuardable(client: Client, text: string): Promise<R
   const refusal = whyNotGuardable(resource);
   if (refusal) throw new UserError(refusal);
   return resource;
+}
+
+export async function requireReadyServer(client: Client): Promise<void> {
+  try {
+    (await client.open({ path: '/readyz', accept: '*/*' })).resume();
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    // A 4xx comes from a proxy or a Role that hides the path, and says nothing about the server.
+    if (error.status >= 500)
+      throw new UserError('the API server is not ready, so it may not list every CRD yet.');
+  }
 }
 
 async function findInAnyGroup(

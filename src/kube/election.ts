@@ -96,8 +96,9 @@ export class Election implements Leadership {
 
   private async tryToLead(): Promise<void> {
     const started = (this.triedAt = performance.now());
+    let lease: KubeObject | undefined;
     try {
-      const lease = await this.leases.get(GUARD_NAME, PROMPTLY);
+      lease = await this.leases.get(GUARD_NAME, PROMPTLY);
       if (lease) this.observe(lease);
       // The holder of a deleted Lease may still be writing, so the last one seen keeps its time.
       const holder = specOf(this.seen?.lease).holderIdentity;
@@ -111,7 +112,9 @@ export class Election implements Leadership {
       }
       this.problem$.next(undefined);
     } catch (error) {
-      if (!hasStatus(error, 409)) this.problem$.next(messageOf(error));
+      // The loser of a race to create the Lease has sent an update without a version, which is a 422.
+      const lostRace = hasStatus(error, 409) || (!lease && hasStatus(error, 422));
+      if (!lostRace) this.problem$.next(messageOf(error));
     }
     this.announce();
   }

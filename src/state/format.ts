@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { GUARD_NAME, textAt, valueAt, type KubeObject } from '../policy/objects.ts';
+import { GUARD_NAME, textAt, type KubeObject } from '../policy/objects.ts';
 import { UserError } from '../text/errors.ts';
 import { shellCommand } from '../text/escape.ts';
 
@@ -46,10 +46,6 @@ export function decodeSections<Shape extends z.ZodRawShape>(
 export function encodeSections(sections: object): Record<string, string> {
   const texts = Object.entries(sections).map(([section, value]) => [section, JSON.stringify(value)] as const);
   return { version: String(FORMAT_VERSION), ...Object.fromEntries(texts) };
-}
-
-export function holdsData(configMap: KubeObject | undefined, data: Record<string, string>): boolean {
-  return Object.entries(data).every(([key, text]) => valueAt(configMap, ['data', key]) === text);
 }
 
 export function sizeOf(value: unknown): number {

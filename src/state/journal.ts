@@ -36,10 +36,17 @@ export const JOURNAL_AGE = 30 * DAY;
 const ENTRY_BYTES = JOURNAL_BYTES / 4;
 
 export function appended(journal: Journal, more: Journal, now: number): Journal {
-  const all = [...journal.entries, ...more.entries.map(shrunk)];
+  // Entries from a term that lapsed arrive late.
+  const all = [...journal.entries, ...more.entries.map(shrunk)].sort(
+    (one, other) => Date.parse(one.time) - Date.parse(other.time),
+  );
   const recent = all.filter(({ time }) => now - Date.parse(time) < JOURNAL_AGE);
   const entries = fitting(recent.reverse(), JOURNAL_BYTES).kept.reverse();
   return { dropped: journal.dropped + more.dropped + all.length - entries.length, entries };
+}
+
+export function hasExpiredEntries({ entries: [oldest] }: Journal, now: number): boolean {
+  return oldest !== undefined && now - Date.parse(oldest.time) >= JOURNAL_AGE;
 }
 
 function shrunk(entry: JournalEntry): JournalEntry {

@@ -80,6 +80,16 @@ export function decodeState(configMap: KubeObject | undefined): State {
   return decodeSections(configMap, stateSchema);
 }
 
+/** The sections of a damaged state that hold removals back, if those can still be read. */
+export function safeguardsIn(configMap: KubeObject | undefined): State | undefined {
+  try {
+    const safeguards = decodeSections(configMap, stateSchema.pick({ stops: true, overwritten: true }));
+    return { ...decodeState(undefined), ...safeguards };
+  } catch {
+    return undefined;
+  }
+}
+
 export async function readState(connection: Connection): Promise<State> {
   return decodeState(await configMapsOf(connection).get(STATE_NAME));
 }

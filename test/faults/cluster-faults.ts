@@ -60,8 +60,12 @@ export async function rotatingCredentials(ns, server) {
   return { kubeconfig, rotate, revoke };
 }
 
-/** Puts a webhook in the way of the guard's patches to StatefulSets. `decide` gives its response. */
-export async function interceptGuard(ns, decide) {
+/** Puts a webhook in the way of the guard's patches. `decide` gives its response. */
+export async function interceptGuard(
+  ns,
+  decide,
+  target = { apiGroups: ['apps'], resources: ['statefulsets'] },
+) {
   const { cert, key, caBundle } = await servingCertificate(ns.dir);
   const server = createServer({ cert: readFileSync(cert), key: readFileSync(key) }, (incoming, response) => {
     const answer = ({ request, ...review }) => {
@@ -74,9 +78,7 @@ export async function interceptGuard(ns, decide) {
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   const registration = await ns.registerWebhook({
     clientConfig: { url: `https://127.0.0.1:${server.address().port}`, caBundle },
-    rules: [
-      { apiGroups: ['apps'], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['statefulsets'] },
-    ],
+    rules: [{ ...target, apiVersions: ['*'], operations: ['UPDATE'] }],
   });
   return async () => {
     bodyOrFail(await ns.plane.api('DELETE', registration));

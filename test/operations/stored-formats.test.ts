@@ -4,7 +4,15 @@ import { decodeControl } from '../../src/state/control.ts';
 import { decodeState } from '../../src/state/stored.ts';
 import { test } from '../support/fixtures.ts';
 import { eventually, staysTrue } from '../support/index.ts';
-import { configMap, CONTROL, isClean, pollute, polluteUntilRemoved, STATE } from '../support/pollution.ts';
+import {
+  configMap,
+  CONTROL,
+  history,
+  isClean,
+  pollute,
+  polluteUntilRemoved,
+  STATE,
+} from '../support/pollution.ts';
 
 const UNREADABLE = [
   [{ version: '2', journal: '{}', pause: 'null' }, 'Upgrade annotation-guard'],
@@ -23,7 +31,69 @@ test('format version 1 opens whole', ({ expect }) => {
   expect(decodeControl(control)).toEqual(sections(control));
 });
 
-test.concurrent.for(UNREADABLE)(
+test.concurrent.for([UNREADABLE[0], [{ version: '1', stops: '{"suspension":' }, '"stops" is not JSON']])(
+  'the state %j may hide a suspension, so nothing is removed',
+  async ([data, cause], { ns, expect }) => {
+    await ns.create(configMap(STATE, data));
+    await pollute(ns, 'db');
+    const guard = await ns.startGuard({ ready: false });
+    expect(await guard.waitForLog({ event: 'state-unsaved' })).toMatchObject({
+      msg: expect.stringContaining(cause),
+      next: expect.stringContaining('changes nothing'),
+    });
+    await staysTrue(async () => !(await isClean(ns, 'db')()), 500);
+    expect((await guard.probe('/readyz')).status).toBe(503);
+    expect((await ns.get('ConfigMap', STATE)).data).toEqual(data);
+
+    await ns.delete('ConfigMap', STATE);
+    await eventually(isClean(ns, 'db'));
+  },
+);
+
+test.concurrent('a suspension holds when another section is damaged', async ({ ns }) => {
+  const suspension = { object: 'StatefulSet.apps/db', dryRun: true, resumed: '' };
+  await ns.create(configMap(STATE, { version: '1', journal: '{', stops: JSON.stringify({ suspension }) }));
+  await pollute(ns, 'db');
+  const guard = await ns.startGuard();
+  await guard.waitForLog({ event: 'polluted', msg: /suspended/ });
+});
+
+test.concurrent('entries that have aged out leave the journal without a new one', async ({ ns, expect }) => {
+  const entry = {
+    time: '2020-01-01T00:00:00Z',
+    action: 'removed',
+    object: 'StatefulSet.apps/db',
+    uid: '1',
+    keys: [],
+  };
+  await ns.create(configMap(STATE, { version: '1', journal: JSON.stringify({ entries: [entry] }) }));
+  await ns.startGuard();
+  await eventually(async () => expect(await history(ns)).toEqual({ entries: [], dropped: 1 }));
+});
+
+test.concurrent('a guard beside another one does not answer its writes', async ({ ns, expect }) => {
+  await ns.startGuard({ config: { mode: 'audit' } });
+  const guard = await ns.startGuard();
+  for (let round = 0; round < 2; round++) await polluteUntilRemoved(ns, 'db');
+  await eventually(async () => (await history(ns)).entries.length === 2);
+  const stored = await ns.get('ConfigMap', STATE);
+  expect(stored.data.breaker).toContain('StatefulSet.apps/db');
+  await staysTrue(async () => expect(await ns.get('ConfigMap', STATE)).toEqual(stored));
+  expect(guard.logged({ event: 'state-unsaved' })).toEqual([]);
+});
+
+test.concurrent('a dry run stores nothing', async ({ ns, expect }) => {
+  await pollute(ns, 'db', { 'dr.example.com/id': '7' });
+  const config = { preserve: [{ keys: ['dr.example.com/*'] }] };
+  const trial = await ns.startGuard({ config, args: ['--dry-run'] });
+  await staysTrue(async () => expect(await ns.get('ConfigMap', STATE)).toBeUndefined(), 2500);
+  await trial.stop();
+  expect(await ns.get('ConfigMap', STATE)).toBeUndefined();
+  await ns.startGuard({ config });
+  await eventually(() => ns.get('ConfigMap', STATE));
+});
+
+test.concurrent.for(UNREADABLE.slice(1))(
   'the state %j is left as it is, and the guard works from memory',
   async ([data, cause], { ns, expect }) => {
     await ns.create(configMap(STATE, data));

@@ -1,3 +1,4 @@
+import { interceptGuard } from '../faults/cluster-faults.ts';
 import { kafkaStatefulSet, STRIMZI_MANAGER, strimziOwner } from '../models/owners.ts';
 import { createKafka, KAFKA_CRD } from '../models/resources.ts';
 import { test } from '../support/fixtures.ts';
@@ -86,4 +87,25 @@ test.concurrent('onFight: tag removes three times, then adopts', async ({ ns, ex
   await polluteAndSeeItStay(ns, NAME);
   await guard.waitForLog({ event: 'fight', msg: /switched to the owner's own setting/ });
   expect(await template()).toEqual({ [KEY]: 'x' });
+});
+
+test.concurrent('a Kafka resource that is made again is tagged again', async ({ ns, expect }) => {
+  const { guard, template } = await kafkaCluster(ns);
+  await pollute(ns, NAME);
+  await guard.waitForLog({ event: 'tagged' });
+  await ns.plane.api(
+    'DELETE',
+    `/apis/kafka.strimzi.io/${KAFKA_CRD.spec.versions[0].name}/namespaces/${ns.name}/kafkas/events`,
+  );
+  await createKafka(ns, 'events');
+  await eventually(async () => expect(await template()).toEqual({ [KEY]: 'x' }), 90_000);
+});
+
+test.concurrent('a refusal that quotes the value reaches the log and no alert', async ({ ns, expect }) => {
+  const { guard } = await kafkaCluster(ns);
+  const quote = ({ object }) => ({ allowed: false, status: { message: JSON.stringify(object.spec) } });
+  await interceptGuard(ns, quote, { apiGroups: ['kafka.strimzi.io'], resources: ['kafkas'] });
+  await pollute(ns, NAME, 'hunter2');
+  expect((await guard.waitForLog({ event: 'tag-refused' })).msg).toContain('hunter2');
+  expect(JSON.stringify(await guard.waitForLog({ event: 'tag-failed' }))).not.toContain('hunter2');
 });

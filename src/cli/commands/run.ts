@@ -66,6 +66,7 @@ async function run(options: RunOptions): Promise<void> {
     reloads$: path === undefined || path === '-' ? EMPTY : configReloads(path, text, load),
     stop$,
     leaderElect: options.leaderElect ?? false,
+    storesState: !options.dryRun,
     probes: options.listen,
     log: createLogger(options.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json'), abandon),
   });
