@@ -3,6 +3,6 @@ import { setFlagsFromString } from 'node:v8';
 // V8's defaults suit a machine with one busy process. A guard runs in every namespace, and mostly waits.
 // docs/performance.md has what each flag saves. They are set here so that they hold however the guard is started,
 // and before the other modules load, since a heap that has grown does not shrink back.
-const FLAGS = ['--semi-space-growth-factor=1', '--optimize-for-size', '--no-turbofan'];
+const FLAGS = ['--semi-space-growth-factor=1', '--heap-growing-percent=50', '--no-turbofan'];
 
 if (process.argv[2] === 'run') for (const flag of FLAGS) setFlagsFromString(flag);

@@ -157,10 +157,10 @@ export class Breaker {
   *snapshot(): Generator<RepeatedKey> {
     for (const fighting of [true, false]) {
       for (const [object, tallies] of this.objects) {
-        const stored = [...tallies].filter(
-          ([, each]) => Boolean(each.fight) === fighting && worthStoring(each),
-        );
-        yield* stored.map(([key, { removals, fight }]) => ({ object, key, removals, fight }));
+        for (const [key, tally] of tallies) {
+          const { removals, fight } = tally;
+          if (Boolean(fight) === fighting && worthStoring(tally)) yield { object, key, removals, fight };
+        }
       }
     }
   }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   auditTime,
   defer,
@@ -48,9 +49,9 @@ export class StateKeeper {
   loaded = false;
   private restored = false;
   private stored?: KubeObject;
-  private storedText = JSON.stringify(encodeSections(decodeState(undefined)));
+  private storedData = encodeSections(decodeState(undefined));
   /** What this guard last had to say. If another guard writes too, answering each of its writes would never end. */
-  private ownText?: string;
+  private ownData?: Record<string, string>;
   private journal: Journal = { dropped: 0, entries: [] };
   private unreadable?: string;
   /** The version that the watch last announced. If it is not the one that was written, someone else wrote. */
@@ -65,7 +66,7 @@ export class StateKeeper {
     const urgent$ = memory.changes$.pipe(
       filter(({ urgent }) => urgent),
       // Spaced by size, so that a namespace full of fights cannot keep the API server rewriting a large object.
-      throttle(() => timer(100 + this.storedText.length / 200), { leading: true, trailing: true }),
+      throttle(() => timer(100 + this.storedSize() / 200), { leading: true, trailing: true }),
       auditTime(0),
     );
     const announcements$ = listAndWatch({
@@ -110,6 +111,10 @@ export class StateKeeper {
     return result;
   }
 
+  private storedSize(): number {
+    return Object.values(this.storedData).reduce((sum, text) => sum + text.length, 0);
+  }
+
   private isStale(): boolean {
     return this.announced !== undefined && this.announced !== this.stored?.metadata.resourceVersion;
   }
@@ -124,14 +129,14 @@ export class StateKeeper {
       const state = decodeState(configMap);
       if (configMap?.data && !this.restored) memory.restore(state);
       if (configMap?.data) this.journal = state.journal;
-      this.storedText = JSON.stringify(encodeSections(state));
-      if (!configMap?.data) this.ownText = undefined;
+      this.storedData = encodeSections(state);
+      if (!configMap?.data) this.ownData = undefined;
       this.restored = true;
       this.unreadable = undefined;
     } catch (error) {
       if (!(error instanceof UnreadableState)) throw error;
       this.unreadable = error.message;
-      this.ownText = undefined;
+      this.ownData = undefined;
       const safeguards = this.loaded ? undefined : safeguardsIn(configMap);
       if (!safeguards) return;
       memory.restore(safeguards);
@@ -151,11 +156,10 @@ export class StateKeeper {
     const entries = batch.entries.filter(({ time, object, action }) => !known.has(time + object + action));
     const changed = entries.length > 0 || hasExpiredEntries(this.journal, Date.now());
     const journal = changed ? appended(this.journal, { ...batch, entries }, Date.now()) : this.journal;
-    const ownText = JSON.stringify(remembered);
-    const data = encodeSections({ ...remembered, journal });
-    const text = JSON.stringify(data);
+    const own = encodeSections(remembered);
+    const data = { ...own, journal: JSON.stringify(journal) };
 
-    if (text !== this.storedText && (changed || ownText !== this.ownText)) {
+    if (!isDeepStrictEqual(data, this.storedData) && (changed || !isDeepStrictEqual(own, this.ownData))) {
       memory.unsaved = { dropped: 0, entries: [] };
       try {
         this.stored = await writeData(configMaps, this.stored ?? (await this.create()), data);
@@ -167,9 +171,9 @@ export class StateKeeper {
         throw error;
       }
       this.journal = journal;
-      this.storedText = text;
+      this.storedData = data;
     }
-    this.ownText = ownText;
+    this.ownData = own;
     return overflowing.length > 0
       ? `there is more to store under "${overflowing.join('" and "')}" than fits.`
       : undefined;

@@ -15,11 +15,21 @@ export function inDomain(key: string, domain: string): boolean {
   );
 }
 
+// A namespace repeats a few keys on all of its objects.
+const recentKeys = new Map<string, CatalogueEntry | undefined>();
+const MOST_RECENT_KEYS = 500;
+// A review or a file can hold a longer one than the API server would store.
+const LONGEST_KEY = 317;
+
 /** The strictest entry that knows this key. Case is ignored, which can only keep more keys. */
 export function catalogueEntry(key: string): CatalogueEntry | undefined {
+  if (recentKeys.has(key)) return recentKeys.get(key);
   const lowerCase = key.toLowerCase();
-  return compiled.find(
+  const found = compiled.find(
     ({ entry, patterns }) =>
       patterns.matches(lowerCase) || entry.domains?.some((domain) => inDomain(key, domain)),
   )?.entry;
+  if (recentKeys.size >= MOST_RECENT_KEYS) recentKeys.clear();
+  if (key.length <= LONGEST_KEY) recentKeys.set(key, found);
+  return found;
 }

@@ -53,11 +53,15 @@ export function sizeOf(value: unknown): number {
 }
 
 /** The leading items that fit in a section. The rest is never visited. */
-export function fitting<Item>(items: Iterable<Item>, bytes: number): { kept: Item[]; complete: boolean } {
+export function fitting<Item>(
+  items: Iterable<Item>,
+  bytes: number,
+  size: (item: Item) => number = sizeOf,
+): { kept: Item[]; complete: boolean } {
   const kept: Item[] = [];
   let room = bytes;
   for (const item of items) {
-    room -= sizeOf(item);
+    room -= size(item);
     if (room < 0) return { kept, complete: false };
     kept.push(item);
   }

@@ -35,13 +35,22 @@ export const JOURNAL_AGE = 30 * DAY;
 // One huge value must not push every other entry out.
 const ENTRY_BYTES = JOURNAL_BYTES / 4;
 
+// Each write would otherwise measure the whole journal again.
+const sizes = new WeakMap<JournalEntry, number>();
+
+function entrySize(entry: JournalEntry): number {
+  const size = sizes.get(entry) ?? sizeOf(entry);
+  sizes.set(entry, size);
+  return size;
+}
+
 export function appended(journal: Journal, more: Journal, now: number): Journal {
   // Entries from a term that lapsed arrive late.
   const all = [...journal.entries, ...more.entries.map(shrunk)].sort(
     (one, other) => Date.parse(one.time) - Date.parse(other.time),
   );
   const recent = all.filter(({ time }) => now - Date.parse(time) < JOURNAL_AGE);
-  const entries = fitting(recent.reverse(), JOURNAL_BYTES).kept.reverse();
+  const entries = fitting(recent.reverse(), JOURNAL_BYTES, entrySize).kept.reverse();
   return { dropped: journal.dropped + more.dropped + all.length - entries.length, entries };
 }
 
@@ -50,7 +59,7 @@ export function hasExpiredEntries({ entries: [oldest] }: Journal, now: number): 
 }
 
 function shrunk(entry: JournalEntry): JournalEntry {
-  if (sizeOf(entry) <= ENTRY_BYTES) return entry;
+  if (entrySize(entry) <= ENTRY_BYTES) return entry;
   const withoutLongValues = entry.keys.map((each) =>
     sizeOf(each) > 1024 ? { ...each, value: undefined } : each,
   );
