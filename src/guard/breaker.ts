@@ -66,8 +66,7 @@ export class Breaker {
     const { margins = [] } = tally;
     const losing = margins.length >= ROUNDS_JUDGED.least && margins.reduce((sum, each) => sum + each, 0) < 0;
     if (losing) return this.hold(contest, 'present', moment);
-    const next = (this.lastRemovals.get(contest.id) ?? 0) + PERSIST_INTERVAL;
-    return moment.now < next ? { go: false, until: next } : GO;
+    return this.pace(contest, moment);
   }
 
   hold(contest: Contest, cause: Fight['cause'], { now, settings }: Moment): Ruling {
@@ -155,14 +154,8 @@ export class Breaker {
 
   /** Fights first, since the rest is dropped when the section is full. */
   *snapshot(): Generator<RepeatedKey> {
-    for (const fighting of [true, false]) {
-      for (const [object, tallies] of this.objects) {
-        for (const [key, tally] of tallies) {
-          const { removals, fight } = tally;
-          if (Boolean(fight) === fighting && worthStoring(tally)) yield { object, key, removals, fight };
-        }
-      }
-    }
+    yield* this.stored(true);
+    yield* this.stored(false);
   }
 
   /** A first removal is not stored as a count, so it is taken from the journal. */
@@ -172,6 +165,20 @@ export class Breaker {
       for (const { key } of keys) this.tally({ id: object, key }).removals = [Date.parse(time)];
     for (const { object, key, removals, fight } of stored)
       Object.assign(this.tally({ id: object, key }), { removals, fight });
+  }
+
+  private pace({ id }: Contest, { now }: Moment): Ruling {
+    const next = (this.lastRemovals.get(id) ?? 0) + PERSIST_INTERVAL;
+    return now < next ? { go: false, until: next } : GO;
+  }
+
+  private *stored(fighting: boolean): Generator<RepeatedKey> {
+    for (const [object, tallies] of this.objects) {
+      for (const [key, tally] of tallies) {
+        const { removals, fight } = tally;
+        if (Boolean(fight) === fighting && worthStoring(tally)) yield { object, key, removals, fight };
+      }
+    }
   }
 
   private take(contest: Contest, change: Pick<Fight, 'cause' | 'stance'> & Partial<Fight>): void {
