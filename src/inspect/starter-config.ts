@@ -42,7 +42,7 @@ export function starterConfig(
     'version: 1',
     '',
     ...comment(
-      'Audit mode changes nothing. When "annotation-guard scan -c THIS-FILE" would remove only what should go, write "enforce".',
+      'Audit mode changes nothing. When "annotation-guard scan -c THIS-FILE" would remove only what should go, write "enforce". That needs the right to patch: run "helm upgrade", or apply what "annotation-guard rbac" prints.',
     ),
     'mode: audit',
     `kinds: [${kinds.join(', ')}]`,

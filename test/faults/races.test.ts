@@ -81,7 +81,8 @@ describe.concurrent('an awkward object', () => {
     const lift = await interceptGuard(scene.ns, ({ name }) => (name === 'db' ? deny() : {}));
     await scene.pollute('db');
     const guard = await scene.start();
-    await guard.waitForLog(firing('patch-failed', /StatefulSet\/db.*changes are frozen/));
+    await guard.waitForLog(firing('patch-failed', /StatefulSet\/db.*denied the request/));
+    await guard.waitForLog({ event: 'patch-refused', msg: /changes are frozen/ });
     await scene.pollute('other');
     await scene.cleaned('other');
     expect(await scene.isPolluted('db')).toBe(true);

@@ -39,7 +39,9 @@ test("init's output passes check, audits first, and with one word changed cleans
   await guard.waitForLog({ event: 'polluted' });
   expect(await ns.annotations('StatefulSet', 'events-kafka')).toMatchObject(KAPPNAV);
 
-  guard.writeConfig(config.replace('mode: audit', 'mode: enforce'));
+  const enforcing = config.replace('mode: audit', 'mode: enforce');
+  await ns.grant(enforcing);
+  guard.writeConfig(enforcing);
   await cleaned(ns);
   expect(await kept()).toEqual(before);
   expect(await ns.annotations('StatefulSet', 'orders-db')).toEqual({

@@ -86,15 +86,13 @@ test('finds a kind however kubectl would let it be spelled', async ({ ns }) => {
 test('finds a custom kind past a group that is down, and refuses to guess between two', async ({ ns }) => {
   const { proxy, client } = await throughProxy(ns);
   proxy.inject(({ path }) => path === '/apis/batch/v1', refuse(503));
-  await ns.plane.installCrd(looseCrd('one.example.com', 'v1alpha1', 'Sprocket'));
+  await ns.plane.installCrd(looseCrd('one.example.com', 'v1alpha1', 'Twin'));
   await eventually(async () =>
-    expect(await discover(client, 'Sprocket')).toMatchObject({
+    expect(await discover(client, 'Twin')).toMatchObject({
       group: 'one.example.com',
       version: 'v1alpha1',
     }),
   );
-  await ns.plane.installCrd(looseCrd('two.example.com', 'v1', 'Sprocket'));
-  await eventually(() =>
-    expect(discover(client, 'sprockets')).rejects.toThrow(/could be Sprocket\..* or Sprocket\./),
-  );
+  await ns.plane.installCrd(looseCrd('two.example.com', 'v1', 'Twin'));
+  await eventually(() => expect(discover(client, 'twins')).rejects.toThrow(/could be Twin\..* or Twin\./));
 });

@@ -34,8 +34,13 @@ function embeddedIn(data) {
 }
 
 test.for(PAGES)('every configuration in %s is valid and gets no warning', (page) => {
-  for (const example of examplesIn(readPage(page)))
-    expect(configWarnings(configFrom(example, example), 0), example).toEqual([]);
+  for (const example of examplesIn(readPage(page))) {
+    // The webhook's page is the place for rules that only the webhook applies.
+    const warnings = configWarnings(configFrom(example, example), 0).filter(
+      (warning) => !(page === 'docs/admission.md' && warning.includes('only the webhook')),
+    );
+    expect(warnings, example).toEqual([]);
+  }
 });
 
 test('examples are found with a misspelled field, in chart values and in a ConfigMap, and nowhere else', () => {
