@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { UNKNOWN_MANAGER } from '../policy/attribution.ts';
 import { valueAt, type KubeObject, type ManagedFieldsEntry } from '../policy/objects.ts';
 import { jsonPointer } from '../text/escape.ts';
 import { rewindClaims, sameClaims, type Rewind } from './claims.ts';
@@ -20,9 +21,11 @@ export function repair(
   const operations = rewinds.map((rewind) => rewindValues(object, stored, rewind));
   const [before, after] = [stored.metadata.managedFields ?? [], object.metadata.managedFields ?? []];
   const rewound = rewindClaims(before, after, rewinds);
+  // Up to 1.22, a review shows the stored object without its managedFields.
+  const hidden = before.length === 0 && rewound.some(({ manager }) => manager !== UNKNOWN_MANAGER);
   // The stored entries also undo what the API server did on the side: new times, "before-first-apply" on an object
   // without managedFields, and "ancient-changes" on one with ten updaters.
-  const claims = isEmptyWrite(object, stored, rewound, subresource) ? before : rewound;
+  const claims = !hidden && isEmptyWrite(object, stored, rewound, subresource) ? before : rewound;
 
   const path = jsonPointer('metadata', 'managedFields');
   if (claims.length > 0) operations.push({ op: 'add', path, value: claims });

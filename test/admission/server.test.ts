@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { holding, keyPath } from '../policy/subjects.ts';
 import { test } from '../support/fixtures.ts';
 import { bodyOrFail, eventually, KAPPNAV, statefulSet } from '../support/index.ts';
 import { post, review } from './reviews.ts';
@@ -63,6 +64,28 @@ test('a write to an object of a mebibyte is stopped like any other', async ({ ns
   const data = { text: 'é'.repeat(500_000) };
   const object = await ns.create({ kind: 'ConfigMap', metadata: { name: 'big' }, data }, OWNER);
   await expectNoOp(ns, object, (current) => send(ns, current, annotating(KAPPNAV)));
+});
+
+test('managedFields survive a review that hides the stored ones, as servers up to 1.22 send it', async ({
+  ns,
+}) => {
+  const guard = await ns.startGuardWithWebhook();
+  const oldObject = await ns.create(statefulSet('db'), OWNER);
+  const { managedFields } = oldObject.metadata;
+  delete oldObject.metadata.managedFields;
+  const claim = holding('controller', [keyPath(STATUS)], { apiVersion: 'apps/v1' });
+  const metadata = {
+    ...oldObject.metadata,
+    annotations: { [STATUS]: 'x' },
+    managedFields: [...managedFields, claim],
+  };
+
+  const { patch } = await answerTo(guard, review(ns, { oldObject, object: { ...oldObject, metadata } }));
+  expect(JSON.parse(atob(patch))).toContainEqual({
+    op: 'add',
+    path: '/metadata/managedFields',
+    value: managedFields,
+  });
 });
 
 test('an internal error lets the write through, and is logged', async ({ ns }) => {

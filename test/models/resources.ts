@@ -56,7 +56,11 @@ export async function installZalando(ns, kind, ignored = undefined) {
     list: async () => listed(await resource.read()) ?? [],
     setList: (keys) => resource.patch(holding(keys)),
     async startPod(labels = { 'app.kubernetes.io/name': name }) {
-      const spec = { serviceAccountName: name, containers: [{ name, image: 'example.invalid/operator:1' }] };
+      const spec = {
+        serviceAccountName: name,
+        automountServiceAccountToken: false,
+        containers: [{ name, image: 'example.invalid/operator:1' }],
+      };
       const { body } = await request(ns, 'POST', pods, {
         metadata: { generateName: `${name}-`, labels },
         spec,
