@@ -9,7 +9,7 @@ import { UserError } from '../text/errors.ts';
 import { fileLabel, MEBIBYTE, readText } from '../text/files.ts';
 import { shortList } from '../text/phrases.ts';
 
-type Removal = Pick<JournalEntry, 'time' | 'keys'>;
+type Removal = Pick<JournalEntry, 'keys'>;
 
 /** The latest removed value of each key, from the journal. */
 export async function removedInJournal(
@@ -33,7 +33,8 @@ export async function removedInJournal(
 
 const logLine = z.object({
   event: z.literal('removing'),
-  time: z.iso.datetime(),
+  // A log store may have spelled it its own way.
+  time: z.coerce.date(),
   namespace: z.string(),
   object: z.string(),
   annotations: z.array(journalKeySchema),
@@ -52,12 +53,12 @@ export async function removedInLog(
   );
   const id = objectId(subject);
   const removals = text
-    .split('\n')
+    .split(/[\r\n]/)
     .filter((line) => line.includes('"removing"') && line.includes(id))
     .flatMap((line) => logLine.safeParse(jsonIn(line)).data ?? [])
     .filter(({ namespace, object }) => namespace === subject.namespace && object === id)
-    .map(({ time, annotations }) => ({ time, keys: annotations }))
-    .sort((one, other) => one.time.localeCompare(other.time));
+    .sort((one, other) => one.time.getTime() - other.time.getTime())
+    .map(({ annotations }) => ({ keys: annotations }));
   return latestValues(
     removals,
     subject,

@@ -72,3 +72,13 @@ test.concurrent('a leader that cannot renew stops writing, and says why', async 
   await ns.grant();
   await eventually(isClean(ns, 'db'));
 });
+
+test.concurrent('a standby serves the webhook', async ({ ns, expect }) => {
+  const leader = await ns.startGuard({ args: ['--leader-elect'] });
+  await leader.waitForLog({ event: 'leading' });
+  const standby = await ns.startGuardWithWebhook({ args: ['--leader-elect'] });
+  await pollute(ns, 'db');
+  expect(await isClean(ns, 'db')()).toBe(true);
+  await standby.waitForLog({ event: 'prevented' });
+  expect([standby.logged({ event: 'leading' }), removals(leader)]).toEqual([[], []]);
+});

@@ -71,6 +71,13 @@ test.concurrent('undo reads the log for a value that the journal could not hold'
 
   const file = join(ns.dir, 'saved.log');
   const lines = guard.log.map((record) => `[pod/guard] ${JSON.stringify(record)}`);
+  const [removal] = guard.logged({ event: 'removing' });
+  const annotations = [{ ...removal.annotations[0], value: 'older' }];
+  lines.push(JSON.stringify({ ...removal, time: '2020-01-01 09:00:00+05:30', annotations }));
+  lines[guard.log.indexOf(removal)] = JSON.stringify({
+    ...removal,
+    time: removal.time.replace('Z', '+00:00'),
+  });
   writeFileSync(file, `\ufeff${lines.join('\r\n')}\r\n{"event":"removing","object":"StatefulSet.apps/db`);
   expect((await ns.cli(['undo', 'sts/db', '--from-log', file])).code).toBe(0);
   expect(await ns.annotations('StatefulSet', 'db')).toEqual({ [STATUS]: value });
