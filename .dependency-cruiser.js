@@ -1,20 +1,22 @@
 // A folder may import from the rows above its own, and from nowhere else in src.
 const layers = [
   ['text'],
+  ['objects'],
   ['policy'],
-  ['writers'],
-  ['owners'],
-  ['risks'],
+  ['tools'],
+  ['diagnosis'],
   ['kube'],
   ['config'],
   ['state'],
-  ['outcomes'],
-  ['tagging'],
-  ['controller'],
-  ['admission', 'inspect'],
-  ['alerts', 'telemetry'],
-  ['manager'],
-  ['cli'],
+  ['guard/outcomes'],
+  ['guard/tagging'],
+  ['guard/controller'],
+  ['guard/webhook'],
+  ['guard/export', 'guard/reporting'],
+  ['guard/manager'],
+  ['sources'],
+  ['views'],
+  ['commands'],
 ];
 
 const importDirection = layers.flatMap((row, depth) =>
@@ -28,10 +30,10 @@ const importDirection = layers.flatMap((row, depth) =>
 const rules = [
   { name: 'no-circles', from: {}, to: { circular: true } },
   ...importDirection,
-  { name: 'source-stands-alone', from: { path: '^src/' }, to: { path: '^(test|scripts)/' } },
+  { name: 'source-stands-alone', from: { path: '^src/' }, to: { path: '^(test|scripts|bench|storm|demo)/' } },
   {
     name: 'no-io',
-    from: { path: '^src/(text|policy|owners|writers|risks)/' },
+    from: { path: '^src/(text|objects|tools|policy|diagnosis)/' },
     to: { path: '^(node:)?(fs|net|tls|https?|http2|child_process|timers)\\b|/(rxjs|pino)/|^src/files' },
   },
 ];

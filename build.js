@@ -32,7 +32,7 @@ const withoutUnusedClients = {
 };
 
 const { metafile } = await build({
-  entryPoints: { 'annotation-guard': 'src/cli/main.ts' },
+  entryPoints: { 'annotation-guard': 'src/commands/main.ts' },
   outdir,
   bundle: true,
   splitting: true,

@@ -11,6 +11,6 @@ export default defineConfig({ ignores: ['dist'] }, js.configs.recommended, ts.co
     '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     complexity: ['error', 18],
     'max-depth': ['error', 3],
-    'max-lines': ['error', 260],
+    'max-lines': ['error', 400],
   },
 });

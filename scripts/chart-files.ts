@@ -1,7 +1,7 @@
 /** The chart's files that follow from other sources. A packaged chart cannot read outside its folder. */
 import { readFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
-import { BUILT_IN_KINDS, whyNotGuardable } from '../src/policy/kinds.ts';
+import { BUILT_IN_KINDS, whyNotGuardable } from '../src/objects/kinds.ts';
 
 const read = (path) => readFileSync(new URL(`../${path}`, import.meta.url), 'utf8');
 

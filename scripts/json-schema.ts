@@ -1,6 +1,6 @@
 import { format, resolveConfig } from 'prettier';
 import * as z from 'zod';
-import { schema } from '../src/cli/configuration.ts';
+import { schema } from '../src/commands/common/configuration.ts';
 
 export const SCHEMA_PATH = new URL('../config/schema.json', import.meta.url);
 

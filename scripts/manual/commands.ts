@@ -1,12 +1,13 @@
 /** The reference of commands and flags, from the definitions that `--help` prints. */
-import { readdir } from 'node:fs/promises';
 import type { Command, Option } from 'commander';
 import { countBy, uniqBy } from 'es-toolkit';
+import { COMMANDS as LOADERS } from '../../src/commands/list.ts';
 import { code, list, sentence } from './markdown.ts';
 
-const FOLDER = new URL('../../src/cli/commands/', import.meta.url);
 const COMMANDS: Command[] = await Promise.all(
-  (await readdir(FOLDER)).sort().map(async (file) => (await import(new URL(file, FOLDER).href)).command()),
+  Object.keys(LOADERS)
+    .sort()
+    .map(async (name) => (await LOADERS[name]()).command()),
 );
 
 /** Most commands take these, so the page names them once and not under each. */

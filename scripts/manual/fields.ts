@@ -1,7 +1,7 @@
 /** The reference of the configuration's fields, from the schema that validates it. */
 import { uniqBy } from 'es-toolkit';
 import * as z from 'zod';
-import { schema } from '../../src/cli/configuration.ts';
+import { schema } from '../../src/commands/common/configuration.ts';
 import { code, list, plain } from './markdown.ts';
 
 /** What the manual says in place of the schema's hint for editors, or where it has none. */

@@ -1,8 +1,8 @@
 /** The reference of alert types and metrics. */
 import { groupBy, pascalCase, uniq } from 'es-toolkit';
-import { CONDITIONS, NOTICES } from '../../src/outcomes/outcome.ts';
-import type { WatchHealth } from '../../src/outcomes/watch-health.ts';
-import { Metrics } from '../../src/telemetry/metrics.ts';
+import { CONDITIONS, NOTICES } from '../../src/guard/outcomes/outcome.ts';
+import type { WatchHealth } from '../../src/guard/outcomes/watch-health.ts';
+import { Metrics } from '../../src/guard/reporting/metrics.ts';
 import { code, plain, table } from './markdown.ts';
 
 export function alertTypes(): string {

@@ -1,10 +1,10 @@
 /** The manual's tables of owners and writers, from the data that the product itself uses. */
 import { uniq } from 'es-toolkit';
-import type { Owner, Reaction, Reactions } from '../../src/owners/owner.ts';
-import { DEPLOYERS, OPERATORS } from '../../src/owners/registry.ts';
-import { SIGNS } from '../../src/owners/signs.ts';
-import { leading } from '../../src/risks/wording.ts';
-import { WRITERS } from '../../src/writers/registry.ts';
+import type { Owner, Reaction, Reactions } from '../../src/tools/owners/owner.ts';
+import { DEPLOYERS, OPERATORS } from '../../src/tools/owners/registry.ts';
+import { SIGNS } from '../../src/tools/owners/signs.ts';
+import { leading } from '../../src/diagnosis/wording.ts';
+import { WRITERS } from '../../src/tools/writers/registry.ts';
 import { code, list, plain, table } from './markdown.ts';
 
 const OWNERS = [...OPERATORS, ...DEPLOYERS];

@@ -1,7 +1,7 @@
 /** The building blocks of the schema. Each turns what a user types into what the guard uses, or says what is wrong. */
 import * as z from 'zod';
 import { UserError } from '../errors.ts';
-import { checkPattern, compilePatterns, type Patterns } from '../policy/patterns.ts';
+import { checkPattern, compilePatterns, type Patterns } from '../objects/patterns.ts';
 import { truncate } from '../text/phrases.ts';
 import { nearest } from './nearest.ts';
 

@@ -1,5 +1,5 @@
 import { UserError } from '../errors.ts';
-import { BUILT_IN_KINDS, findBuiltIn, parseSpelling, whyNotGuardable } from '../policy/kinds.ts';
+import { BUILT_IN_KINDS, findBuiltIn, parseSpelling, whyNotGuardable } from '../objects/kinds.ts';
 import { truncate } from '../text/phrases.ts';
 import { nearest } from './nearest.ts';
 

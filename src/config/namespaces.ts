@@ -1,9 +1,9 @@
 /** How one configuration becomes that of each namespace. */
 import { sum } from 'es-toolkit';
 import { UserError } from '../errors.ts';
-import { SINGLE } from '../policy/glob.ts';
-import { GUARD_NAME, textAt, type KubeObject } from '../policy/objects.ts';
-import { countAlternatives } from '../policy/patterns.ts';
+import { SINGLE } from '../objects/glob.ts';
+import { GUARD_NAME, textAt, type KubeObject } from '../objects/objects.ts';
+import { countAlternatives } from '../objects/patterns.ts';
 import type { AllowEntry } from '../policy/policy.ts';
 import { parseYaml } from './parse.ts';
 import { allowlistSchema, type Config } from './schema.ts';

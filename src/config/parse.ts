@@ -11,7 +11,7 @@ import {
 } from 'yaml';
 import type * as z from 'zod';
 import { messageOf, UserError } from '../errors.ts';
-import { textAt, valueAt } from '../policy/objects.ts';
+import { textAt, valueAt } from '../objects/objects.ts';
 import { truncate } from '../text/phrases.ts';
 import { CONFIG_VERSION, type Config } from './schema.ts';
 import { hasTooManyTokens, isTooLarge, TOO_LARGE } from './size.ts';

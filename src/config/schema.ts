@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { checkNamespace } from '../kube/kubeconfig.ts';
-import type { TagTargets } from '../owners/owner.ts';
-import { parseSpelling } from '../policy/kinds.ts';
+import type { TagTargets } from '../tools/owners/owner.ts';
+import { parseSpelling } from '../objects/kinds.ts';
 import type { Scope } from '../policy/membership.ts';
-import { matchesEveryKey, type Patterns } from '../policy/patterns.ts';
+import { matchesEveryKey, type Patterns } from '../objects/patterns.ts';
 import type { Policy } from '../policy/policy.ts';
-import { parseSelector } from '../policy/selector.ts';
+import { parseSelector } from '../objects/selector.ts';
 import { parseDuration } from '../time.ts';
 import { parseDeadline } from './deadline.ts';
 import { choice, fields, flag, objectName, parsedBy, patterns, someOf, text, wholeNumber } from './fields.ts';

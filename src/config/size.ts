@@ -1,5 +1,5 @@
 import { CST, Lexer } from 'yaml';
-import { countAlternatives } from '../policy/patterns.ts';
+import { countAlternatives } from '../objects/patterns.ts';
 
 const MOST_VALUES = 50_000;
 

@@ -1,6 +1,6 @@
-import { catalogueEntry } from '../policy/catalogue.ts';
-import { BUILT_IN_KINDS, findBuiltIn, spells } from '../policy/kinds.ts';
-import { patternWarnings } from '../policy/patterns.ts';
+import { catalogueEntry } from '../objects/catalogue.ts';
+import { BUILT_IN_KINDS, findBuiltIn, spells } from '../objects/kinds.ts';
+import { patternWarnings } from '../objects/patterns.ts';
 import { needsApplications, type AllowEntry, type ObjectFilter, type Rule } from '../policy/policy.ts';
 import type { Config } from './schema.ts';
 

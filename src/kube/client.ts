@@ -4,7 +4,7 @@ import type { Readable } from 'node:stream';
 import type { V1Status } from '@kubernetes/client-node';
 import { Semaphore } from 'es-toolkit';
 import { UserError } from '../errors.ts';
-import { GUARD_NAME } from '../policy/objects.ts';
+import { GUARD_NAME } from '../objects/objects.ts';
 import { truncate } from '../text/phrases.ts';
 import { SECOND } from '../time.ts';
 import { Credentials, type Access } from './credentials.ts';

@@ -7,7 +7,7 @@ import {
   spells,
   whyNotGuardable,
   type Spelling,
-} from '../policy/kinds.ts';
+} from '../objects/kinds.ts';
 import { APPLICATION_GROUP } from '../policy/membership.ts';
 import type { Client } from './client.ts';
 import { ApiError, hasStatus } from './errors.ts';

@@ -9,7 +9,7 @@ import {
   type Observable,
 } from 'rxjs';
 import { messageOf } from '../errors.ts';
-import { GUARD_NAME, textAt, type KubeObject } from '../policy/objects.ts';
+import { GUARD_NAME, textAt, type KubeObject } from '../objects/objects.ts';
 import { isoTime, SECOND } from '../time.ts';
 import type { Connection } from './client.ts';
 import { hasStatus } from './errors.ts';

@@ -13,7 +13,7 @@ import {
   type Observable,
 } from 'rxjs';
 import { messageOf } from '../errors.ts';
-import type { KubeObject } from '../policy/objects.ts';
+import type { KubeObject } from '../objects/objects.ts';
 import { backoff } from './backoff.ts';
 import { hasStatus, retryAfterOf } from './errors.ts';
 import type { ResourceClient } from './resource-client.ts';

@@ -1,5 +1,5 @@
 import { defer, mergeMap, tap, type Observable } from 'rxjs';
-import { selects, type Selector } from '../policy/selector.ts';
+import { selects, type Selector } from '../objects/selector.ts';
 import type { Client } from './client.ts';
 import { ResourceClient } from './resource-client.ts';
 import type { Resource } from './resource.ts';

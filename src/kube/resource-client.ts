@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1ListMeta } from '@kubernetes/client-node';
-import { GUARD_NAME, type KubeObject } from '../policy/objects.ts';
+import { GUARD_NAME, type KubeObject } from '../objects/objects.ts';
 import { SECOND } from '../time.ts';
 import type { ApiRequest, Client } from './client.ts';
 import { explainRefusal, hasStatus } from './errors.ts';

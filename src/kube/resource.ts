@@ -1,4 +1,4 @@
-import type { KnownKind } from '../policy/kinds.ts';
+import type { KnownKind } from '../objects/kinds.ts';
 
 /** A kind as one cluster serves it. */
 export interface Resource extends KnownKind {

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { V1Status } from '@kubernetes/client-node';
 import { Observable } from 'rxjs';
-import type { KubeObject } from '../policy/objects.ts';
+import type { KubeObject } from '../objects/objects.ts';
 import { SECOND } from '../time.ts';
 import type { ApiResponse } from './client.ts';
 import { ApiError } from './errors.ts';

@@ -1,6 +1,6 @@
 import { catchError, concat, defer, finalize, mergeMap, of, repeat, tap, timer, type Observable } from 'rxjs';
 import { messageOf, UserError } from '../errors.ts';
-import type { KubeObject } from '../policy/objects.ts';
+import type { KubeObject } from '../objects/objects.ts';
 import { SECOND } from '../time.ts';
 import { backoff } from './backoff.ts';
 import { hasStatus, retryAfterOf } from './errors.ts';

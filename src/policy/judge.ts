@@ -1,9 +1,9 @@
 import { uniq } from 'es-toolkit';
 import { getDomain } from 'tldts';
-import { MERGED_MANAGERS } from './attribution.ts';
-import { inDomain } from './catalogue.ts';
+import { MERGED_MANAGERS } from '../objects/attribution.ts';
+import { inDomain } from '../objects/catalogue.ts';
 import { membership, type Applications } from './membership.ts';
-import { groupOf } from './objects.ts';
+import { groupOf } from '../objects/objects.ts';
 import { isPatroniState } from './patroni.ts';
 import {
   allows,
@@ -15,7 +15,7 @@ import {
   type Rule,
   type Unlisted,
 } from './policy.ts';
-import { heldByMainOwner, heldByOwner, type Annotation, type Subject } from './subject.ts';
+import { heldByMainOwner, heldByOwner, type Annotation, type Subject } from '../objects/subject.ts';
 
 export interface JudgeInputs {
   readonly policy: Policy;

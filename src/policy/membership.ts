@@ -1,7 +1,7 @@
-import { spells } from './kinds.ts';
-import { textAt, valueAt, type KubeObject } from './objects.ts';
-import { fromLabelSelector, selects, type Selector } from './selector.ts';
-import type { Subject } from './subject.ts';
+import { spells } from '../objects/kinds.ts';
+import { textAt, valueAt, type KubeObject } from '../objects/objects.ts';
+import { fromLabelSelector, selects, type Selector } from '../objects/selector.ts';
+import type { Subject } from '../objects/subject.ts';
 
 export const APPLICATION_GROUP = 'app.k8s.io';
 const AUTO_CREATE_LABEL = 'kappnav.app.auto-create';

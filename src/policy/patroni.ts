@@ -1,4 +1,4 @@
-import type { Annotation, Subject } from './subject.ts';
+import type { Annotation, Subject } from '../objects/subject.ts';
 
 export const PATRONI = {
   kinds: ['ConfigMap', 'Endpoints', 'Pod'],

@@ -1,11 +1,11 @@
 import { uniq } from 'es-toolkit';
-import { MERGED_MANAGERS } from './attribution.ts';
-import { spells, type Spelling } from './kinds.ts';
+import { MERGED_MANAGERS } from '../objects/attribution.ts';
+import { spells, type Spelling } from '../objects/kinds.ts';
 import type { Scope } from './membership.ts';
-import { GUARD_NAME } from './objects.ts';
-import type { Patterns } from './patterns.ts';
-import { selects, type Selector } from './selector.ts';
-import type { Annotation, Subject } from './subject.ts';
+import { GUARD_NAME } from '../objects/objects.ts';
+import type { Patterns } from '../objects/patterns.ts';
+import { selects, type Selector } from '../objects/selector.ts';
+import type { Annotation, Subject } from '../objects/subject.ts';
 
 export type Action = 'remove' | 'tag' | 'report' | 'none';
 export type OnFight = 'hold' | 'persist' | 'tag';

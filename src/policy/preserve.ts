@@ -1,8 +1,8 @@
 import { difference, isEqual } from 'es-toolkit';
 import type { JudgeInputs } from './judge.ts';
-import type { StringMap } from './objects.ts';
+import type { StringMap } from '../objects/objects.ts';
 import { preserveEntry, type PreserveEntry } from './policy.ts';
-import { bareAnnotation, metadataAnnotations, type Annotation, type Subject } from './subject.ts';
+import { bareAnnotation, metadataAnnotations, type Annotation, type Subject } from '../objects/subject.ts';
 
 /** An object as it was when it last had all of its preserved keys. */
 export interface Preserved {

@@ -1,5 +1,5 @@
-import { MERGED_MANAGERS } from '../policy/attribution.ts';
-import { judge, type JudgeInputs, type Judgement } from '../policy/judge.ts';
+import { MERGED_MANAGERS } from '../objects/attribution.ts';
+import { judge, type JudgeInputs, type Judgement } from './judge.ts';
 import {
   findAnnotation,
   heldByOwner,
@@ -7,9 +7,9 @@ import {
   slotOf,
   type Annotation,
   type Subject,
-} from '../policy/subject.ts';
-import { isDeployer } from './managers.ts';
-import { heldByOwnerOfFields } from './subject.ts';
+} from '../objects/subject.ts';
+import { isDeployer } from '../objects/managers.ts';
+import { heldByOwnerOfFields } from '../objects/subject.ts';
 
 /** The keys that a write adds, changes or claims, and that the controller would remove. Stored keys are its job. */
 export function keysToPrevent(

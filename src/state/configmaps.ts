@@ -2,8 +2,8 @@ import type { Connection } from '../kube/client.ts';
 import { Informer } from '../kube/informer.ts';
 import { ResourceClient } from '../kube/resource-client.ts';
 import { CONFIG_MAPS } from '../kube/resource.ts';
-import { GUARD_NAME, type KubeObject } from '../policy/objects.ts';
-import type { Subject } from '../policy/subject.ts';
+import { GUARD_NAME, type KubeObject } from '../objects/objects.ts';
+import type { Subject } from '../objects/subject.ts';
 import { CONTROL_NAME, STATE_NAME } from './format.ts';
 
 export function configMapsOf({ client, namespace }: Connection): ResourceClient {

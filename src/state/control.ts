@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Connection } from '../kube/client.ts';
 import { hasStatus } from '../kube/errors.ts';
-import type { KubeObject } from '../policy/objects.ts';
+import type { KubeObject } from '../objects/objects.ts';
 import { configMapsOf, createConfigMap, writeData } from './configmaps.ts';
 import { CONTROL_NAME, decodeSections, encodeSections, fitting, sizeOf } from './format.ts';
 

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { UserError } from '../errors.ts';
-import { GUARD_NAME, textAt, type KubeObject } from '../policy/objects.ts';
+import { GUARD_NAME, textAt, type KubeObject } from '../objects/objects.ts';
 import { shellCommand } from '../text/escape.ts';
 
 export const STATE_NAME = `${GUARD_NAME}-state`;

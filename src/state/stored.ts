@@ -1,7 +1,7 @@
 /** What the guard remembers: the ConfigMap that only its leader writes. Times are milliseconds since 1970. */
 import * as z from 'zod';
 import type { Connection } from '../kube/client.ts';
-import type { KubeObject } from '../policy/objects.ts';
+import type { KubeObject } from '../objects/objects.ts';
 import { configMapsOf } from './configmaps.ts';
 import { decodeSections, STATE_NAME } from './format.ts';
 import { journalSchema } from './journal.ts';

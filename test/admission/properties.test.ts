@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { repair } from '../../src/admission/repair.ts';
-import { annotationsPath, nest, valueAt } from '../../src/policy/objects.ts';
+import { repair } from '../../src/guard/webhook/repair.ts';
+import { annotationsPath, nest, valueAt } from '../../src/objects/objects.ts';
 import { test } from '../support/fixtures.ts';
 import { bodyOrFail, looseCrd, statefulSet } from '../support/index.ts';
 import { annotating, dropManagedFields, FORMS, holders, inTemplate, OWNER, send } from './writes.ts';

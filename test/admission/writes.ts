@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { jsonPointer } from '../../src/policy/objects.ts';
+import { jsonPointer } from '../../src/objects/objects.ts';
 import { bodyOrFail, waitFor } from '../support/index.ts';
 
 export const STS = 'StatefulSet';

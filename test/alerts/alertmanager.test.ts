@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { describe } from 'vitest';
-import { post } from '../../src/alerts/post.ts';
-import { CONDITIONS, NOTICES } from '../../src/outcomes/outcome.ts';
+import { post } from '../../src/guard/reporting/alerts/post.ts';
+import { CONDITIONS, NOTICES } from '../../src/guard/outcomes/outcome.ts';
 import { test } from '../support/fixtures.ts';
 import { runCli, scratchFolder, systemProgram, waitFor } from '../support/index.ts';
 import { pollute, STATUS } from '../support/pollution.ts';

@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { CONDITIONS } from '../../src/outcomes/outcome.ts';
+import { CONDITIONS } from '../../src/guard/outcomes/outcome.ts';
 import { test } from '../support/fixtures.ts';
 import { metric } from '../telemetry/scrape.ts';
 import { listen } from './listener.ts';

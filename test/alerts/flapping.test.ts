@@ -1,7 +1,7 @@
 import { Subject } from 'rxjs';
 import { describe, expect, onTestFinished, vi } from 'vitest';
-import { trackConditions } from '../../src/outcomes/conditions.ts';
-import { status } from '../../src/outcomes/outcome.ts';
+import { trackConditions } from '../../src/guard/outcomes/conditions.ts';
+import { status } from '../../src/guard/outcomes/outcome.ts';
 import { test } from '../support/fixtures.ts';
 import { pollute, STATUS } from '../support/pollution.ts';
 import { seconds } from './virtual-time.ts';

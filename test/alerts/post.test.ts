@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { post } from '../../src/alerts/post.ts';
+import { post } from '../../src/guard/reporting/alerts/post.ts';
 import { hang, listen, status } from './listener.ts';
 import { alert, destinations } from './samples.ts';
 

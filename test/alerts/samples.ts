@@ -1,6 +1,6 @@
-import { toAlert } from '../../src/alerts/alert.ts';
-import { destinationsOf, receiverSchema } from '../../src/alerts/receivers.ts';
-import { NOTICES } from '../../src/outcomes/outcome.ts';
+import { toAlert } from '../../src/guard/reporting/alerts/alert.ts';
+import { destinationsOf, receiverSchema } from '../../src/guard/reporting/alerts/receivers.ts';
+import { NOTICES } from '../../src/guard/outcomes/outcome.ts';
 
 export function report(type, name = 'db', fields = {}) {
   return {

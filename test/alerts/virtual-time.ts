@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { onTestFinished, vi } from 'vitest';
-import { Dispatcher } from '../../src/alerts/dispatcher.ts';
+import { Dispatcher } from '../../src/guard/reporting/alerts/dispatcher.ts';
 import { destinations } from './samples.ts';
 
 export const SLACK = { type: 'slack', urlEnv: 'SLACK_URL' };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { configFrom } from '../../src/cli/configuration.ts';
+import { configFrom } from '../../src/commands/common/configuration.ts';
 import { UserError } from '../../src/errors.ts';
 
 function refusal(text) {

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { configFrom } from '../../src/cli/configuration.ts';
+import { configFrom } from '../../src/commands/common/configuration.ts';
 import { configReloads } from '../../src/config/file.ts';
 import { test } from '../support/fixtures.ts';
 import { consistently, scratchFolder, statefulSet, staysTrue, waitFor } from '../support/index.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import * as z from 'zod';
-import { configFrom } from '../../src/cli/configuration.ts';
+import { configFrom } from '../../src/commands/common/configuration.ts';
 import { configWarnings } from '../../src/config/warnings.ts';
 import { PROJECT } from '../support/index.ts';
 import { SCHEMA_PATH, schemaText } from '../../scripts/json-schema.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { configFrom } from '../../src/cli/configuration.ts';
+import { configFrom } from '../../src/commands/common/configuration.ts';
 import { configWarnings } from '../../src/config/warnings.ts';
 
 const allowEntry = (fields) => configFrom(`allow:\n  - keys: [a]\n    ${fields}`).allow[0];

@@ -1,6 +1,6 @@
 import { serialize } from 'node:v8';
 import { expect, test } from 'vitest';
-import { ConflictDetector, CONFLICT_HORIZON } from '../../src/risks/conflicts.ts';
+import { ConflictDetector, CONFLICT_HORIZON } from '../../src/diagnosis/conflicts.ts';
 import { Timeline } from './timeline.ts';
 
 const KEY = 'example.com/tier';

@@ -1,7 +1,7 @@
-import { ConflictDetector } from '../../src/risks/conflicts.ts';
-import { conflictReport } from '../../src/outcomes/conflict-report.ts';
-import { nest, type KubeObject } from '../../src/policy/objects.ts';
-import { objectId, toSubject, type Subject } from '../../src/policy/subject.ts';
+import { ConflictDetector } from '../../src/diagnosis/conflicts.ts';
+import { conflictReport } from '../../src/guard/outcomes/conflict-report.ts';
+import { nest, type KubeObject } from '../../src/objects/objects.ts';
+import { objectId, toSubject, type Subject } from '../../src/objects/subject.ts';
 
 export const OWNER = 'db-operator';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { countRemoval, NEW_TALLY, rule } from '../../src/controller/breaker.ts';
+import { countRemoval, NEW_TALLY, rule } from '../../src/guard/controller/breaker.ts';
 import { breakerSection, restoreObjects } from '../../src/state/object-state.ts';
 import { decodeState } from '../../src/state/stored.ts';
 

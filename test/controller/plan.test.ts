@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { afterPatch, changesOf } from '../../src/controller/patch.ts';
-import { plan } from '../../src/controller/plan.ts';
-import { judgeStored } from '../../src/controller/verdicts.ts';
-import { readSubject } from '../../src/owners/registry.ts';
+import { afterPatch, changesOf } from '../../src/guard/controller/patch.ts';
+import { plan } from '../../src/guard/controller/plan.ts';
+import { judgeStored } from '../../src/guard/controller/verdicts.ts';
+import { readSubject } from '../../src/tools/owners/registry.ts';
 import { lossSince } from '../../src/policy/preserve.ts';
-import { MARKED } from '../../src/tagging/tags.ts';
+import { MARKED } from '../../src/guard/tagging/tags.ts';
 import { NOW, objectWith, policyOf, STATEFUL_SET } from '../policy/subjects.ts';
 
 const WINDOW = 600_000;

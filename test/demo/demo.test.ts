@@ -16,7 +16,7 @@ function startDemo() {
   const folder = scratchFolder();
   const temporary = mkdtempSync(join(folder, 'tmp-'));
   const env = { ...process.env, TMPDIR: temporary, TSX_DISABLE_CACHE: '1', KUBECONFIG: join(folder, 'none') };
-  const child = startChild(process.execPath, ['--import', 'tsx', 'test/demo/main.ts'], {
+  const child = startChild(process.execPath, ['--import', 'tsx', 'demo/main.ts'], {
     cwd: PROJECT,
     env,
     detached: true,

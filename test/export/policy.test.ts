@@ -1,11 +1,11 @@
 import { range } from 'es-toolkit';
 import fc from 'fast-check';
 import { expect, onTestFinished } from 'vitest';
-import { compile } from '../../src/admission/export/policy.ts';
-import { configFrom } from '../../src/cli/configuration.ts';
-import { findBuiltIn } from '../../src/policy/kinds.ts';
-import { compilePatterns } from '../../src/policy/patterns.ts';
-import { LAST_APPLIED } from '../../src/policy/subject.ts';
+import { compile } from '../../src/guard/export/policy.ts';
+import { configFrom } from '../../src/commands/common/configuration.ts';
+import { findBuiltIn } from '../../src/objects/kinds.ts';
+import { compilePatterns } from '../../src/objects/patterns.ts';
+import { LAST_APPLIED } from '../../src/objects/subject.ts';
 import {
   annotating,
   FORMS,

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { objectAddress } from '../../src/inspect/report/addresses.ts';
-import { sharedSteps } from '../../src/inspect/report/steps.ts';
-import { joinLists } from '../../src/risks/snippets.ts';
+import { objectAddress } from '../../src/views/html/addresses.ts';
+import { sharedSteps } from '../../src/views/html/steps.ts';
+import { joinLists } from '../../src/diagnosis/snippets.ts';
 
 const RUNS = { seed: 12, numRuns: 300 };
 const text = fc.oneof(

@@ -5,7 +5,7 @@ import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { describe, expect, test } from 'vitest';
-import { foldCommands } from '../../src/inspect/folding.ts';
+import { foldCommands } from '../../src/views/folding.ts';
 import { wrap } from '../../src/text/columns.ts';
 import { shellCommand } from '../../src/text/escape.ts';
 import {

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { configFrom } from '../../src/cli/configuration.ts';
-import { rolesFor } from '../../src/cli/roles.ts';
-import { BUILT_IN_KINDS, whyNotGuardable } from '../../src/policy/kinds.ts';
+import { configFrom } from '../../src/commands/common/configuration.ts';
+import { rolesFor } from '../../src/commands/common/roles.ts';
+import { BUILT_IN_KINDS, whyNotGuardable } from '../../src/objects/kinds.ts';
 import { PROJECT } from '../support/index.ts';
 import {
   built,

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parseAllDocuments, stringify } from 'yaml';
-import { configFrom } from '../../src/cli/configuration.ts';
+import { configFrom } from '../../src/commands/common/configuration.ts';
 import { configWarnings } from '../../src/config/warnings.ts';
 import { SCHEMA_PATH } from '../../scripts/json-schema.ts';
 import { PAGES, readPage } from './pages.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { configIn, parseAllowlist } from '../../src/config/namespaces.ts';
 import { judge } from '../../src/policy/judge.ts';
-import { toSubject } from '../../src/policy/subject.ts';
+import { toSubject } from '../../src/objects/subject.ts';
 import { NOW, objectWith, policyOf, STATEFUL_SET } from '../policy/subjects.ts';
 import { eventually, KAPPNAV, waitFor } from '../support/index.ts';
 import { catchUp, configMap, isClean, pollute, polluteUntilRemoved, STATUS } from '../support/pollution.ts';

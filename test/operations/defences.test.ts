@@ -1,9 +1,9 @@
 // One cell of `npm run bench:incidents` for each defence: a one-off key, against the model of Zalando's operator.
 import { afterAll, beforeAll, test } from 'vitest';
-import { DEFENCES, OWNERS, SYNC_PERIOD, WRITERS } from '../bench/incidents/cast.ts';
-import { AUDIT_POLICY } from '../bench/incidents/counting.ts';
-import { play } from '../bench/incidents/play.ts';
-import { unmet } from '../bench/incidents/required.ts';
+import { DEFENCES, OWNERS, SYNC_PERIOD, WRITERS } from '../../bench/incidents/cast.ts';
+import { AUDIT_POLICY } from '../../bench/incidents/counting.ts';
+import { play } from '../../bench/incidents/play.ts';
+import { unmet } from '../../bench/incidents/required.ts';
 import { ZALANDO_CRD } from '../models/resources.ts';
 import { NATIVE_POLICY_FLAGS, startControlPlane } from '../support/index.ts';
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { lossesIn } from '../../src/cli/undo/selection.ts';
+import { lossesIn } from '../../src/commands/undo/selection.ts';
 import { BULK_EXEMPTION_BYTES, withExemptionsThatFit } from '../../src/state/control.ts';
 import { appended, JOURNAL_AGE, reachesBack } from '../../src/state/journal.ts';
 import { shellCommand } from '../../src/text/escape.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ownerOf } from '../../src/owners/registry.ts';
+import { ownerOf } from '../../src/tools/owners/registry.ts';
 import { caseOf, managedBy, ownedBy } from './subjects.ts';
 
 const HELM = { 'app.kubernetes.io/managed-by': 'Helm' };

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DEPLOYERS, OPERATORS } from '../../src/owners/registry.ts';
-import { recogniser } from '../../src/owners/shortlist.ts';
-import { toSubject } from '../../src/policy/subject.ts';
+import { DEPLOYERS, OPERATORS } from '../../src/tools/owners/registry.ts';
+import { recogniser } from '../../src/tools/owners/shortlist.ts';
+import { toSubject } from '../../src/objects/subject.ts';
 import { holding, objectWith, STATEFUL_SET } from '../policy/subjects.ts';
 
 const OWNERS = [...OPERATORS, ...DEPLOYERS];

@@ -1,4 +1,4 @@
-import { toSubject } from '../../src/policy/subject.ts';
+import { toSubject } from '../../src/objects/subject.ts';
 import { statefulSet } from '../support/index.ts';
 
 export const KEY = 'example.com/added';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { kindOf } from '../../src/policy/kinds.ts';
-import { toSubject } from '../../src/policy/subject.ts';
+import { kindOf } from '../../src/objects/kinds.ts';
+import { toSubject } from '../../src/objects/subject.ts';
 import { holding, keyPath, objectWith, OPERATOR, STATEFUL_SET, templatePath } from './subjects.ts';
 
 const subjectWith = (fields) => toSubject(STATEFUL_SET, objectWith(fields));

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { CATALOGUE } from '../../src/policy/catalogue-entries.ts';
-import { catalogueEntry } from '../../src/policy/catalogue.ts';
-import { checkPattern } from '../../src/policy/patterns.ts';
+import { CATALOGUE } from '../../src/objects/catalogue-entries.ts';
+import { catalogueEntry } from '../../src/objects/catalogue.ts';
+import { checkPattern } from '../../src/objects/patterns.ts';
 
 // The catalogue may grow. A key must never move to a milder class.
 const KEYS = {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { observeChange } from '../../src/controller/observe.ts';
-import { readSubject } from '../../src/owners/registry.ts';
+import { observeChange } from '../../src/guard/controller/observe.ts';
+import { readSubject } from '../../src/tools/owners/registry.ts';
 import { judge } from '../../src/policy/judge.ts';
 import { keysToPrevent } from '../../src/policy/write.ts';
 import { holding, keyPath, LAST_APPLIED, NOW, objectWith, policyOf, STATEFUL_SET } from './subjects.ts';

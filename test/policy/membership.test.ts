@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { membership, toApplication } from '../../src/policy/membership.ts';
-import { toSubject } from '../../src/policy/subject.ts';
+import { toSubject } from '../../src/objects/subject.ts';
 import { applicationWith, objectWith, STATEFUL_SET } from './subjects.ts';
 
 const inside = (applications, labels = { app: 'shop', tier: '1' }) =>

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { judge } from '../../src/policy/judge.ts';
-import { kindOf } from '../../src/policy/kinds.ts';
-import { toSubject } from '../../src/policy/subject.ts';
+import { kindOf } from '../../src/objects/kinds.ts';
+import { toSubject } from '../../src/objects/subject.ts';
 import { NOW, objectWith, policyOf } from './subjects.ts';
 
 const SPILO = { application: 'spilo' };

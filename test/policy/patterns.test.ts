@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UserError } from '../../src/errors.ts';
-import { checkPattern, compilePatterns } from '../../src/policy/patterns.ts';
+import { checkPattern, compilePatterns } from '../../src/objects/patterns.ts';
 
 const SEEDED = { seed: 1, numRuns: 3000 };
 const matches = (pattern, text) => compilePatterns([pattern]).matches(text);

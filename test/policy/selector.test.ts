@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { fromLabelSelector, parseSelector, selects } from '../../src/policy/selector.ts';
+import { fromLabelSelector, parseSelector, selects } from '../../src/objects/selector.ts';
 import { test } from '../support/fixtures.ts';
 
 const KEYS = ['tier', 'example.com/rank'];

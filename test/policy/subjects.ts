@@ -1,10 +1,10 @@
-import { configFrom } from '../../src/cli/configuration.ts';
+import { configFrom } from '../../src/commands/common/configuration.ts';
 import { judge } from '../../src/policy/judge.ts';
-import { kindOf } from '../../src/policy/kinds.ts';
+import { kindOf } from '../../src/objects/kinds.ts';
 import { toApplication } from '../../src/policy/membership.ts';
-import { toSubject } from '../../src/policy/subject.ts';
+import { toSubject } from '../../src/objects/subject.ts';
 
-export { LAST_APPLIED } from '../../src/policy/subject.ts';
+export { LAST_APPLIED } from '../../src/objects/subject.ts';
 export const STATEFUL_SET = kindOf('apps', 'StatefulSet');
 export const NOW = Date.parse('2027-01-15T12:00:00Z');
 

@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DEPLOYERS, OPERATORS, readSubject } from '../../src/owners/registry.ts';
-import { kindOf } from '../../src/policy/kinds.ts';
-import { checkPattern } from '../../src/policy/patterns.ts';
-import { risksOf, risksOfKeys } from '../../src/risks/assess.ts';
-import { readDetailedSubject } from '../../src/risks/detail.ts';
-import { remedyForPath, remedyLine } from '../../src/risks/remedy.ts';
-import { riskAsJson, worstFirst } from '../../src/risks/risk.ts';
-import { WRITERS } from '../../src/writers/registry.ts';
+import { DEPLOYERS, OPERATORS, readSubject } from '../../src/tools/owners/registry.ts';
+import { kindOf } from '../../src/objects/kinds.ts';
+import { checkPattern } from '../../src/objects/patterns.ts';
+import { risksOf, risksOfKeys } from '../../src/diagnosis/assess.ts';
+import { readDetailedSubject } from '../../src/diagnosis/detail.ts';
+import { remedyForPath, remedyLine } from '../../src/diagnosis/remedy.ts';
+import { riskAsJson, worstFirst } from '../../src/diagnosis/risk.ts';
+import { WRITERS } from '../../src/tools/writers/registry.ts';
 import { objectWith, STATEFUL_SET } from '../policy/subjects.ts';
 
 const NEEDED = [

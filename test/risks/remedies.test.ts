@@ -2,10 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, test as base } from 'vitest';
 import { parse } from 'yaml';
-import { kindOf } from '../../src/policy/kinds.ts';
-import { risksOf } from '../../src/risks/assess.ts';
-import { readDetailedSubject } from '../../src/risks/detail.ts';
-import { remedyScript } from '../../src/risks/risk.ts';
+import { kindOf } from '../../src/objects/kinds.ts';
+import { risksOf } from '../../src/diagnosis/assess.ts';
+import { readDetailedSubject } from '../../src/diagnosis/detail.ts';
+import { remedyScript } from '../../src/diagnosis/risk.ts';
 import { kafkaStatefulSet, postgresStatefulSet } from '../models/owners.ts';
 import { createKafka, deploy, installZalando, KAFKA_CRD, ZALANDO_CRD } from '../models/resources.ts';
 import { looseCrd, publicFile, sandbox, startControlPlane, statefulSet } from '../support/index.ts';

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { kindOf } from '../../src/policy/kinds.ts';
-import { groupOf } from '../../src/policy/objects.ts';
-import { risksOf } from '../../src/risks/assess.ts';
-import { readDetailedSubject } from '../../src/risks/detail.ts';
+import { kindOf } from '../../src/objects/kinds.ts';
+import { groupOf } from '../../src/objects/objects.ts';
+import { risksOf } from '../../src/diagnosis/assess.ts';
+import { readDetailedSubject } from '../../src/diagnosis/detail.ts';
 import { PROJECT, publicFile, runCli } from '../support/index.ts';
 
 const REPORTS = join(PROJECT, 'test/reports');

@@ -8,9 +8,9 @@ import {
   statefulSet,
   waitFor,
 } from '../support/index.ts';
-import { AUDIT_POLICY, readAuditLog } from './audit-log.ts';
-import { EVERYWHERE, OUTSIDE_APPLICATIONS, OWNER } from './cast.ts';
-import { checkInvariants, GRACE } from './checker.ts';
+import { AUDIT_POLICY, readAuditLog } from '../../storm/audit-log.ts';
+import { EVERYWHERE, OUTSIDE_APPLICATIONS, OWNER } from '../../storm/cast.ts';
+import { checkInvariants, GRACE } from '../../storm/checker.ts';
 
 const [JUNK, KAPPNAV] = [EVERYWHERE[0], OUTSIDE_APPLICATIONS[0]];
 let plane, ns, token;

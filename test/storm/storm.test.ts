@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { runStorm } from './storm.ts';
+import { runStorm } from '../../storm/storm.ts';
 
 let storm;
 beforeAll(async () => (storm = await runStorm({ minutes: 0.5, seed: 1, rate: 15 })), 600_000);

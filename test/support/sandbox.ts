@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
-import { BUILT_IN_KINDS, guessPlural } from '../../src/policy/kinds.ts';
+import { BUILT_IN_KINDS, guessPlural } from '../../src/objects/kinds.ts';
 import { runCli } from './bundle.ts';
 import { bodyOrFail, writeKubeconfig } from './cluster.ts';
 import { configText, mountConfig, startGuardProcess } from './guard-process.ts';

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { pascalCase } from 'es-toolkit';
 import { expect, test } from 'vitest';
-import { CONDITIONS, SEVERITY_OF } from '../../src/outcomes/outcome.ts';
+import { CONDITIONS, SEVERITY_OF } from '../../src/guard/outcomes/outcome.ts';
 import { runProgram, scratchFolder, systemProgram } from '../support/index.ts';
 import { manual, RULES } from './monitoring.ts';
 

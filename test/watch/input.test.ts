@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { newRedaction } from '../../src/inspect/watch/redaction.ts';
-import { changesBetween } from '../../src/risks/conflict/object-diff.ts';
+import { newRedaction } from '../../src/sources/watch/redaction.ts';
+import { changesBetween } from '../../src/diagnosis/conflict/object-diff.ts';
 import { runCli } from '../support/index.ts';
 import { asLines, eventsIn, replay, storyFile } from './setup.ts';
 

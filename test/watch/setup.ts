@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { readRecording } from '../../src/inspect/watch/recording.ts';
+import { readRecording } from '../../src/sources/watch/recording.ts';
 import { PROJECT, statefulSet } from '../support/index.ts';
 
 export const STS = 'StatefulSet';

@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { remedyScript } from '../../src/risks/risk.ts';
+import { remedyScript } from '../../src/diagnosis/risk.ts';
 import { test } from '../support/fixtures.ts';
 import { statefulSet } from '../support/index.ts';
 import { container, inTemplate, OWNER, scene, times } from './setup.ts';

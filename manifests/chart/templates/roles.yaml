@@ -1,4 +1,4 @@
-{{- /* The same Roles as src/cli/roles.ts gives. A test compares them. A rule is (GROUP RESOURCE VERBS [NAME]). */}}
+{{- /* The same Roles as src/commands/common/roles.ts gives. A test compares them. A rule is (GROUP RESOURCE VERBS [NAME]). */}}
 {{- $config := include "guard.config" . | fromJson }}
 {{- $home := .Release.Namespace }}
 {{- $many := include "guard.namespacesFlag" . }}

@@ -1,0 +1,54 @@
+// npm run bench [-- small growth large admission saved yaml report] [--rounds N]. Memory is read from /proc, so it needs Linux.
+import { cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import { NATIVE_POLICY_FLAGS, startControlPlane } from '../test/support/index.ts';
+import { admissionCosts } from './speed/admission.ts';
+import { readingCosts } from './speed/growth.ts';
+import { largeNamespace, smallNamespace } from './speed/removal.ts';
+import { reportCosts } from './speed/report.ts';
+import { savedObjectCosts, yamlLibraryCosts } from './speed/saved.ts';
+import { stage } from './speed/stage.ts';
+import { printTable } from './speed/statistics.ts';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { rounds: { type: 'string', default: '3' } },
+});
+const wanted = (part) => positionals.length === 0 || positionals.includes(part);
+
+console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}`);
+if (wanted('saved')) await savedObjectCosts(Number(values.rounds));
+if (wanted('yaml')) await yamlLibraryCosts(Number(values.rounds));
+if (wanted('report')) await reportCosts(Number(values.rounds));
+if (['small', 'large', 'growth', 'admission'].some(wanted)) await clusterParts();
+
+async function clusterParts() {
+  const plane = await startControlPlane({ apiServerFlags: NATIVE_POLICY_FLAGS });
+  try {
+    const { gitVersion } = (await plane.api('GET', '/version')).body;
+    console.log(`\nkube-apiserver ${gitVersion}`);
+
+    const costs = [];
+    for (const [part, size, measure] of [
+      ['small', 1000, (set) => smallNamespace(set, Number(values.rounds))],
+      ['large', 10_000, largeNamespace],
+    ]) {
+      if (!wanted(part) && !wanted('growth')) continue;
+      const set = await stage(plane, size);
+      if (wanted(part)) await measure(set);
+      if (wanted('growth')) costs.push(await readingCosts(set));
+      await set.close();
+    }
+    if (wanted('growth')) {
+      const row = (label, key) => [label, costs[0][key], costs[1][key], costs[1][key] / costs[0][key]];
+      printTable(
+        'Growth, medians of 3',
+        ['', '1,000', '10,000', 'ratio'],
+        [row('scan (s)', 'scan'), row('judging again (s)', 'judgingAgain')],
+      );
+    }
+    if (wanted('admission')) await admissionCosts(plane);
+  } finally {
+    await plane.stop();
+  }
+}

@@ -1,0 +1,18 @@
+import type { Receiver } from '../../guard/reporting/alerts/receiver.ts';
+import { receiverSchema } from '../../guard/reporting/alerts/receivers.ts';
+import { readConfigText } from '../../config/file.ts';
+import { parseConfig } from '../../config/parse.ts';
+import { configSchema, type Config } from '../../config/schema.ts';
+import { fileLabel } from '../../files.ts';
+
+export const schema = configSchema(receiverSchema);
+
+export const DEFAULT_SOURCE = 'the default configuration';
+
+export function configFrom(text: string, path = DEFAULT_SOURCE): Config<Receiver> {
+  return parseConfig(text, fileLabel(path), schema);
+}
+
+export async function loadConfig(path?: string): Promise<Config<Receiver>> {
+  return configFrom(path === undefined ? '' : await readConfigText(path), path);
+}

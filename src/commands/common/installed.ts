@@ -1,0 +1,88 @@
+/** The configuration of the guard that runs in the cluster. */
+import { Option, type Command } from 'commander';
+import type { Receiver } from '../../guard/reporting/alerts/receiver.ts';
+import type { Config } from '../../config/schema.ts';
+import { UserError } from '../../errors.ts';
+import { fileLabel } from '../../files.ts';
+import { configTextIn } from '../../sources/guards/configs.ts';
+import { GuardFinder } from '../../sources/guards/coverage.ts';
+import { deployed } from '../../sources/guards/deployment.ts';
+import { found, GuardObjects } from '../../sources/guards/objects.ts';
+import { connect } from '../../kube/client.ts';
+import type { ClusterOptions } from '../../kube/kubeconfig.ts';
+import { GUARD_NAME } from '../../objects/objects.ts';
+import { configFrom, loadConfig } from './configuration.ts';
+import type { NamespaceOptions } from './namespaces.ts';
+
+export interface ConfigOptions extends ClusterOptions {
+  readonly config?: string;
+  readonly installed?: boolean;
+}
+
+export interface ChosenConfig {
+  readonly config: Config<Receiver>;
+  /** Where it is from, for people. Absent for the built-in one. */
+  readonly label?: string;
+}
+
+/** The guard of the namespace that the options name. */
+export interface InstalledGuard {
+  readonly finder: GuardFinder;
+  readonly namespace: string;
+  readonly home: string;
+  /** Absent if the user may not read it, as a tenant of a shared guard may not. */
+  readonly file?: { readonly text: string; readonly label: string };
+}
+
+export function withInstalled(command: Command): Command {
+  return command.addOption(
+    new Option('--installed', 'use the configuration of the guard in the cluster').conflicts('config'),
+  );
+}
+
+export async function findInstalled(options: ClusterOptions): Promise<InstalledGuard> {
+  const { client, namespace } = connect(options, process.env);
+  const finder = new GuardFinder(new GuardObjects(client), namespace);
+  const { by, home = namespace } = await finder.coverageOf(namespace);
+  const configMap = by === 'released' ? undefined : await finder.objects.get('config', home);
+  if (configMap)
+    return { finder, namespace, home, file: configMap === 'forbidden' ? undefined : configTextIn(configMap) };
+
+  const lacking = `${home === namespace ? 'it' : `its guard's namespace "${home}"`} has no ConfigMap "${GUARD_NAME}"`;
+  const cause = by === 'released' ? `the guard in "${home}" no longer covers it` : lacking;
+  throw new UserError(`no guard is installed in "${namespace}": ${cause}. Check -n, or pass a file with -c.`);
+}
+
+/** The --namespaces or --namespace-selector of the guard's Deployment. Neither, for a guard of one namespace. */
+export async function namespaceFlagsOf({
+  finder,
+  namespace,
+  home,
+}: InstalledGuard): Promise<NamespaceOptions> {
+  const deployment = found(await finder.objects.get('deployment', home));
+  if (deployment) {
+    const { names, selectorText } = deployed(deployment);
+    return names.size > 0 ? { namespaces: [...names] } : { namespaceSelector: selectorText };
+  }
+  if (home === namespace && !(await finder.isSharedHome(home))) return {};
+  throw new UserError(
+    `cannot read Deployment ${home}/${GUARD_NAME}, which names the guard's namespaces. Pass its --namespaces or --namespace-selector.`,
+  );
+}
+
+/** Completes a sentence. */
+export function unreadableConfig({ home }: InstalledGuard): string {
+  return `you may not read the guard's configuration, in ConfigMap ${home}/${GUARD_NAME}. Ask for that right, or pass the file with -c.`;
+}
+
+/** What -c or --installed names, or else the built-in configuration. */
+export async function chooseConfig(options: ConfigOptions): Promise<ChosenConfig> {
+  if (!options.installed)
+    return { config: await loadConfig(options.config), label: options.config && fileLabel(options.config) };
+  return configOf(await findInstalled(options));
+}
+
+export function configOf(guard: InstalledGuard): ChosenConfig {
+  if (!guard.file) throw new UserError(unreadableConfig(guard));
+  return { config: configFrom(guard.file.text, guard.file.label), label: guard.file.label };
+}

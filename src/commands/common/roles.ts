@@ -1,0 +1,130 @@
+import type { V1PolicyRule, V1Role, V1RoleBinding } from '@kubernetes/client-node';
+import { uniq, uniqBy } from 'es-toolkit';
+import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
+import type { Config } from '../../config/schema.ts';
+import { NAMESPACES, type NamespaceChoice } from '../../kube/namespaces.ts';
+import { CONFIG_MAPS, EVENTS, LEASES, PODS } from '../../kube/resource.ts';
+import { GUARD_NAME } from '../../objects/objects.ts';
+import { needsApplications } from '../../policy/policy.ts';
+import { CONTROL_NAME, STATE_NAME } from '../../state/format.ts';
+
+export interface Collectable {
+  readonly group: string;
+  readonly plural: string;
+}
+
+interface Grant {
+  readonly name: string;
+  /** Absent for a ClusterRole. */
+  readonly namespace?: string;
+  readonly rules: V1PolicyRule[];
+  /** Left for the platform to bind. */
+  readonly unbound?: boolean;
+}
+
+/** For a guard of many namespaces. */
+export interface Reach {
+  readonly namespaces: NamespaceChoice;
+  readonly bindClusterWide?: boolean;
+}
+
+const READ = ['get', 'list', 'watch'];
+const RBAC_GROUP = 'rbac.authorization.k8s.io';
+const APPLICATIONS: Collectable = { group: 'app.k8s.io', plural: 'applications' };
+const KAFKAS: Collectable = { group: 'kafka.strimzi.io', plural: 'kafkas' };
+const OPERATOR_CONFIGURATIONS: Collectable = { group: 'acid.zalan.do', plural: 'operatorconfigurations' };
+
+function rule({ group, plural }: Collectable, verbs: readonly string[], name?: string): V1PolicyRule {
+  return {
+    apiGroups: [group],
+    resources: [plural],
+    ...(name && { resourceNames: [name] }),
+    verbs: [...verbs],
+  };
+}
+
+/** The Role or ClusterRole with a guard's rights in each of its many namespaces. Several guards may have one each. */
+export function namespaceRoleName(home: string): string {
+  return `${GUARD_NAME}-from-${home}`;
+}
+
+function grantsFor(
+  config: Config,
+  kinds: readonly Collectable[],
+  home: string,
+  reach: Reach | undefined,
+): Grant[] {
+  const write = config.mode === 'audit' ? [] : ['patch'];
+  const { strimzi, zalando } = config.tag;
+  const guarding = [
+    ...uniqBy(kinds, ({ plural, group }) => `${plural}.${group}`).map((kind) =>
+      rule(kind, [...READ, ...write]),
+    ),
+    rule(CONFIG_MAPS, [...READ, 'create', 'patch'], STATE_NAME),
+    rule(CONFIG_MAPS, READ, CONTROL_NAME),
+    ...(config.teamAllowlists ? [rule(CONFIG_MAPS, READ, ALLOWLIST_NAME)] : []),
+    rule(EVENTS, ['create', 'patch']),
+  ];
+  const lease = rule(LEASES, [...READ, 'create', 'update'], GUARD_NAME);
+  const applications = needsApplications(config) ? [rule(APPLICATIONS, READ)] : [];
+  const kafkas = strimzi ? [rule(KAFKAS, ['get', ...write])] : [];
+
+  // Another namespace may have a guard of its own, and may serve several, so these are named for the home.
+  const elsewhere: Grant[] = uniq(config.applicationNamespaces)
+    .filter((namespace) => reach ?? namespace !== home)
+    .map((namespace) => ({ name: `${GUARD_NAME}-applications-${home}`, namespace, rules: applications }));
+  if (zalando) {
+    const target = zalando.kind === 'ConfigMap' ? CONFIG_MAPS : OPERATOR_CONFIGURATIONS;
+    const rules = [rule(target, ['get', ...write], zalando.name), rule(PODS, ['list'])];
+    elsewhere.push({ name: `${GUARD_NAME}-zalando-${home}`, namespace: zalando.namespace, rules });
+  }
+
+  if (!reach) {
+    // Rights that a namespace's admin cannot grant each have a Role of their own.
+    return [
+      { name: GUARD_NAME, namespace: home, rules: [...guarding, lease] },
+      { name: `${GUARD_NAME}-applications`, namespace: home, rules: applications },
+      { name: `${GUARD_NAME}-strimzi`, namespace: home, rules: kafkas },
+      ...elsewhere,
+    ];
+  }
+  const each = {
+    name: namespaceRoleName(home),
+    rules: [...guarding, rule(CONFIG_MAPS, READ, GUARD_NAME), ...applications, ...kafkas],
+  };
+  const many =
+    'names' in reach.namespaces
+      ? reach.namespaces.names.map((namespace) => ({ ...each, namespace }))
+      : [
+          { ...each, unbound: !reach.bindClusterWide },
+          { name: `${GUARD_NAME}-namespaces-${home}`, rules: [rule(NAMESPACES, ['list', 'watch'])] },
+        ];
+  return [{ name: GUARD_NAME, namespace: home, rules: [lease] }, ...many, ...elsewhere];
+}
+
+/** The least Roles that a configuration needs, each with its binding to the guard's ServiceAccount. */
+export function rolesFor(
+  config: Config,
+  kinds: readonly Collectable[],
+  home: string,
+  reach?: Reach,
+): (V1Role | V1RoleBinding)[] {
+  const grants = grantsFor(config, kinds, home, reach).filter(({ rules }) => rules.length > 0);
+  return grants.flatMap(({ name, namespace, rules, unbound }) => {
+    const apiVersion = `${RBAC_GROUP}/v1`;
+    const kind = namespace ? 'Role' : 'ClusterRole';
+    const metadata = {
+      name,
+      ...(namespace && { namespace }),
+      labels: { 'app.kubernetes.io/name': GUARD_NAME },
+    };
+    const binding = {
+      apiVersion,
+      kind: `${kind}Binding`,
+      metadata,
+      roleRef: { apiGroup: RBAC_GROUP, kind, name },
+      subjects: [{ kind: 'ServiceAccount', name: GUARD_NAME, namespace: home }],
+    };
+    return [{ apiVersion, kind, metadata, rules }, ...(unbound ? [] : [binding])];
+  });
+}

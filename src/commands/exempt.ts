@@ -1,0 +1,127 @@
+import { Command } from 'commander';
+import { UserError } from '../errors.ts';
+import type { Connection } from '../kube/client.ts';
+import { readControl, updateControl, withExemptions, type Exemption } from '../state/control.ts';
+import { printable, printableJson, shellCommand } from '../text/escape.ts';
+import { count } from '../text/phrases.ts';
+import { isoTime, parseSince } from '../time.ts';
+import {
+  hiddenNotes,
+  inEach,
+  reportFailures,
+  targetsOf,
+  withNamespaces,
+  type AcrossOptions,
+} from './common/across.ts';
+import { namedObject } from './common/named-object.ts';
+import { collect, examples, print, withOutput } from './common/options.ts';
+import { printNotes } from '../views/terminal/output.ts';
+
+interface ExemptOptions extends AcrossOptions {
+  readonly key?: string[];
+  readonly since?: string;
+  readonly lift?: boolean;
+  readonly output: 'table' | 'json';
+}
+
+/** It names its namespace under -A and --namespaces. */
+type Listed = Exemption & { readonly namespace?: string };
+
+export function command(): Command {
+  return withOutput(withNamespaces(new Command('exempt')))
+    .description('list, add or lift exemptions: keys that the guard leaves alone on one object')
+    .argument('[kind/name]', 'the object')
+    .option('--key <key>', 'the exact key (repeatable)', collect)
+    .option('--since <duration>', 'without an object: the exemptions made since this duration or time')
+    .option('--lift', 'end the exemptions of the object or of --since, or only those of --key')
+    .addHelpText(
+      'after',
+      examples(
+        'annotation-guard exempt -n shop',
+        'annotation-guard exempt -n shop pvc/data-0 --key dr.example.com/id',
+        'annotation-guard exempt -n shop sts/db --lift',
+        'annotation-guard exempt -A --since 2h --lift',
+      ),
+    )
+    .action((argument: string | undefined, options: ExemptOptions) => {
+      const odd = options.key?.find((key) => !/^[\w./-]{1,317}$/.test(key));
+      if (odd !== undefined)
+        throw new UserError(
+          `"${odd}" is not an annotation key. For patterns, use "allow" in the configuration.`,
+        );
+      return argument === undefined ? ofNamespaces(options) : ofObject(argument, options);
+    });
+}
+
+async function ofObject(argument: string, options: ExemptOptions): Promise<void> {
+  const { key: keys, lift, since, allNamespaces, namespaces } = options;
+  if ((since ?? allNamespaces ?? namespaces) !== undefined)
+    throw new UserError(
+      '--since, -A and --namespaces are for many objects. Leave them out, or leave out KIND/NAME.',
+    );
+  const { connection } = await targetsOf(options);
+  const { id } = await namedObject(connection, argument);
+  if (lift) {
+    await liftExemptions(connection, id, keys);
+    if (options.output === 'table')
+      print(printable(`Lifted the exemptions of ${keys ? `${keys.join(', ')} on ` : ''}${id}.`));
+  } else if (keys)
+    await updateControl(connection, (control) => withExemptions(control, id, keys, isoTime(Date.now())));
+  show(
+    (await readControl(connection)).exemptions.filter(({ object }) => object === id),
+    options,
+  );
+}
+
+async function ofNamespaces(options: ExemptOptions): Promise<void> {
+  const { key: keys, lift, since } = options;
+  if (since === undefined && (keys ?? lift))
+    throw new UserError('--key and --lift need an object or a period. Add KIND/NAME or --since.');
+  const earliest = since === undefined ? -Infinity : parseSince(since, Date.now());
+  const isMeant = ({ key, since: made }: Exemption): boolean =>
+    Date.parse(made) >= earliest && (keys?.includes(key) ?? true);
+  const targets = await targetsOf(options);
+  const results = await inEach(targets, async (connection) => {
+    const meant = (await readControl(connection)).exemptions.filter(isMeant);
+    if (lift && meant.length > 0)
+      await updateControl(connection, (control) => ({
+        ...control,
+        exemptions: control.exemptions.filter((each) => !isMeant(each)),
+      }));
+    return targets.several ? meant.map((each) => ({ namespace: connection.namespace, ...each })) : meant;
+  });
+
+  const meant = results.flatMap(({ value = [] }) => value);
+  if (!lift) show(meant, options);
+  else
+    print(
+      options.output === 'json'
+        ? printableJson({ exemptions: [], lifted: meant }, 2)
+        : `Lifted ${count(meant.length, 'exemption')}.`,
+    );
+  printNotes(hiddenNotes(targets));
+  reportFailures(results, `${lift ? 'lift' : 'read'} the exemptions`);
+}
+
+async function liftExemptions(
+  connection: Connection,
+  id: string,
+  keys: readonly string[] | undefined,
+): Promise<void> {
+  await updateControl(connection, (control) => {
+    const exemptions = control.exemptions.filter(
+      ({ object, key }) => object !== id || (keys && !keys.includes(key)),
+    );
+    if (exemptions.length < control.exemptions.length) return { ...control, exemptions };
+    const list = shellCommand('annotation-guard', 'exempt', '-n', connection.namespace);
+    throw new UserError(`${id} has no such exemption. To list them: ${list}`);
+  });
+}
+
+function show(exemptions: readonly Listed[], { output }: ExemptOptions): void {
+  if (output === 'json') return print(printableJson({ exemptions }, 2));
+  const lines = exemptions.map(({ namespace, object, key, since }) =>
+    printable([namespace, object, key, `exempt since ${since}`].filter(Boolean).join('  ')),
+  );
+  print(lines.join('\n') || 'No exemptions.');
+}

@@ -1,0 +1,83 @@
+import { Command } from 'commander';
+import { uniq } from 'es-toolkit';
+import { UserError } from '../errors.ts';
+import { activityOn } from '../sources/activity.ts';
+import { examine, examinedAsJson } from '../sources/findings.ts';
+import type { Source } from '../sources/source.ts';
+import { objectId, type Subject } from '../objects/subject.ts';
+import { printableJson } from '../text/escape.ts';
+import { shortList } from '../text/phrases.ts';
+import { withInstalled } from './common/installed.ts';
+import { chooseJudging } from './common/judging.ts';
+import { examples, parseObjectArgument, withConfig, withOutput } from './common/options.ts';
+import { noteIgnoredConfig, openSource, withSource, type SourceOptions } from './common/source.ts';
+import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
+import { explainView } from '../views/terminal/explain.ts';
+
+interface ExplainOptions extends SourceOptions {
+  readonly output: 'table' | 'json';
+}
+
+export function command(): Command {
+  return withOutput(withInstalled(withConfig(withSource(new Command('explain')))))
+    .description('say why an object restarts or is recreated, who wrote each annotation, and the lasting fix')
+    .argument('<kind/name>', 'the object, as for kubectl')
+    .addHelpText(
+      'after',
+      examples(
+        'annotation-guard explain -n shop statefulset/db',
+        'annotation-guard explain -n shop sts/db -c guard.yaml -o json',
+        'annotation-guard explain clusterrolebinding/kafka-init -f saved.yaml',
+      ),
+    )
+    .action(explain);
+}
+
+async function explain(argument: string, options: ExplainOptions): Promise<void> {
+  const { kind, name } = parseObjectArgument(argument);
+  const { config, label, configFor, notes } = await chooseJudging(options);
+  const source = await openSource({ ...options, kinds: [kind], name }, config);
+  noteIgnoredConfig(source, options);
+  for (const note of notes) source.notes.add(note);
+  const subject = onlySubject(source, argument);
+  const examination = { all: true, values: true, rollouts: true, configFor };
+  const objects = await examine({ ...source, subjects: [subject] }, config, examination);
+  const [object = { subject, findings: [], risks: [] }] = objects;
+  const activity = await activityOn(subject, source);
+
+  const json = (): object => ({
+    ...examinedAsJson(objects, source.notes, true),
+    rollouts: object.rollouts ?? [],
+    ...activity,
+  });
+  writeLines(
+    process.stdout,
+    options.output === 'json'
+      ? [printableJson(json(), 2)]
+      : explainView(
+          object,
+          activity,
+          { mode: configFor(subject.namespace).mode, file: label },
+          terminalOf(process.stdout, process.env),
+        ),
+  );
+  printNotes(source.notes);
+}
+
+function onlySubject({ subjects, origin, notes }: Source, argument: string): Subject {
+  const subject = subjects.at(-1);
+  if (!subject) {
+    throw new UserError(`there is no ${argument} in ${origin}. Check the kind, the name and -n.`);
+  }
+  const namespaces = uniq(subjects.map(({ namespace }) => namespace || '(none)'));
+  if (namespaces.length > 1) {
+    throw new UserError(
+      `${argument} is in several namespaces: ${shortList(namespaces)}. Choose one with -n.`,
+    );
+  }
+  const ids = uniq(subjects.map(objectId));
+  if (ids.length > 1) throw new UserError(`${argument} could be ${ids.join(' or ')}. Write one of those.`);
+  if (subjects.length > 1)
+    notes.add(`The input holds ${argument} ${subjects.length} times. This is the last.`);
+  return subject;
+}

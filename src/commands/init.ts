@@ -1,0 +1,115 @@
+import { Command } from 'commander';
+import { uniq } from 'es-toolkit';
+import { UserError } from '../errors.ts';
+import { examine, type Examined } from '../sources/findings.ts';
+import type { Source } from '../sources/source.ts';
+import { starterConfig } from '../sources/starter-config.ts';
+import { BLANK_POLICY } from '../sources/starter-groups.ts';
+import { findBuiltIn, qualifiedKind, whyNotGuardable, type Kind } from '../objects/kinds.ts';
+import type { Subject } from '../objects/subject.ts';
+import { isForeign, isMadeByKubernetes, isRequested } from '../diagnosis/foreign.ts';
+import { revisionKindOf } from '../diagnosis/rollouts.ts';
+import { shellCommand } from '../text/escape.ts';
+import { configFrom } from './common/configuration.ts';
+import { examples } from './common/options.ts';
+import { parseOutputPath, writeOutput } from './common/output-file.ts';
+import {
+  openSource,
+  sourceArguments,
+  withAllNamespaces,
+  withKinds,
+  withSource,
+  type SourceOptions,
+} from './common/source.ts';
+import { printNotes } from '../views/terminal/output.ts';
+
+interface InitOptions extends SourceOptions {
+  readonly output?: string;
+  readonly force?: boolean;
+}
+
+export function command(): Command {
+  return withKinds(
+    withAllNamespaces(withSource(new Command('init'))),
+    'StatefulSet; with -f, the kinds that are there',
+  )
+    .description('draft a configuration, in audit mode, from the objects in a namespace')
+    .option('-o, --output <file>', 'write it to this file (default: standard output)', parseOutputPath)
+    .option('--force', 'replace the file if it exists')
+    .addHelpText(
+      'after',
+      examples(
+        'annotation-guard init -n shop > guard.yaml',
+        'annotation-guard init -A --kinds sts,deploy > guard.yaml',
+        'annotation-guard init -n shop --kinds sts,cm,pvc -o guard.yaml',
+      ),
+    )
+    .action(init);
+}
+
+async function init(options: InitOptions): Promise<void> {
+  const defaults = configFrom('');
+  const blank = { ...defaults, ...BLANK_POLICY };
+  const source = await openSource(options, blank);
+  const examined = await examine(source, blank, { all: false, values: false, brief: true });
+  const objects = examined.filter(({ subject }) => options.kinds ?? isGuardable(subject));
+  const kinds = options.kinds ?? (options.filename ? kindsAmong(objects) : undefined) ?? defaults.kinds;
+  const text = starterConfig({ ...source, objects }, guardedKinds(source, kinds), defaults.rules);
+  // A custom kind that was typed for a file has met no other check.
+  configFrom(text, '--kinds');
+  await writeOutput(text, options.output, { overwrite: options.force ?? false });
+
+  const file = options.output === '-' ? undefined : options.output;
+  if (objects.length === 0)
+    source.notes.add(
+      'Found no objects that the guard can watch. Check -n, or name other kinds with --kinds.',
+    );
+  printNotes(source.notes);
+  if (file === undefined) return;
+  const scan = shellCommand(
+    'annotation-guard',
+    'scan',
+    ...(options.allNamespaces ? ['-A'] : []),
+    ...sourceArguments({ ...options, config: file }),
+  );
+  console.error(`Wrote ${shellCommand(file)}. Read it, then see what it would do:\n  ${scan}`);
+}
+
+function isGuardable(subject: Subject): boolean {
+  const builtIn = findBuiltIn(qualifiedKind(subject.type));
+  // A saved object of a custom kind does not say whether that kind has namespaces.
+  return !isMadeByKubernetes(subject) && (builtIn ? !whyNotGuardable(builtIn) : subject.namespace !== '');
+}
+
+/** The kinds on which another tool writes, or else the workloads. Every other kind would be a watch for nothing. */
+function kindsAmong(objects: readonly Examined[]): string[] | undefined {
+  const subjects = objects.map(({ subject }) => subject);
+  const written = subjects.filter((subject) =>
+    subject.annotations.some((key) => isForeign(subject, key) && !isRequested(key)),
+  );
+  const chosen = written.length > 0 ? written : subjects.filter(revisionKindOf);
+  return chosen.length > 0 ? uniq(chosen.map(({ type }) => qualifiedKind(type))) : undefined;
+}
+
+/** Spelled in full, so that `rbac` can name the right resources without a cluster. */
+function guardedKinds({ resources }: Source, typed: readonly string[]): string[] {
+  const kinds = (resources ?? typed).map((kind) =>
+    typeof kind === 'string' ? (findBuiltIn(kind) ?? kind) : kind,
+  );
+  return uniq(
+    kinds.map((kind) => {
+      if (typeof kind === 'string') return kind;
+      if (whyNotGuardable(kind)) {
+        throw new UserError(
+          `the guard cannot watch ${kind.plural}: it takes any namespaced kind but Secret. Take ${kind.kind} out of --kinds.`,
+        );
+      }
+      return spelling(kind);
+    }),
+  );
+}
+
+function spelling(kind: Kind): string {
+  if (findBuiltIn(qualifiedKind(kind))) return kind.kind;
+  return kind.group ? `${kind.plural}.${kind.group}` : kind.kind;
+}

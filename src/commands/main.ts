@@ -1,0 +1,44 @@
+#!/usr/bin/env node
+import './common/small-heap.ts';
+import { basename } from 'node:path';
+import { Command, CommanderError } from 'commander';
+import { UserError } from '../errors.ts';
+import { printable, printableLines } from '../text/escape.ts';
+import { examples } from './common/options.ts';
+import { COMMANDS } from './list.ts';
+import { VERSION } from './common/version.ts';
+
+const asPlugin = basename(process.argv[1] ?? '').startsWith('kubectl-');
+const program = new Command(asPlugin ? 'kubectl annotation-guard' : 'annotation-guard')
+  .description('Removes annotations that third-party tools add to operator-managed objects.')
+  .version(VERSION)
+  .exitOverride()
+  .configureOutput({ outputError: (text, write) => write(printableLines(text)) })
+  .addHelpText(
+    'after',
+    examples(
+      'annotation-guard scan -n shop',
+      'annotation-guard watch -n shop',
+      'annotation-guard explain -n shop statefulset/db',
+      'annotation-guard run -n shop -c guard.yaml',
+    ),
+  );
+
+// Only the command that was typed is loaded, so that the controller holds no code of the others in memory.
+const typed = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
+for (const [, load] of typed.length > 0 ? typed : Object.entries(COMMANDS))
+  program.addCommand((await load()).command().copyInheritedSettings(program));
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === 'EPIPE' ? process.exitCode : 2),
+);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Exit code 1 is kept for findings.
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
+  if (error instanceof UserError) console.error(`error: ${printable(error.message)}`);
+  else if (!(error instanceof CommanderError)) console.error(error);
+}

@@ -1,0 +1,64 @@
+import { Command } from 'commander';
+import { reportPage } from '../views/html/page.ts';
+import { shellWord } from '../text/escape.ts';
+import { isoTime } from '../time.ts';
+import { withInstalled } from './common/installed.ts';
+import { examples, withConfig } from './common/options.ts';
+import { parseOutputPath, writeOutput } from './common/output-file.ts';
+import { withAllNamespaces, withKinds, withSource, type SourceOptions } from './common/source.ts';
+import { survey } from './common/survey.ts';
+import { printNotes } from '../views/terminal/output.ts';
+import { VERSION } from './common/version.ts';
+
+interface ReportOptions extends SourceOptions {
+  readonly output?: string;
+  readonly values?: boolean;
+}
+
+const USUAL_FILE = 'annotation-guard-report.html';
+
+export function command(): Command {
+  const base = withAllNamespaces(withSource(new Command('report')));
+  return withInstalled(withConfig(withKinds(base, "the configuration's; with -f, every kind")))
+    .description('write one self-contained HTML page to attach to a ticket')
+    .option(
+      '-o, --output <file>',
+      `where to write it (default: standard output; on a terminal, ${USUAL_FILE})`,
+      parseOutputPath,
+    )
+    .option('--values', "include the annotations' values, which may be confidential")
+    .addHelpText(
+      'after',
+      examples(
+        'annotation-guard report -n shop -c guard.yaml -o shop.html',
+        'annotation-guard report -f support-bundle.tar.gz > bundle.html',
+        'annotation-guard report -f events.jsonl -o conflicts.html',
+      ),
+    )
+    .action(report);
+}
+
+async function report(options: ReportOptions): Promise<void> {
+  const { values = false, output = process.stdout.isTTY ? USUAL_FILE : '-' } = options;
+  const { source, objects, config, configFor, label, covered } = await survey(options, { all: true, values });
+  // The built-in configuration is only a guess at what a guard does.
+  const isLive = !options.filename && label !== undefined;
+  const { journals, installed } = source.records;
+  const guarded = covered ?? [...journals.keys(), ...installed.keys()];
+  const page = reportPage({
+    objects,
+    observations: source.observations ?? [],
+    journals,
+    enforced: new Set(isLive ? guarded.filter((namespace) => configFor(namespace).mode === 'enforce') : []),
+    notes: [...source.notes],
+    errors: source.errors ?? [],
+    origin: source.origin,
+    configuration: `${label ?? 'built-in'}${config.mode === 'audit' ? ', in audit mode' : ''}`,
+    values,
+    version: VERSION,
+    time: isoTime(Date.now()),
+  });
+  await writeOutput(page, output);
+  printNotes(source.notes);
+  if (output !== '-') console.error(`Wrote ${shellWord(output)}, ${values ? 'with' : 'without'} values.`);
+}

@@ -1,0 +1,87 @@
+import { Command, Option } from 'commander';
+import { examinedAsJson, type Examined } from '../sources/findings.ts';
+import { scanAgainst } from './common/against.ts';
+import { withInstalled } from './common/installed.ts';
+import { writeJson } from './common/json-output.ts';
+import { examples, withConfig, withOutput } from './common/options.ts';
+import {
+  sourceArguments,
+  withAllNamespaces,
+  withKinds,
+  withSource,
+  type SourceOptions,
+} from './common/source.ts';
+import { survey } from './common/survey.ts';
+import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
+import { scanView } from '../views/terminal/scan.ts';
+
+const FAILS = {
+  polluted: ({ findings }) => findings.some(({ verdict }) => verdict === 'polluted'),
+  removal: ({ findings }) => findings.some(({ action }) => action === 'remove'),
+  risk: ({ risks }) => risks.length > 0,
+} satisfies Record<string, (object: Examined) => boolean>;
+
+interface ScanOptions extends SourceOptions {
+  readonly failOn: keyof typeof FAILS;
+  readonly all?: boolean;
+  readonly against?: string;
+  readonly output: 'table' | 'json';
+}
+
+export function command(): Command {
+  const base = withAllNamespaces(withSource(new Command('scan')));
+  return withOutput(withInstalled(withConfig(withKinds(base, "the configuration's; with -f, every kind"))))
+    .description('list the risks to your workloads, and what the guard would act on')
+    .option('--all', 'also list the keys that are kept')
+    .addOption(
+      new Option('--fail-on <what>', 'what makes it exit 1').choices(Object.keys(FAILS)).default('polluted'),
+    )
+    .addOption(
+      new Option(
+        '--against <file>',
+        'compare with this older configuration; exit 1 on a new removal',
+      ).conflicts(['failOn', 'all']),
+    )
+    .addHelpText(
+      'after',
+      '\nIt changes nothing. Exits 1 if it finds what --fail-on names, 2 on an error,\nand otherwise 0.',
+    )
+    .addHelpText(
+      'after',
+      examples(
+        'annotation-guard scan -n shop',
+        'annotation-guard scan -A --kinds sts,deploy,svc -c guard.yaml -o json',
+        'annotation-guard scan -n shop --installed --fail-on risk',
+        'annotation-guard scan -n shop -c new.yaml --against old.yaml',
+        'kubectl get sts -o yaml --show-managed-fields | annotation-guard scan -f -',
+      ),
+    )
+    .action(scan);
+}
+
+async function scan(options: ScanOptions): Promise<void> {
+  if (options.against !== undefined) return scanAgainst(options.against, options);
+  const { source, objects, guessed } = await survey(options, {
+    all: options.all ?? false,
+    values: true,
+    brief: options.output === 'table',
+  });
+  // An exit code that rests on a guess would mislead a pipeline.
+  if (source.applicationsRefusal ?? guessed) process.exitCode = 2;
+  process.exitCode ??= objects.some(FAILS[options.failOn]) ? 1 : 0;
+
+  if (options.output === 'json')
+    await writeJson(process.stdout, examinedAsJson(objects, source.notes, false));
+  else
+    writeLines(
+      process.stdout,
+      scanView(
+        objects,
+        source.origin,
+        { all: options.all, argumentsFor: (namespace) => sourceArguments({ ...options, namespace }) },
+        terminalOf(process.stdout, process.env),
+      ),
+    );
+  printNotes(source.notes);
+  if (source.applicationsRefusal) throw source.applicationsRefusal;
+}

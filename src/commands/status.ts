@@ -1,0 +1,63 @@
+import { Command } from 'commander';
+import { InstalledConfigs } from '../sources/guards/configs.ts';
+import { serverTime } from '../sources/guards/life.ts';
+import { problemsFirst, statusOf, unreadableStatus } from '../sources/guards/status.ts';
+import { count, shortList } from '../text/phrases.ts';
+import { hiddenNotes, inEach, targetsOf, withNamespaces, type AcrossOptions } from './common/across.ts';
+import { configFrom, loadConfig } from './common/configuration.ts';
+import { writeJson } from './common/json-output.ts';
+import { examples, withOutput } from './common/options.ts';
+import { PolicyReports } from './common/policies.ts';
+import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
+import { statusView } from '../views/terminal/status.ts';
+
+interface StatusOptions extends AcrossOptions {
+  readonly config?: string;
+  readonly output: 'table' | 'json';
+}
+
+export function command(): Command {
+  return withOutput(withNamespaces(new Command('status')))
+    .description('show whether the guard is running, and what needs attention')
+    .option(
+      '-c, --config <file>',
+      'the configuration to compare exported policies with (default: the installed configuration)',
+    )
+    .addHelpText('after', '\nIt changes nothing. Exits 0 whatever it finds, and 2 if a request fails.')
+    .addHelpText(
+      'after',
+      examples(
+        'annotation-guard status -n shop',
+        'annotation-guard status -A',
+        'annotation-guard status --namespaces shop,billing -o json',
+      ),
+    )
+    .action(status);
+}
+
+async function status(options: StatusOptions): Promise<void> {
+  const given = options.config === undefined ? undefined : await loadConfig(options.config);
+  const targets = await targetsOf(options);
+  const { connection, finder, others, several } = targets;
+  const now = await serverTime(connection.client);
+  const configs = new InstalledConfigs(finder.objects, configFrom);
+  const policies = new PolicyReports(finder.objects);
+  const results = await inEach(targets, async ({ namespace }) =>
+    policies.addTo(await statusOf(namespace, { finder, configs, now }), configs, given, now),
+  );
+  if (results.some(({ error }) => error)) process.exitCode = 2;
+  const namespaces = results
+    .map(({ namespace, value, error = '' }) => value ?? unreadableStatus(namespace, error))
+    .sort(problemsFirst);
+
+  const notes = [...hiddenNotes(targets), ...finder.objects.missingRights()];
+  if (others.length > 0)
+    notes.push(`No guard was found in ${count(others.length, 'other namespace')}: ${shortList(others)}.`);
+  if (!several && (await finder.isSharedHome(connection.namespace)))
+    notes.push(`The guard in "${connection.namespace}" covers other namespaces. To see them, use -A.`);
+
+  if (options.output === 'json') await writeJson(process.stdout, { namespaces, notes });
+  else
+    writeLines(process.stdout, statusView(namespaces, several, now, terminalOf(process.stdout, process.env)));
+  printNotes(notes);
+}

@@ -1,0 +1,185 @@
+import { Command, Option } from 'commander';
+import { identity } from 'es-toolkit';
+import { from, fromEvent, merge, NEVER, takeUntil, timer, type Observable } from 'rxjs';
+import { UserError } from '../errors.ts';
+import { fileLabel, readChunks } from '../files.ts';
+import { unpack } from '../sources/saved/archive.ts';
+import { followCluster, openCollections } from '../sources/watch/cluster.ts';
+import { note, type StreamEvent } from '../sources/watch/events.ts';
+import { Health, type HealthEvent } from '../sources/watch/health.ts';
+import { Recorder } from '../sources/watch/recorder.ts';
+import { newRedaction, type Redact } from '../sources/watch/redaction.ts';
+import { Replay, type Selection } from '../sources/watch/replay.ts';
+import { WatchSession } from '../sources/watch/session.ts';
+import { connect } from '../kube/client.ts';
+import type { ClusterOptions } from '../kube/kubeconfig.ts';
+import { riskAsJson } from '../diagnosis/risk.ts';
+import { printable } from '../text/escape.ts';
+import { count } from '../text/phrases.ts';
+import { DAY, parseDuration, spellDuration } from '../time.ts';
+import { writeJson } from './common/json-output.ts';
+import { examples, parseObjectArgument, withCluster, withOutput } from './common/options.ts';
+import { withAllNamespaces, withKinds } from './common/source.ts';
+import { StatusLine } from './common/status-line.ts';
+import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
+import { newsLines, statusText, summaryLines } from '../views/terminal/watch.ts';
+
+interface WatchOptions extends ClusterOptions {
+  readonly allNamespaces?: boolean;
+  readonly kinds?: readonly string[];
+  readonly filename?: string;
+  readonly for?: number;
+  readonly record?: string;
+  readonly values?: boolean;
+  readonly output: 'table' | 'json';
+}
+
+interface Stream {
+  readonly events$: Observable<StreamEvent | HealthEvent>;
+  /** "namespace shop", or a file's name. */
+  readonly origin: string;
+  /** The kinds whose watches have yet to open. */
+  readonly kinds: readonly string[];
+  readonly replay?: Replay;
+}
+
+// A longer timer would fire at once.
+const LONGEST_WATCH = 24 * DAY;
+
+export function command(): Command {
+  const base = withAllNamespaces(withCluster(new Command('watch')));
+  return withOutput(withKinds(base, 'workloads, svc, ing, cm, pvc and sa; with -f, every kind'))
+    .description("watch for tools that undo each other's changes, and show the fix")
+    .argument('[KIND/NAME]', 'only this object')
+    .addOption(
+      new Option('--for <duration>', 'stop after this long, such as 10m (default: at Ctrl-C)').argParser(
+        parseLength,
+      ),
+    )
+    .option('--record <file>', 'save the events, with ConfigMap data and environment values hashed')
+    .option('-f, --filename <file>', 'replay a recording instead of watching a cluster; - is standard input')
+    .option('--values', 'show the values of changed fields, which may be confidential')
+    .addHelpText('after', '\nExits 0 if it observed no risk, 1 if it did, and 2 on an error.')
+    .addHelpText(
+      'after',
+      examples(
+        'annotation-guard watch -n shop',
+        'annotation-guard watch -A --for 10m --record events.jsonl',
+        'annotation-guard watch -f events.jsonl -o json',
+      ),
+    )
+    .action(watch);
+}
+
+function parseLength(text: string): number {
+  const duration = parseDuration(text);
+  if (duration > LONGEST_WATCH)
+    throw new UserError('--for takes at most 24d. Without it, watch runs until Ctrl-C.');
+  return duration;
+}
+
+async function watch(object: string | undefined, options: WatchOptions): Promise<void> {
+  if (options.record === '-')
+    throw new UserError('--record needs a file, since standard output holds the result.');
+  const redact = newRedaction();
+  const stream = await openStream(selectionOf(object, options), options, options.values ? identity : redact);
+  const recorder = options.record === undefined ? undefined : new Recorder(options.record, redact);
+  const session = new WatchSession();
+  const started = Date.now();
+  const { blind, printed } = await follow(stream, session, recorder, options);
+
+  const risks = session.observations().map(({ risk }) => risk);
+  // Silence is good news only from a watch that could see.
+  process.exitCode = risks.length > 0 ? 1 : blind || stream.replay?.lacksManagedFields ? 2 : 0;
+  if (options.output === 'json')
+    return writeJson(process.stdout, { risks: risks.map(riskAsJson), notes: [...session.notes] });
+  const seen = stream.replay
+    ? `Replayed ${stream.origin}`
+    : `Watched ${stream.origin} for ${spellDuration(Date.now() - started)}`;
+  const terminal = terminalOf(process.stdout, process.env);
+  writeLines(process.stdout, [
+    ...(printed ? [''] : []),
+    ...summaryLines(risks, `${seen}: ${statusText(session)}.`, terminal),
+  ]);
+}
+
+function selectionOf(object: string | undefined, { kinds, namespace }: WatchOptions): Selection {
+  if (object === undefined) return { kinds, namespace };
+  if (kinds) throw new UserError('KIND/NAME already names a kind. Leave out --kinds.');
+  const { kind, name } = parseObjectArgument(object);
+  return { kinds: [kind], name, namespace };
+}
+
+async function openStream(selection: Selection, options: WatchOptions, redact: Redact): Promise<Stream> {
+  if (options.filename !== undefined) {
+    const origin = fileLabel(options.filename);
+    const replay = new Replay(origin, selection);
+    const { chunks } = await unpack(readChunks(options.filename), origin);
+    return { events$: from(replay.read(chunks)), origin, kinds: [], replay };
+  }
+  const connection = connect(options, process.env);
+  const namespace = options.allNamespaces ? undefined : connection.namespace;
+  const collections = await openCollections(connection.client, { ...selection, namespace });
+  return {
+    events$: followCluster(collections, selection.name, redact),
+    origin: namespace === undefined ? 'all namespaces' : `namespace ${namespace}`,
+    kinds: collections.readable.map(({ resource }) => resource.plural),
+  };
+}
+
+/** Prints the news until the stream ends, the time is up or a signal comes. */
+async function follow(
+  stream: Stream,
+  session: WatchSession,
+  recorder: Recorder | undefined,
+  options: WatchOptions,
+): Promise<{ blind: boolean; printed: boolean }> {
+  const out = options.output === 'json' ? process.stderr : process.stdout;
+  const display = {
+    ...terminalOf(out, process.env),
+    wraps: Boolean(out.isTTY),
+    values: options.values ?? false,
+  };
+  const health = new Health(stream.kinds);
+  const started = Date.now();
+  const status = new StatusLine(
+    () =>
+      `${spellDuration(Date.now() - started)}: ${statusText(session)}${health.status()}. Ctrl-C gives the summary.`,
+  );
+  let printed = false;
+
+  const take = (event: StreamEvent): void => {
+    recorder?.write(event);
+    for (const news of session.observe(event)) {
+      const lines = newsLines(news, display);
+      status.clear();
+      if (news.type === 'note') printNotes([news.message]);
+      writeLines(out, lines);
+      printed ||= lines.length > 0;
+    }
+  };
+  const onHealth = (event: HealthEvent): void => {
+    if (!health.update(event)) return;
+    status.clear();
+    console.error(printable(`Watching ${count(session.objects, 'object')} in ${stream.origin}.`));
+    if (session.objects === 0) take(note('There is nothing to watch yet. Check -n, the kind and the name.'));
+  };
+
+  const stop$ = merge(
+    fromEvent(process, 'SIGINT'),
+    fromEvent(process, 'SIGTERM'),
+    options.for === undefined ? NEVER : timer(options.for),
+  );
+  try {
+    await stream.events$
+      .pipe(takeUntil(stop$))
+      .forEach((event) => (event.type === 'HEALTH' ? onHealth(event) : take(event)));
+    for (const message of health.closingNotes()) take(note(message));
+    recorder?.close();
+  } finally {
+    status.end();
+    // A pipe from a running kubectl would keep the process alive.
+    if (options.filename === '-') process.stdin.destroy();
+  }
+  return { blind: health.isBlind, printed };
+}

@@ -1,0 +1,159 @@
+/** Compares two whole versions of an object, and reads from managedFields who holds each changed field. */
+import { isEqual, isPlainObject, pick, union, uniq } from 'es-toolkit';
+import { UNKNOWN_MANAGER } from '../../objects/attribution.ts';
+import { catalogueEntry } from '../../objects/catalogue.ts';
+import { mapPath, placeOf } from '../../objects/keys.ts';
+import { valueAt, type KubeObject, type ManagedFieldsEntry } from '../../objects/objects.ts';
+import { isManifestCopy } from '../../objects/subject.ts';
+import type { Field, FieldChange, Segment } from './write.ts';
+
+/** One version's value at a path, and each manager's part of managedFields there. */
+interface Side {
+  readonly value: unknown;
+  readonly claims: readonly { manager: string; fields: object }[];
+  /** The managers of the nearest parent that is held as a whole. */
+  readonly above: readonly string[];
+}
+
+interface Difference {
+  readonly path: readonly Segment[];
+  readonly was: Side;
+  readonly is: Side;
+}
+
+// The first of these that tells the items of a list apart names them.
+const ITEM_NAMES = ['mountPath', 'name', 'port', 'containerPort', 'key'];
+const DEEPEST = 24;
+const KEY_PLACES = (['annotations', 'labels', 'template.annotations', 'template.labels'] as const).map(
+  placeOf,
+);
+
+/** Leaves out the status, and all metadata but annotations, labels and ownerReferences. */
+export function changesBetween(kind: string, before: KubeObject, after: KubeObject): FieldChange[] {
+  const places = new Map(KEY_PLACES.map((place) => [mapPath(kind, place).join('.'), place]));
+  const template = `${mapPath(kind, { location: 'template' }).slice(0, -2).join('.')}.`;
+
+  return differences([], rootOf(before), rootOf(after)).flatMap(({ path, was, is }) => {
+    const last = path.at(-1);
+    const place = typeof last === 'string' ? places.get(spell(path.slice(0, -1))) : undefined;
+    const key = place ? (last as string) : spell(path);
+    // A copy of the manifest changes along with the fields that matter.
+    if (place && isManifestCopy(key)) return [];
+    const shape = place
+      ? { ...place, known: catalogueEntry(key) }
+      : { path, location: key.startsWith(template) ? ('template' as const) : ('metadata' as const) };
+    const fieldAt = (side: Side): Field | undefined =>
+      side.value === undefined
+        ? undefined
+        : { ...shape, key, value: textOf(side.value), writers: holdersOf(side), declared: false };
+    return { was: fieldAt(was), is: fieldAt(is) };
+  });
+}
+
+/** The managers whose entry in managedFields has a new time, or is new. */
+export function managersThatWrote(before: KubeObject, after: KubeObject): string[] {
+  const stamp = ({ manager, operation, time }: ManagedFieldsEntry): string =>
+    `${manager} ${operation} ${time}`;
+  const earlier = new Set(before.metadata.managedFields?.map(stamp));
+  return entriesOf(after).flatMap((entry) => (earlier.has(stamp(entry)) ? [] : (entry.manager ?? [])));
+}
+
+function entriesOf({ metadata }: KubeObject): ManagedFieldsEntry[] {
+  return (metadata.managedFields ?? []).filter(({ manager }) => manager !== UNKNOWN_MANAGER);
+}
+
+function rootOf(object: KubeObject): Side {
+  const metadata = pick(object.metadata, ['annotations', 'labels', 'ownerReferences']);
+  return {
+    value: { ...object, metadata, status: undefined, apiVersion: undefined },
+    claims: entriesOf(object).map(({ manager = 'unknown', fieldsV1 = {} }) => ({
+      manager,
+      fields: fieldsV1,
+    })),
+    above: [],
+  };
+}
+
+function differences(path: readonly Segment[], was: Side, is: Side): Difference[] {
+  if (isEqual(was.value, is.value)) return [];
+  const whole = { path, was, is };
+  const isItem = typeof path.at(-1) === 'object';
+  // A sidecar comes and goes as one thing.
+  if (path.length >= DEEPEST || (isItem && (was.value === undefined || is.value === undefined)))
+    return [whole];
+  const values = [was.value, is.value].filter((value) => value !== undefined);
+
+  if (values.every((value) => isPlainObject(value))) {
+    const inner = union(Object.keys(was.value ?? {}), Object.keys(is.value ?? {})).flatMap((name) => {
+      const enter = (side: Side): Side => child(side, valueAt(side.value, [name]), () => `f:${name}`);
+      return differences([...path, name], enter(was), enter(is));
+    });
+    // A variable is one field, whether it has a value or a valueFrom.
+    return isItem && path.at(-2) === 'env' ? inner.slice(0, 1).map((each) => ({ ...each, path })) : inner;
+  }
+  const inner = values.every(Array.isArray) ? itemDifferences(whole) : [];
+  return inner.length > 0 ? inner : [whole];
+}
+
+function itemDifferences({ path, was, is }: Difference): Difference[] {
+  for (const field of ITEM_NAMES) {
+    const [earlier, later] = [itemsBy(field, was.value), itemsBy(field, is.value)];
+    if (!earlier || !later) continue;
+    return union([...earlier.keys()], [...later.keys()]).flatMap((value) => {
+      const enter = (side: Side, item: unknown): Side => child(side, item, (fields) => itemKey(fields, item));
+      return differences(
+        [...path, { field, value }],
+        enter(was, earlier.get(value)),
+        enter(is, later.get(value)),
+      );
+    });
+  }
+  return [];
+}
+
+function itemsBy(field: string, list: unknown = []): Map<string | number, unknown> | undefined {
+  const items = new Map<string | number, unknown>();
+  for (const item of list as unknown[]) {
+    const name = valueAt(item, [field]);
+    if ((typeof name !== 'string' && typeof name !== 'number') || items.has(name)) return undefined;
+    items.set(name, item);
+  }
+  return items;
+}
+
+// Each item of a long list asks, and all get the same answer.
+const mergeKeys = new WeakMap<object, string[]>();
+
+/** managedFields name an item by its list's merge keys: `k:{"port":80,"protocol":"TCP"}`. */
+function itemKey(fields: object, item: unknown): string {
+  let names = mergeKeys.get(fields);
+  if (!names) {
+    const example = Object.keys(fields).find((key) => key.startsWith('k:')) ?? '';
+    names = [...example.matchAll(/[{,]"(\w+)":/g)].map(([, name = '']) => name);
+    mergeKeys.set(fields, names);
+  }
+  return `k:${JSON.stringify(item, names)}`;
+}
+
+function child(side: Side, value: unknown, nameIn: (fields: object) => string): Side {
+  const claims = side.claims.flatMap(({ manager, fields }) => {
+    const inner = valueAt(fields, [nameIn(fields)]);
+    return inner === undefined ? [] : { manager, fields: inner ?? {} };
+  });
+  const whole = claims.filter(({ fields }) => Object.keys(fields).length === 0).map(({ manager }) => manager);
+  return { value, claims, above: whole.length > 0 ? whole : side.above };
+}
+
+function holdersOf({ claims, above }: Side): string[] {
+  return uniq(claims.length > 0 ? claims.map(({ manager }) => manager) : above);
+}
+
+function spell(path: readonly Segment[]): string {
+  return path
+    .map((step, index) => (typeof step === 'object' ? `[${step.value}]` : index > 0 ? `.${step}` : step))
+    .join('');
+}
+
+function textOf(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}

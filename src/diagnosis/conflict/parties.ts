@@ -1,0 +1,69 @@
+/** Tells the sides of a conflict from writers that are only doing their job. */
+import { mainOwnerOf, operatorOf } from '../../tools/owners/registry.ts';
+import type { Reaction } from '../../tools/owners/owner.ts';
+import { isDeployer, isInteractive, isKubernetes } from '../../objects/managers.ts';
+import { isPatroniState } from '../../policy/patroni.ts';
+import { heldByMainOwner, type Subject } from '../../objects/subject.ts';
+import { writerOfKey, writerOfPath } from '../../tools/writers/registry.ts';
+import type { Writer } from '../../tools/writers/writer.ts';
+import { isForeign, isInOwnGroup, isMadeByKubernetes, isStamp } from '../foreign.ts';
+import type { Field } from './write.ts';
+
+const LOCK = /(^|[^a-z])(leader|lease|lock|holder|in-?progress)([^a-z]|$)/i;
+const AUTOSCALER = /keda|autoscal|downscaler|pykube/i;
+
+/** A lock is taken, given up and passed on by design. */
+export function isLock(subject: Subject, field: Field): boolean {
+  if (subject.type.kind === 'Lease') return true;
+  return field.location === 'metadata' && (LOCK.test(field.key) || isPatroniState(subject, field));
+}
+
+/** KEDA scales to and from zero, and leaves the rest to an HPA. */
+export function isAutoscaling({ key, writers }: Field): boolean {
+  return key === 'spec.replicas' && writers.every((each) => isKubernetes(each) || AUTOSCALER.test(each));
+}
+
+/** A tool that fills a ConfigMap may hold more of it than the deployer that applies it, and is still not its owner. */
+export function isOwners(subject: Subject, field: Field): boolean {
+  if (
+    field.writers.some((each) => isDeployer(each) && subject.appliers.includes(each)) &&
+    !operatorOf(subject)
+  )
+    return true;
+  const deployed = mainOwnerOf(subject)?.role === 'deployer' && subject.appliers.some(isDeployer);
+  return !deployed && heldByMainOwner(subject, field);
+}
+
+/** Owners toggle their own keys, and people set keys that an operator consumes. Neither is a third party. */
+export function isThirdParty(subject: Subject, field: Field): boolean {
+  const { writers, known, key } = field;
+  if (isInOwnGroup(subject, field)) return false;
+  // The controller does without managedFields. With whole objects, an unrecorded writer needs a sign.
+  if (writers.length === 0) return !subject.detail || isForeign(subject, field);
+  // An operator that only annotates a Pod did not make it.
+  if (isOwners(subject, field))
+    return (
+      isForeign(subject, field) ||
+      (isMadeByKubernetes(subject) && !writers.some((each) => subject.owners.includes(each)))
+    );
+  const consumed = known?.class === 'protected' && !/(kubernetes|k8s)\.io\//.test(key);
+  return !(consumed && writers.every(isInteractive));
+}
+
+export function isByHand({ writers }: Field): boolean {
+  return writers.length > 0 && writers.every(isInteractive);
+}
+
+export function knownWriter({ path, key, writers }: Field): Writer | undefined {
+  return path ? writerOfPath(key, writers) : writerOfKey(key);
+}
+
+/** Whether the field is there to roll the pods. Its writer never takes it out. */
+export function isRestartStamp(field: Field): boolean {
+  return field.path ? knownWriter(field)?.writes === 'stamp' : isStamp(field);
+}
+
+/** The tables know what owners do about keys, not about other fields. */
+export function knownReaction(subject: Subject, field: Field): Reaction | undefined {
+  return field.path ? undefined : mainOwnerOf(subject)?.knownReaction(subject, field);
+}

@@ -1,0 +1,80 @@
+import { readSubject } from '../tools/owners/registry.ts';
+import { claimsByKey } from '../objects/attribution.ts';
+import { catalogueEntry } from '../objects/catalogue.ts';
+import { mapPath } from '../objects/keys.ts';
+import type { Kind } from '../objects/kinds.ts';
+import { textAt, valueAt, type KubeObject, type Location } from '../objects/objects.ts';
+import {
+  heldByMainOwner,
+  LAST_APPLIED,
+  mainManagers,
+  parseManifest,
+  type Detail,
+  type Key,
+  type Subject,
+} from '../objects/subject.ts';
+import { writerOfKey } from '../tools/writers/registry.ts';
+import { mayBeCopiedPruneLabel } from './prune-labels.ts';
+
+const NONE: readonly never[] = [];
+
+/** A subject with what only the whole object shows, for commands. It keeps nothing else of the object. */
+export function readDetailedSubject(type: Kind, object: KubeObject): Subject {
+  const subject = readSubject(type, object);
+  return { ...subject, detail: detailOf(subject, object) };
+}
+
+function detailOf(subject: Subject, object: KubeObject): Detail {
+  const { type, annotations } = subject;
+  const found = [...labelsAt('metadata', subject, object), ...labelsAt('template', subject, object)];
+  const taken = [...found, ...annotations].filter(
+    (key: Key) => (key.label ?? key.declared) && key.writers.length > 0 && !heldByMainOwner(subject, key),
+  );
+  const manifest =
+    found.length + taken.length > 0 ? parseManifest(object.metadata.annotations?.[LAST_APPLIED]) : undefined;
+  const inManifest = (key: Key): string | undefined =>
+    textAt(manifest, [...mapPath(type.kind, key), key.key]);
+  const overwritten = taken.filter(
+    (key) => key.value !== undefined && (inManifest(key) ?? key.value) !== key.value,
+  );
+
+  const managers = mainManagers(subject);
+  const writes = (object.metadata.managedFields ?? []).filter(
+    ({ manager = '', fieldsV1 }) => managers.includes(manager) && !valueAt(fieldsV1, ['f:status']),
+  );
+  // Saved YAML is read as text throughout.
+  const limit = Number(valueAt(object, ['spec', 'revisionHistoryLimit']) ?? NaN);
+  return {
+    labels:
+      found.length > 0 ? found.map((key) => ({ ...key, declared: inManifest(key) !== undefined })) : NONE,
+    overwritten: overwritten.length > 0 ? overwritten : NONE,
+    ownerTime: writes
+      .flatMap(({ time }) => time ?? [])
+      .sort()
+      .at(-1),
+    onDelete: textAt(object, ['spec', 'updateStrategy', 'type']) === 'OnDelete',
+    serviceType: type.kind === 'Service' ? textAt(object, ['spec', 'type']) : undefined,
+    revisionHistoryLimit: Number.isNaN(limit) ? undefined : limit,
+  };
+}
+
+/** Most labels are the main owner's alone, and those are left out. */
+function labelsAt(location: Location, subject: Subject, object: KubeObject): Key[] {
+  const path = mapPath(subject.type.kind, { location, label: true });
+  const labels = valueAt(object, path);
+  if (typeof labels !== 'object' || labels === null) return [];
+  const claims = claimsByKey(object.metadata.managedFields ?? NONE, path);
+  const selected = location === 'template' ? valueAt(object, ['spec', 'selector', 'matchLabels']) : undefined;
+
+  return Object.entries(labels).flatMap(([name, value]): Key | Key[] => {
+    if (valueAt(selected, [name]) !== undefined) return [];
+    const held = claims.get(name) ?? NONE;
+    const writers = [...new Set(held.map(({ manager }) => manager))];
+    const key: Key = { key: name, location, label: true, value: String(value), writers, declared: false };
+    const suspect =
+      writers.length === 0 ? subject.fullyTracked : writers.length > 1 || !heldByMainOwner(subject, key);
+    if (!suspect && !mayBeCopiedPruneLabel(subject, key) && !(name.includes('/') && writerOfKey(name)))
+      return [];
+    return { ...key, time: held.at(-1)?.time, known: catalogueEntry(name) };
+  });
+}

@@ -1,0 +1,106 @@
+/** Tells a third party's key from those of the owner and of Kubernetes, and says what such a key is for. */
+import { groupOf, MARKER_KEY } from '../objects/objects.ts';
+import { belongsToGroup } from '../objects/keys.ts';
+import { isInteractive, isKubernetes } from '../objects/managers.ts';
+import { isBuiltInGroup } from '../objects/own-controllers.ts';
+import { isPatroniState } from '../policy/patroni.ts';
+import { compilePatterns } from '../objects/patterns.ts';
+import { perSubject } from '../objects/per-subject.ts';
+import {
+  heldByMainOwner,
+  heldByOwner,
+  LAST_APPLIED,
+  mainManagers,
+  type Key,
+  type Subject,
+} from '../objects/subject.ts';
+import { writerOfKey } from '../tools/writers/registry.ts';
+
+// The API server writes some of these under no manager, or under that of whoever made the request.
+const KUBERNETES_KEYS = compilePatterns([
+  '{deployment,pv,volume,volume.beta,endpoints,batch,statefulset,apps,autoscaling.alpha,control-plane.alpha}.kubernetes.io/*',
+  'deprecated.daemonset.template.generation',
+  'kubernetes.io/metadata.name',
+  '{controller-uid,job-name,pod-template-hash,controller-revision-hash}',
+]);
+
+// Protected by their domain, although nothing reads them to do its work.
+const RECORDS = new Set([
+  LAST_APPLIED,
+  MARKER_KEY,
+  'kubernetes.io/change-cause',
+  'kubernetes.io/description',
+]);
+
+const CONTROLLED = new Map([
+  ['ReplicaSet', ['Deployment']],
+  ['ControllerRevision', ['StatefulSet', 'DaemonSet']],
+  ['Job', ['CronJob']],
+]);
+
+/** A Pod, a ReplicaSet or a claim from a template has a copy of its workload's marks, but Kubernetes makes it. */
+export function isMadeByKubernetes(subject: Subject): boolean {
+  return (
+    subject.type.kind === 'Pod' ||
+    subject.ownerReferences.some(({ kind }) => CONTROLLED.get(subject.type.kind)?.includes(kind)) ||
+    (subject.owners.length > 0 && mainManagers(subject).every(isKubernetes))
+  );
+}
+
+export function isKubernetesKey({ key, writers }: Key): boolean {
+  return KUBERNETES_KEYS.matches(key) || (writers.length > 0 && writers.every(isKubernetes));
+}
+
+const ownGroups = perSubject(({ type, ownerReferences }) =>
+  [type.group, ...ownerReferences.map(({ apiVersion }) => groupOf(apiVersion))].filter(
+    (group) => !isBuiltInGroup(group),
+  ),
+);
+
+/** Such a key is the controller's own, or a person's instruction to it. */
+export function isInOwnGroup(subject: Subject, { key }: Key): boolean {
+  return ownGroups(subject).some((group) => belongsToGroup(key, group));
+}
+
+export function isForeign(subject: Subject, key: Key): boolean {
+  const { writers, known } = key;
+  const writer = writerOfKey(key.key, key.writers.length === 0 ? subject : undefined);
+  if (heldByMainOwner(subject, key)) {
+    // Two programs named "manager" share one entry, and a restore makes Velero the maker of an object.
+    // A tool that keeps state on an object may well own it, as KEDA does its autoscaler.
+    return writer?.writes !== 'state' && writers.every((manager) => writer?.managers?.includes(manager));
+  }
+  if (isKubernetesKey(key) || isInOwnGroup(subject, key) || isPatroniState(subject, key)) return false;
+  // Without a record of the writers, only a key that gives its tool away is known not to be the owner's.
+  if (writers.length === 0) return writer !== undefined || (subject.fullyTracked && key.key !== LAST_APPLIED);
+  // An operator's manager can change its name between releases, and its bookkeeping stays with the old one.
+  return !(
+    known?.class === 'protected' &&
+    !writer &&
+    heldByOwner(subject, key) &&
+    !writers.some(isInteractive)
+  );
+}
+
+export function isAddedAtAdmission({ fullyTracked }: Subject, { writers, value }: Key): boolean {
+  // A key that is no longer on the object has no manager either, and no value.
+  return fullyTracked && writers.length === 0 && value !== undefined;
+}
+
+export function isStamp({ key }: Pick<Key, 'key'>): boolean {
+  return writerOfKey(key)?.writes === 'stamp' || /restart(ed)?[-_]?at$/i.test(key);
+}
+
+/** Whether a person asked for this write. */
+export function isRequested({ key, writers }: Key): boolean {
+  return writerOfKey(key)?.onRequest ?? (writers.length > 0 && writers.every(isInteractive));
+}
+
+/** Whether something is known to read the key: it holds an identity, an address, a setting or state. */
+export function isNeeded(subject: Subject, key: Key): boolean {
+  const writer = writerOfKey(key.key, subject);
+  if (writer) return writer.writes === 'state';
+  if (isStamp(key) || RECORDS.has(key.key)) return false;
+  // Labels under kubernetes.io mostly describe, and annotations there mostly configure.
+  return key.known?.class === 'load-bearing' || (key.known?.class === 'protected' && !key.label);
+}

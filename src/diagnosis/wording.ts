@@ -1,0 +1,44 @@
+import { upperFirst } from 'es-toolkit';
+import type { Key, Subject } from '../objects/subject.ts';
+import { shortList } from '../text/phrases.ts';
+import { injectorOfKey, writerOfKey } from '../tools/writers/registry.ts';
+import { isAddedAtAdmission } from './foreign.ts';
+import { toolOfManager } from './tools.ts';
+
+/** A name at the start of a sentence. Those of programs keep their spelling. */
+export function leading(name: string): string {
+  return /^(the|an?) /.test(name) ? upperFirst(name) : name;
+}
+
+export function managerNames(managers: readonly string[]): string {
+  return shortList(
+    managers.map((manager) => `"${manager}"`),
+    3,
+  );
+}
+
+/** The tool that wrote the key, as far as the evidence goes. A key's domain alone says who reads it. */
+export function writingTool(subject: Subject, written: Key): string | undefined {
+  const { key, writers } = written;
+  const writer =
+    writerOfKey(key, subject) ?? (isAddedAtAdmission(subject, written) ? injectorOfKey(key) : undefined);
+  // Other tools write kubectl's stamp too.
+  if (writer && !writer.onRequest) return writer.tool;
+  const matches = writers.length === 0 || writers.some((manager) => writer?.managers?.includes(manager));
+  return (matches ? writer?.tool : undefined) ?? writers.map(toolOfManager).find(Boolean);
+}
+
+export function writerName(subject: Subject, key: Key): string {
+  const tool = writingTool(subject, key);
+  if (isAddedAtAdmission(subject, key))
+    return tool ? `${tool}'s admission webhook` : 'an admission webhook or policy';
+  return (
+    tool ?? (key.writers.length > 0 ? `the field manager ${managerNames(key.writers)}` : 'an unknown writer')
+  );
+}
+
+/** "Reloader put this annotation in the pod template." */
+export function whoWrote(subject: Subject, key: Key): string {
+  const place = key.location === 'template' ? 'in the pod template' : `on the ${subject.type.kind}`;
+  return `${leading(writerName(subject, key))} put this ${key.label ? 'label' : 'annotation'} ${place}.`;
+}

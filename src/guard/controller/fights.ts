@@ -1,0 +1,46 @@
+import type { KeyFight } from '../outcomes/object-conditions.ts';
+import { catalogueEntry } from '../../objects/catalogue.ts';
+import { isActionable, type Judgement } from '../../policy/judge.ts';
+import { MARKER_KEY } from '../../objects/objects.ts';
+import { bareAnnotation } from '../../objects/subject.ts';
+import type { ObjectState } from '../../state/object-state.ts';
+import { reviewFights, type Clock, type KeyStanding, type Review } from './breaker.ts';
+import type { Patch } from './patch.ts';
+import { awaitsApplications } from './verdicts.ts';
+
+/** The fights that go on over an object's keys, given their verdicts now. */
+export function fightsOn(
+  judgements: readonly Judgement[],
+  { loss, marked }: Patch,
+  tallies: ObjectState['breaker'],
+  clock: Clock,
+): Omit<Review, 'fights'> & { fights: KeyFight[] } {
+  if (!tallies) return { tallies, fights: [], wakeAt: Infinity };
+  const present = new Map(
+    judgements
+      .filter(({ annotation }) => annotation.location === 'metadata')
+      .map((each) => [each.annotation.key, each]),
+  );
+  const lost = new Set(loss?.keys.map(({ annotation }) => annotation.key));
+  const isPreserved = (key: string): boolean => {
+    const decision = present.get(key)?.decision;
+    return lost.has(key) || (decision?.verdict === 'allowed' && decision.by === 'preserve');
+  };
+  const standingOf = (key: string): KeyStanding => {
+    const judgement = present.get(key);
+    if (lost.has(key)) return 'contested';
+    if (key === MARKER_KEY) return judgement || marked.length === 0 ? 'quiet' : 'contested';
+    if (!judgement || isPreserved(key)) return 'quiet';
+    return isActionable(judgement.decision) || awaitsApplications(judgement) ? 'contested' : 'accepted';
+  };
+
+  const review = reviewFights(tallies, standingOf, clock);
+  const fights = review.fights
+    .filter(([key]) => key !== MARKER_KEY)
+    .map(([key, fight]) => ({
+      annotation: bareAnnotation(key, { writers: fight.writers, known: catalogueEntry(key) }),
+      fight,
+      preserved: isPreserved(key),
+    }));
+  return { ...review, fights };
+}

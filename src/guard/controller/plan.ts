@@ -1,0 +1,217 @@
+import { groupBy } from 'es-toolkit';
+import type { Config } from '../../config/schema.ts';
+import type { KeyFight, Left } from '../outcomes/object-conditions.ts';
+import { ownerOf } from '../../tools/owners/registry.ts';
+import type { TagStatus } from '../../tools/owners/tags.ts';
+import { REFUSALS, writeGate, type GateInputs } from '../../policy/gate.ts';
+import { isUnlistedRemoval, ruleOf, type Decision, type Judgement } from '../../policy/judge.ts';
+import { MARKER_KEY } from '../../objects/objects.ts';
+import type { Loss } from '../../policy/preserve.ts';
+import { reasonFor } from '../../policy/reasons.ts';
+import { bareAnnotation, type Annotation, type Subject } from '../../objects/subject.ts';
+import type { ObjectState, Tally } from '../../state/object-state.ts';
+import type { UnlistedRoom } from '../../state/stops.ts';
+import { REWRITE_INTERVAL } from '../tagging/tagger.ts';
+import { describeTag, MARKED } from '../tagging/tags.ts';
+import { concede, hold, isFight, NEW_TALLY, rule, type Clock } from './breaker.ts';
+import { fightsOn } from './fights.ts';
+import { planMarker } from './marker.ts';
+import type { Patch } from './patch.ts';
+import { awaitsApplications, whyNotRestore } from './verdicts.ts';
+
+export interface PlanInputs extends GateInputs {
+  readonly config: Config;
+  readonly judgements: readonly Judgement[];
+  readonly loss?: Loss;
+  /** How the owner's setting stands, for each of `keysToTag`. */
+  readonly tags: ReadonlyMap<string, TagStatus>;
+  readonly unlistedRoom: UnlistedRoom;
+}
+
+export interface Plan {
+  /** What to do. */
+  readonly patch: Patch;
+  /** What to say. */
+  readonly left: readonly Left[];
+  readonly fights: readonly KeyFight[];
+  /** What to remember, whether or not the patch lands. */
+  readonly state: ObjectState;
+  /** Whether this object is one more than `unlisted` may change. */
+  readonly stopsUnlisted: boolean;
+  /** When time alone could change the plan. */
+  readonly wakeAt: number;
+}
+
+/** What to do about one key. */
+interface Step {
+  readonly act?: 'remove' | 'mark' | 'stop-unlisted';
+  readonly left?: Omit<Left, 'annotation'>;
+  /** The key's next tally, or null to forget it. */
+  readonly tally?: Tally | null;
+  readonly waitUntil?: number;
+}
+
+// About the time that a patch takes to be refused.
+const BUSY_RETRY = 200;
+
+/** Decides what happens to one object. It changes nothing, and reads no clock. */
+export function plan(subject: Subject, inputs: PlanInputs, state: ObjectState, now: number): Plan {
+  const { config, judgements, loss } = inputs;
+  const clock = { now, settings: config.breaker };
+  const refusal = writeGate({ via: 'patch', terminating: subject.deleting }, inputs, now);
+  const lastRemoval = [...(state.breaker?.values() ?? [])].reduce(
+    (last, { removals }) => Math.max(last, removals.at(-1) ?? 0),
+    0,
+  );
+
+  let tallies: Map<string, Tally> | undefined;
+  let wakeAt = Infinity;
+  const left: Left[] = [];
+  const take = (annotation: Annotation, step: Step): Step => {
+    const { key } = annotation;
+    if (step.left) left.push({ ...step.left, annotation });
+    if (step.tally === null && state.breaker?.has(key)) (tallies ??= new Map(state.breaker)).delete(key);
+    else if (step.tally?.fight) (tallies ??= new Map(state.breaker)).set(key, step.tally);
+    wakeAt = Math.min(wakeAt, step.waitUntil ?? Infinity);
+    return step;
+  };
+  const breakerAllows = (annotation: Annotation): boolean =>
+    !take(annotation, rule(tallyOf(state, annotation), { writers: [], onFight: 'hold' }, clock)).waitUntil;
+
+  const {
+    remove = [],
+    mark: marked = [],
+    ...rest
+  } = groupBy(
+    judgements,
+    (judgement) =>
+      take(judgement.annotation, planKey(subject, judgement, inputs, { state, lastRemoval, clock })).act ??
+      'none',
+  );
+
+  const restore = (loss?.keys ?? []).flatMap((lost) => {
+    const { annotation } = lost;
+    const why = whyNotRestore(subject, lost) ?? (refusal && REFUSALS[refusal]);
+    if (!why && breakerAllows(annotation)) return annotation;
+    left.push({
+      type: 'lost',
+      annotation,
+      why: why ?? 'The key is in a fight, so the guard waits before it restores it again.',
+    });
+    return [];
+  });
+
+  const { marker, left: unmarked = [] } =
+    refusal || judgements.some(awaitsApplications)
+      ? {}
+      : planMarker(subject, marked, config.tag, () => breakerAllows(bareAnnotation(MARKER_KEY)));
+
+  const patch = { remove, restore, marked, marker, loss };
+  const review = fightsOn(judgements, patch, tallies ?? state.breaker, clock);
+  return {
+    patch,
+    left: left.concat(unmarked),
+    fights: review.fights,
+    state: { ...state, breaker: review.tallies, recreatedWith: unheld(state.recreatedWith, review.tallies) },
+    stopsUnlisted: 'stop-unlisted' in rest,
+    wakeAt: Math.min(wakeAt, review.wakeAt),
+  };
+}
+
+/** The keys whose owner's setting must be read, and perhaps written, before there can be a plan. */
+export function keysToTag(judgements: readonly Judgement[], state: ObjectState, clock: Clock): Judgement[] {
+  return judgements.filter(
+    ({ annotation, decision }) =>
+      decision.action === 'tag' ||
+      (decision.action === 'remove' &&
+        ruleOf(decision)?.onFight === 'tag' &&
+        isFight(tallyOf(state, annotation), clock)),
+  );
+}
+
+interface KeyContext {
+  readonly state: ObjectState;
+  readonly lastRemoval: number;
+  readonly clock: Clock;
+}
+
+function planKey(subject: Subject, judgement: Judgement, inputs: PlanInputs, context: KeyContext): Step {
+  const { annotation, decision } = judgement;
+  if (decision.action === 'none') return {};
+  if (decision.action === 'report') return leave(decision, reasonFor(judgement));
+  const write = {
+    via: 'patch',
+    terminating: subject.deleting,
+    unlisted: isUnlistedRemoval(decision),
+  } as const;
+  const refusal = writeGate(write, inputs, context.clock.now);
+  if (refusal) return leave(decision, REFUSALS[refusal]);
+
+  const tag = inputs.tags.get(annotation.key);
+  if (!tag) return decision.action === 'remove' ? planRemoval(subject, judgement, inputs, context) : {};
+  const inTemplate = annotation.location === 'template';
+  // Until a tag is in force, removal must go on. In the pod template it would roll the pods again.
+  if (tag.status === 'pending')
+    return inTemplate ? leave(decision, describeTag(tag)) : planRemoval(subject, judgement, inputs, context);
+  if (inTemplate && tag.status === 'tagged') return {};
+
+  const retry = context.clock.now + REWRITE_INTERVAL;
+  if (tag.status === 'cannot-tag') {
+    const step = decision.action === 'remove' ? planRemoval(subject, judgement, inputs, context) : {};
+    return {
+      ...step,
+      left: { type: 'tag-failed', why: describeTag(tag) },
+      waitUntil: Math.min(retry, step.waitUntil ?? retry),
+    };
+  }
+  return {
+    ...(tag.status === 'not-needed' && leave(decision, describeTag(tag))),
+    act: tag === MARKED ? 'mark' : undefined,
+    tally:
+      decision.action === 'remove'
+        ? concede(tallyOf(context.state, annotation), annotation.writers, context.clock)
+        : null,
+    waitUntil: tag.status === 'adopted' ? retry : undefined,
+  };
+}
+
+function planRemoval(
+  subject: Subject,
+  { annotation, decision }: Judgement,
+  inputs: PlanInputs,
+  context: KeyContext,
+): Step {
+  const { state, lastRemoval, clock } = context;
+  const { key, writers } = annotation;
+  // Where no tag can be had, the owner's default stands in.
+  const chosen = ruleOf(decision)?.onFight;
+  const persists =
+    inputs.tags.get(key)?.status === 'pending' ||
+    (chosen && chosen !== 'tag' ? chosen : ownerOf(subject)?.onFight) === 'persist';
+
+  const earlier = tallyOf(state, annotation);
+  const tally = state.recreatedWith?.has(key) ? hold(earlier, 'recreated', writers, clock) : earlier;
+  const ruling = rule(tally, { writers, onFight: persists ? 'persist' : 'hold', lastRemoval }, clock);
+  if (ruling.waitUntil) return ruling;
+  if (!isUnlistedRemoval(decision) || inputs.unlistedRoom === 'free') return { ...ruling, act: 'remove' };
+  if (inputs.unlistedRoom === 'busy') return { ...ruling, waitUntil: clock.now + BUSY_RETRY };
+  return { ...ruling, ...leave(decision, REFUSALS['unlisted-stopped']), act: 'stop-unlisted' };
+}
+
+function leave({ verdict }: Decision, why: string): Step {
+  return { left: { type: verdict === 'polluted' ? 'polluted' : 'foreign', why } };
+}
+
+function tallyOf({ breaker }: ObjectState, { key }: Annotation): Tally {
+  return breaker?.get(key) ?? NEW_TALLY;
+}
+
+/** A key that came with a recreation is held once. After that the breaker has it. */
+function unheld(
+  keys: ObjectState['recreatedWith'],
+  tallies: ObjectState['breaker'],
+): ObjectState['recreatedWith'] {
+  if (!keys) return undefined;
+  const waiting = [...keys].filter((key) => tallies?.get(key)?.fight?.stance !== 'hold');
+  return waiting.length > 0 ? new Set(waiting) : undefined;
+}

@@ -1,0 +1,56 @@
+import type { Config } from '../../config/schema.ts';
+import type { Connection } from '../../kube/client.ts';
+import type { Leadership } from '../../kube/election.ts';
+import type { ValueLog } from '../outcomes/outcome.ts';
+import { WatchHealth } from '../outcomes/watch-health.ts';
+import { ConflictDetector } from '../../diagnosis/conflicts.ts';
+import { NamespaceState } from '../../state/namespace-state.ts';
+import { Cache } from './cache.ts';
+import type { Discovery } from './discovery.ts';
+import { Expectations } from './expectations.ts';
+import { InputCache } from './inputs.ts';
+
+export interface ScopeOptions {
+  readonly connection: Connection;
+  /** The configuration at the start. */
+  readonly config: Config;
+  /** Its `leading$` completes when the process is told to stop. */
+  readonly leadership: Leadership;
+  /** False for a dry run, which may be beside the guard that the state belongs to. */
+  readonly storesState: boolean;
+  /** False while it cannot be seen whether this namespace is still this guard's. */
+  readonly isCovered: () => boolean;
+  readonly log: ValueLog;
+  readonly discovery: Discovery;
+  /** Present if the process guards many namespaces. */
+  readonly shared?: {
+    readonly home: string;
+    /** Bounds the reconciles of all namespaces together. Resolves with the function that frees the slot. */
+    readonly takeSlot: () => Promise<() => void>;
+  };
+}
+
+/** One namespace, and what is known of it. `guardNamespace` keeps it current; the webhook and the probes read it. */
+export interface NamespaceScope extends Omit<ScopeOptions, 'config'> {
+  readonly health: WatchHealth;
+  readonly inputs: InputCache;
+  readonly cache: Cache;
+  readonly state: NamespaceState;
+  readonly expectations: Expectations;
+  readonly conflicts: ConflictDetector;
+  queueDepth: number;
+}
+
+export function createScope({ config, ...options }: ScopeOptions): NamespaceScope {
+  const health = new WatchHealth();
+  return {
+    ...options,
+    health,
+    inputs: new InputCache(options.connection, config, options.discovery, health),
+    cache: new Cache(options.connection, options.discovery, health),
+    state: new NamespaceState(),
+    expectations: new Expectations(),
+    conflicts: new ConflictDetector(),
+    queueDepth: 0,
+  };
+}

@@ -1,0 +1,44 @@
+import { auditTime, filter, ignoreElements, merge, mergeMap, tap, type Observable } from 'rxjs';
+import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
+import { status, type Status } from '../outcomes/outcome.ts';
+import { allowlistReport, stopReports } from '../outcomes/stop-reports.ts';
+import { configMapInformer } from '../../state/configmaps.ts';
+import { STATE_NAME } from '../../state/format.ts';
+import { safeguardsIn } from '../../state/stored.ts';
+import type { NamespaceScope } from './scope.ts';
+import { STATE_SOURCE } from './state-store.ts';
+
+/** For the leader: forgets the stops that have been lifted, and announces all else that holds it back. */
+export function stopConditions(
+  { connection, inputs, state }: Pick<NamespaceScope, 'connection' | 'inputs' | 'state'>,
+  inputs$: Observable<unknown>,
+): Observable<Status> {
+  const stopped$ = state.changes$.pipe(
+    filter(({ urgent }) => urgent),
+    auditTime(0),
+  );
+  return merge(inputs$, stopped$).pipe(
+    mergeMap(() => {
+      const { config, control, allowlistProblem } = inputs.current;
+      if (!control || !state.loaded) return [];
+      state.stops.lift(control.resumed, config);
+      return [
+        status('guard', stopReports(connection.namespace, state.stops.current, control, Date.now())),
+        status(ALLOWLIST_NAME, [allowlistReport(allowlistProblem)]),
+      ];
+    }),
+  );
+}
+
+/** For a standby: follows the stops that the leader stores, since they bind its webhook too. */
+export function followStops({
+  connection,
+  health,
+  state,
+}: Pick<NamespaceScope, 'connection' | 'health' | 'state'>): Observable<never> {
+  const informer = configMapInformer(connection, STATE_NAME, (configMap) => safeguardsIn(configMap)?.stops);
+  return health.follow(STATE_SOURCE, informer).pipe(
+    tap(({ items }) => (state.leadersStops = items?.length === 0 ? {} : items?.[0])),
+    ignoreElements(),
+  );
+}

@@ -1,0 +1,62 @@
+import type { Config } from '../../config/schema.ts';
+import { isDestructive } from '../../tools/owners/owner.ts';
+import { ownerOf } from '../../tools/owners/registry.ts';
+import { settingId, tagRoute } from '../../tools/owners/tags.ts';
+import { judge, ruleOf, type JudgeInputs, type Judgement } from '../../policy/judge.ts';
+import type { LostKey } from '../../policy/preserve.ts';
+import type { Subject } from '../../objects/subject.ts';
+import { tagId, type TagRecord } from '../../state/stored.ts';
+
+export interface StoredInputs extends Omit<JudgeInputs, 'policy' | 'admission'> {
+  readonly config: Config;
+  /** What the guard has written to owners' settings, by `tagId`. */
+  readonly tags?: ReadonlyMap<string, TagRecord>;
+}
+
+/** The verdicts for a stored object, given what the guard remembers. The controller and the commands share them. */
+export function judgeStored(subject: Subject, inputs: StoredInputs): Judgement[] {
+  const { config, applications, now, exempt, overwritten } = inputs;
+  const judgeWith = (keys?: ReadonlySet<string>): Judgement[] =>
+    judge(subject, { policy: config, applications, now, exempt, overwritten: keys }).map((each) =>
+      isTaggableInTemplate(subject, each, config)
+        ? { ...each, decision: { ...each.decision, action: 'tag' } }
+        : each,
+    );
+  const judgements = judgeWith();
+  if (!overwritten) return judgements;
+
+  // Keys that the guard added to the owner's template do not count as overwritten.
+  const keys = judgements
+    .filter((each) => overwritten.has(each.annotation.key) && !isAdopted(subject, each, inputs))
+    .map(({ annotation }) => annotation.key);
+  return judgeWith(new Set(keys));
+}
+
+/** An ignore list covers the pod template too. Declaring the key there would roll the pods. */
+function isTaggableInTemplate(subject: Subject, judgement: Judgement, { tag }: Config): boolean {
+  const { decision } = judgement;
+  if (decision.restraint !== 'template' || ruleOf(decision)?.action !== 'tag') return false;
+  const route = tagRoute(subject, judgement, tag);
+  return route.via === 'setting' && route.setting.effect === 'ignores';
+}
+
+function isAdopted(subject: Subject, judgement: Judgement, { config, tags }: StoredInputs): boolean {
+  const route = tagRoute(subject, judgement, config.tag);
+  if (route.via !== 'setting' || route.setting.effect !== 'adopts') return false;
+  return (
+    tags?.get(tagId({ setting: settingId(route.setting), key: judgement.annotation.key }))?.wrote !==
+    undefined
+  );
+}
+
+/** Why a lost key is only reported, if that is so. The controller and the webhook share the answer. */
+export function whyNotRestore(subject: Subject, { annotation, action }: LostKey): string | undefined {
+  if (action === 'report') return 'It is not restored, because its "preserve" entry has the action "report".';
+  const owner = ownerOf(subject);
+  if (!owner || !isDestructive(owner.reaction(subject, annotation))) return undefined;
+  return `It is not restored, because ${owner.name} would answer with a recreation or a restart.`;
+}
+
+export function awaitsApplications({ decision }: Judgement): boolean {
+  return decision.restraint === 'applications-unknown';
+}

@@ -1,0 +1,198 @@
+/** What keeps a key whatever the rules say. Where CEL cannot tell, a condition holds for more keys than the judge's. */
+import { uniq } from 'es-toolkit';
+import { MANAGED_BY } from '../../tools/owners/owner.ts';
+import { OPERATORS } from '../../tools/owners/registry.ts';
+import { harmlessFields } from '../../objects/attribution.ts';
+import { CATALOGUE, type CatalogueEntry } from '../../objects/catalogue-entries.ts';
+import { catalogueEntry } from '../../objects/catalogue.ts';
+import { DEPLOYER_MANAGERS } from '../../objects/managers.ts';
+import { APPLICATION_GROUP } from '../../policy/membership.ts';
+import { GUARD_NAME } from '../../objects/objects.ts';
+import { isBuiltInGroup } from '../../objects/own-controllers.ts';
+import { PATRONI } from '../../policy/patroni.ts';
+import { compilePatterns } from '../../objects/patterns.ts';
+import { LAST_APPLIED } from '../../objects/subject.ts';
+import { all, any, cel, isOneOf, list, mapAt, quote, type Condition, type Variable } from './cel.ts';
+import { LARGEST_WRITE } from './limits.ts';
+import { isOfKind, label, type GuardedKind } from './objects.ts';
+import { escapeRegex, matches, matchesRegex } from './patterns.ts';
+import { IS_CRON_JOB, MANAGER, type Place } from './write.ts';
+
+/** A reason to keep the key `t`, which is number `i` of `touched`. */
+export interface Keeper {
+  readonly name: string;
+  readonly about: string;
+  readonly when: Condition;
+}
+
+export const KEY = 't.key';
+const { keyLength, nameLength, writersOfKey } = LARGEST_WRITE;
+const BY_DEPLOYER = matchesRegex(MANAGER, DEPLOYER_MANAGERS.source, nameLength);
+
+export function someWriter({ cel, cost }: Condition): Condition {
+  return { cel: `t.holders.exists(e, ${cel})`, cost: 5 + writersOfKey * (cost + 5) };
+}
+
+/** `named` has every key that the rules can take out, if they have no wildcard. */
+export function protections(named: readonly string[] | undefined): Keeper[] {
+  const listed = named && uniq(named).filter((key) => catalogueEntry(key)?.class === 'protected');
+  const lastTwoLabels = `${KEY}.split("/")[0].lowerAscii().find("[^.]*[.][^.]*$")`;
+  return [
+    {
+      name: 'protected',
+      about: "The catalogue's protected keys.",
+      when: listed ? isOneOf(KEY, listed) : inCatalogue('protected'),
+    },
+    {
+      name: 'domain',
+      about: "Keys in the domain of the object's API group, or of an owner's.",
+      // CEL has no list of public suffixes, and every registered domain ends in its last two labels.
+      when: { cel: `variables.groups.indexOf("." + ${lastTwoLabels} + ".") >= 0`, cost: 200 },
+    },
+    {
+      name: 'patroni',
+      about: "Patroni's leader lock and configuration.",
+      when: all(
+        isOneOf('request.kind.kind', PATRONI.kinds),
+        named
+          ? isOneOf(
+              KEY,
+              uniq(named).filter((key) => PATRONI.key.test(key)),
+            )
+          : matchesRegex(KEY, PATRONI.key.source, keyLength),
+        any(
+          isOneOf(`${label('application')}.orValue("")`, PATRONI.applications),
+          someWriter(matchesRegex(MANAGER, `(?i)${PATRONI.manager.source}`, nameLength)),
+        ),
+      ),
+    },
+  ];
+}
+
+export function declarations(): Keeper[] {
+  const applied = isOneOf('e.operation', ['Apply']);
+  return [
+    {
+      name: 'manifest',
+      about: 'Keys that the last-applied manifest mentions. CEL cannot parse JSON, so it searches the text.',
+      // Its cost follows the manifest's size, and is among the fixed ones.
+      when: {
+        cel: `variables.manifestEscapes || variables.manifest.indexOf('"' + ${KEY} + '"') >= 0`,
+        cost: 0,
+      },
+    },
+    {
+      name: 'declared',
+      about: 'Keys that an owner or a known deployer applies, and those that "undo" puts back.',
+      when: someWriter(
+        any(all(applied, any(BY_DEPLOYER, isAmong('owners'))), isOneOf(MANAGER, [GUARD_NAME])),
+      ),
+    },
+  ];
+}
+
+export function shields(): Keeper[] {
+  const unnamed = { cel: '!(i in variables.named)', cost: 5 };
+  const byOperator = any(
+    isOneOf(MANAGER, uniq(OPERATORS.flatMap(({ managers }) => managers ?? [])).sort()),
+    { cel: `optional.of(${MANAGER}) == ${label(MANAGED_BY)}`, cost: 30 },
+    isAmong('controllers'),
+  );
+  return [
+    {
+      name: 'loadBearing',
+      about: "The catalogue's load-bearing keys, unless a rule names them exactly.",
+      when: all(unnamed, inCatalogue('load-bearing')),
+    },
+    {
+      name: 'owner',
+      about: "An owner's or an operator's keys, unless a rule names them exactly.",
+      when: all(unnamed, someWriter(any(isAmong('owners'), byOperator))),
+    },
+  ];
+}
+
+function isAmong(managers: string): Condition {
+  return { cel: `${MANAGER} in variables.${managers}`, cost: 30 };
+}
+
+function inCatalogue(keyClass: CatalogueEntry['class']): Condition {
+  const entries = CATALOGUE.filter((entry) => entry.class === keyClass);
+  const keys = compilePatterns(entries.flatMap(({ keys = [] }) => keys.map((key) => key.toLowerCase())));
+  const domains = entries.flatMap(({ domains = [] }) => domains.map(escapeRegex));
+  const lowerCase = `${KEY}.lowerAscii()`;
+  const known = any(
+    matches(lowerCase, keys, keyLength),
+    matchesRegex(lowerCase, `^([^/]*[.])?(${domains.join('|')})(/|$)`, keyLength),
+  );
+  // `lowerAscii` costs at most as much as the test that follows it.
+  return { ...known, cost: 2 * known.cost };
+}
+
+/** What the conditions above need to know of the object. */
+export function shieldVariables(kinds: readonly GuardedKind[], places: readonly Place[]): Variable[] {
+  const references = 'object.metadata.?ownerReferences.orValue([])';
+  const [usual, job] = places
+    .slice(1)
+    .map(({ path }) => holdsFieldOutside('e.fieldsV1', harmlessFields(path)));
+  const custom = kinds.filter(({ group }) => !isBuiltInGroup(group));
+  const ownKey = (map: string): string =>
+    `${mapAt('e.fieldsV1', ['f:metadata', map])}.exists(f,\n  f.contains("/") && ("." + request.kind.group).endsWith("." + f.substring(2).split("/")[0]))`;
+  return [
+    {
+      name: 'groups',
+      about: 'The API groups of the object and of its owners, with a dot around each label.',
+      cel: cel`
+        ([request.kind.group] + ${references}.map(owner, string(owner.apiVersion)))
+          .map(group, group != "", "." + group.lowerAscii().findAll("[a-z0-9_-]+").join(".") + ".").join(" ")`,
+    },
+    {
+      name: 'manifest',
+      about: "kubectl's copy of the manifest.",
+      cel: `string(variables.metadataWritten[?${quote(LAST_APPLIED)}].orValue(""))`,
+    },
+    {
+      name: 'manifestEscapes',
+      about: 'Whether it could spell a key with escapes, which a search would miss.',
+      cel: `variables.manifest.matches(${quote('\\\\(/|u00(2[d-fD-F]|3[0-9]|[4-7]))')})`,
+    },
+    {
+      name: 'owners',
+      about:
+        'The managers that hold more than metadata, status and replicas, or that hold an ownerReference.',
+      cel: cel`
+        variables.entries.map(e, has(e.fieldsV1) && (
+          (${job ? `${IS_CRON_JOB}\n? ${job}\n: ${usual}` : (usual ?? '')})
+          || ${mapAt('e.fieldsV1', ['f:metadata', 'f:ownerReferences'])}.exists(f, f != "."
+            && !${references}.exists(owner, f == 'k:{"uid":"' + owner.uid + '"}'
+              && owner.kind == "Application" && owner.apiVersion.startsWith(${quote(`${APPLICATION_GROUP}/`)})))),
+          ${MANAGER})`,
+    },
+    {
+      name: 'controllers',
+      about: "A custom resource's own controller writes its status, or a key in its API group.",
+      cel:
+        custom.length === 0
+          ? '[]'
+          : cel`
+            variables.entries.map(e, ${isOfKind(custom).cel}
+              && !${BY_DEPLOYER.cel}
+              && has(e.fieldsV1) && ("f:status" in e.fieldsV1
+                || ${ownKey('f:annotations')}
+                || ${ownKey('f:labels')}),
+              ${MANAGER})`,
+    },
+  ];
+}
+
+/** As the function of this name in policy/attribution.ts, unrolled, since CEL has no recursion. */
+function holdsFieldOutside(fields: string, paths: readonly (readonly string[])[], depth = 1): string {
+  const heads = uniq(paths.flatMap((path) => path.slice(0, 1)));
+  const deeper = heads.flatMap((head) => {
+    const rests = paths.filter(([first]) => first === head).map((path) => path.slice(1));
+    if (rests.some((rest) => rest.length === 0)) return [];
+    const heldWhole = head === 'f:metadata' ? '' : `size(under${depth}) == 0 || `;
+    return `\n  || f == ${quote(head)} && (${heldWhole}${holdsFieldOutside(`under${depth}`, rests, depth + 1).replaceAll('\n', '\n  ')})`;
+  });
+  return `${fields}.exists(f, under${depth}, !(f in ${list(['.', ...heads].map(quote))})${deeper.join('')})`;
+}

@@ -1,0 +1,192 @@
+import {
+  auditTime,
+  BehaviorSubject,
+  distinctUntilChanged,
+  EMPTY,
+  first,
+  identity,
+  ignoreElements,
+  map,
+  merge,
+  mergeMap,
+  of,
+  retry,
+  shareReplay,
+  switchMap,
+  takeUntil,
+  takeWhile,
+  tap,
+  timer,
+  type Observable,
+} from 'rxjs';
+import { Notices } from '../webhook/notices.ts';
+import { Reviewer } from '../webhook/review.ts';
+import type { Config } from '../../config/schema.ts';
+import { inPhases } from '../controller/phases.ts';
+import { guardNamespace } from '../controller/pipeline.ts';
+import { createScope, type NamespaceScope, type ScopeOptions } from '../controller/scope.ts';
+import { messageOf } from '../../errors.ts';
+import type { Client, Connection } from '../../kube/client.ts';
+import { WatchHealth } from '../outcomes/watch-health.ts';
+import { GUARD_NAME } from '../../objects/objects.ts';
+import { configMapInformer } from '../../state/configmaps.ts';
+import type { Log } from '../reporting/log.ts';
+import { SECOND } from '../../time.ts';
+import type { Pending } from './pending.ts';
+import { Reporter, type SharedReporters } from './reporters.ts';
+
+/** What the namespaces of one process share. */
+export interface Process extends Pick<ScopeOptions, 'leadership' | 'discovery' | 'shared'> {
+  readonly client: Client;
+  readonly config$: BehaviorSubject<Config>;
+  readonly log: Log;
+  /** Whether it is known which namespaces are chosen. */
+  readonly seesChoice: () => boolean;
+  readonly reporters: SharedReporters;
+  /** The namespaces that are guarded now. */
+  readonly guarded: Map<string, Guarded>;
+  /** Those whose first reads, or whose last term, have not ended yet. */
+  readonly starting: Pending;
+  readonly draining: Pending;
+}
+
+export type Guarded = NamespaceScope & { readonly reviewer: Reviewer; readonly reporter: Reporter };
+
+// A reinstall or "kubectl replace --force" deletes the ConfigMap for a moment, and a guard that leaves stores its state.
+const TAKE_OVER_AFTER = 5 * SECOND;
+const START_OVER_AFTER = 10 * SECOND;
+
+/** Guards a namespace whenever it has no guard of its own, and leaves nothing behind when it is released. */
+export function serveNamespace(
+  namespace: string,
+  released$: Observable<unknown>,
+  process: Process,
+): Observable<unknown> {
+  const { client, shared, reporters, starting } = process;
+  const connection = { client, namespace };
+  const reporter = new Reporter(
+    namespace,
+    shared ? { ...reporters, logger: reporters.logger.child({ namespace }) } : reporters,
+  );
+  const health = new WatchHealth();
+  const ours$ =
+    shared && shared.home !== namespace
+      ? lacksOwnGuard(connection, health, process)
+      : new BehaviorSubject(true);
+
+  const isCovered = (): boolean => process.seesChoice() && health.problems.length === 0;
+
+  const phases$ = inPhases(
+    ours$.pipe(takeUntil(released$), shareReplay({ bufferSize: 1, refCount: true })),
+    (ours, end$) => (ours ? guardUntil(end$, { connection, reporter, isCovered }, process) : EMPTY),
+  );
+  starting.add(namespace);
+  const problems$ = health.outcomes().pipe(tap((outcome) => reporter.accept(outcome)));
+  return merge(problems$.pipe(takeUntil(released$)), phases$).pipe(
+    shared ? retry({ delay: (error) => pauseAfter(error, namespace, process) }) : identity,
+    tap({
+      complete: () => {
+        starting.delete(namespace);
+        reporter.close();
+      },
+    }),
+  );
+}
+
+/** A fault of the guard's own that one namespace sets off must not end the process. */
+function pauseAfter(error: unknown, namespace: string, { log, starting }: Process): Observable<unknown> {
+  starting.delete(namespace);
+  log.logger.error(
+    { event: 'namespace-failed', namespace },
+    `Restarting the watches of "${namespace}" after an error: ${messageOf(error)}`,
+  );
+  return timer(START_OVER_AFTER);
+}
+
+function lacksOwnGuard(
+  connection: Connection,
+  health: WatchHealth,
+  { starting, reporters }: Process,
+): Observable<boolean> {
+  const { namespace } = connection;
+  return health
+    .follow(
+      `ConfigMap ${GUARD_NAME}`,
+      configMapInformer(connection, GUARD_NAME, () => true),
+    )
+    .pipe(
+      tap(({ items }) => items?.length !== 0 && starting.delete(namespace)),
+      mergeMap(({ items }) => (items ? [items.length === 0] : [])),
+      distinctUntilChanged(),
+      switchMap((lacks, index) =>
+        lacks && index > 0 ? timer(TAKE_OVER_AFTER).pipe(map(() => true)) : of(lacks),
+      ),
+      distinctUntilChanged(),
+      tap(
+        (lacks) =>
+          lacks ||
+          reporters.logger.info(
+            { event: 'namespace-left', namespace },
+            `Leaving "${namespace}" to its own guard, since it has the ConfigMap ${GUARD_NAME}.`,
+          ),
+      ),
+    );
+}
+
+function guardUntil(
+  end$: Observable<unknown>,
+  { connection, reporter, isCovered }: Pick<Guarded, 'connection' | 'reporter' | 'isCovered'>,
+  process: Process,
+): Observable<unknown> {
+  const { config$, log, discovery, shared, guarded, starting, draining } = process;
+  const { namespace } = connection;
+  let released = false;
+  const leading$ = process.leadership.leading$.pipe(takeUntil(end$.pipe(tap(() => (released = true)))));
+  const leadership = { ...process.leadership, leading$ };
+  const scope = createScope({
+    connection,
+    config: config$.value,
+    leadership,
+    isCovered: () => !released && isCovered(),
+    storesState: !process.reporters.dryRun,
+    log,
+    discovery,
+    shared,
+  });
+
+  const notices = new Notices(
+    log,
+    () => scope.inputs.current.config.tag,
+    (notice) => guarded.has(namespace) && reporter.accept(notice),
+  );
+  guarded.set(namespace, Object.assign(scope, { reviewer: new Reviewer(scope, notices), reporter }));
+  reporter.open(scope);
+  draining.add(namespace);
+  if (shared) log.logger.info({ event: 'namespace-added', namespace }, `Guarding "${namespace}".`);
+
+  const release = (): void => {
+    guarded.delete(namespace);
+    draining.delete(namespace);
+    if (shared)
+      log.logger.info({ event: 'namespace-released', namespace }, `No longer guarding "${namespace}".`);
+    reporter.close();
+  };
+
+  const started$ = scope.health.changes$.pipe(
+    auditTime(0),
+    first(() => !scope.health.isStarting),
+    tap(() => starting.delete(namespace)),
+    ignoreElements(),
+  );
+  return merge(started$, guardNamespace(scope, config$)).pipe(
+    tap((outcome) => {
+      if (outcome.event === 'drained') draining.delete(namespace);
+      // A namespace that is going away breaks watches and writes, and none of that needs a person.
+      const lost = outcome.event === 'warning' && outcome.name === 'stop-incomplete';
+      if (!released || lost || outcome.event === 'notice') reporter.accept(outcome);
+    }),
+    // When the process stops instead, the watches go on for the webhook.
+    takeWhile((outcome) => !(released && outcome.event === 'drained')),
+    tap({ complete: release, error: release }),
+  );
+}

@@ -1,0 +1,52 @@
+import { from, mergeMap, tap, type Observable } from 'rxjs';
+import type { Destination } from '../reporting/alerts/receivers.ts';
+import type { Reload } from '../../config/file.ts';
+import type { Config } from '../../config/schema.ts';
+import { configWarnings } from '../../config/warnings.ts';
+import { status, type Outcome, type Report, type Status } from '../outcomes/outcome.ts';
+import type { Process } from './namespaces.ts';
+
+export interface Settings {
+  readonly config: Config;
+  readonly destinations: readonly Destination[];
+}
+
+/** Puts the first settings in force, and then each reload that is valid. */
+export function followSettings(
+  { settings, reloads$ }: { settings: Settings; reloads$: Observable<Reload<Settings>> },
+  { config$, reporters: { logger, metrics, alerts } }: Pick<Process, 'config$' | 'reporters'>,
+): Observable<Outcome | Status> {
+  const adopt = ({ config, destinations }: Settings): void => {
+    for (const warning of configWarnings(config, Date.now()))
+      logger.warn({ event: 'config-warning' }, warning);
+    for (const { label } of destinations) metrics.expectReceiver(label);
+    alerts.configure(destinations);
+  };
+  adopt(settings);
+  const putInForce = (reload: Reload<Settings>): void => {
+    if ('refused' in reload) return;
+    const { config } = reload.config;
+    adopt(reload.config);
+    config$.next(config);
+    logger.info(
+      { event: 'config-reloaded', mode: config.mode },
+      `Reloaded the configuration, in ${config.mode} mode.`,
+    );
+  };
+  // The receivers that heard of a refusal hear of its end before they are replaced.
+  return reloads$.pipe(
+    mergeMap((reload) => from(reloadOutcomes(reload)).pipe(tap({ complete: () => putInForce(reload) }))),
+  );
+}
+
+function reloadOutcomes(reload: Reload<unknown>): (Outcome | Status)[] {
+  const refusal: Report<'config-refused'> | undefined =
+    'refused' in reload
+      ? {
+          type: 'config-refused',
+          summary: `The guard refused the new configuration, and still uses the last valid one: ${reload.refused}`,
+          next: 'Fix the configuration before the pod restarts, since the guard cannot start with it. To test it: annotation-guard check -c FILE',
+        }
+      : undefined;
+  return [{ event: 'reload', accepted: !refusal }, status('configuration', [refusal])];
+}

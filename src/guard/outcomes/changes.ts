@@ -1,0 +1,63 @@
+import { ruleOf, type Judgement } from '../../policy/judge.ts';
+import { objectId, objectLabel, type Subject } from '../../objects/subject.ts';
+import type { JournalEntry } from '../../state/journal.ts';
+import { isoTime } from '../../time.ts';
+import type { Outcome } from './outcome.ts';
+import { describeKeys, describeWriters, explainCommand, guardCommand, reportOn } from './reports.ts';
+
+/** A key that the guard acts on. One that it restores has no verdict. */
+export type ChangedKey = Pick<Judgement, 'annotation'> & Partial<Judgement>;
+
+export function journalKeys(changes: readonly ChangedKey[]): JournalEntry['keys'] {
+  return changes.map(({ annotation: { key, value, writers }, decision }) => ({
+    key,
+    value,
+    rule: decision && (ruleOf(decision)?.name ?? 'unlisted'),
+    writers: [...writers],
+  }));
+}
+
+export function changeNotice(
+  action: JournalEntry['action'],
+  subject: Subject,
+  changes: readonly ChangedKey[],
+  {
+    now,
+    detail,
+    resourceVersion,
+    latency,
+  }: { now: number; detail?: string; resourceVersion?: string; latency?: number },
+): Outcome {
+  const annotations = changes.map(({ annotation }) => annotation);
+  const [keys, object] = [describeKeys(annotations), objectLabel(subject)];
+  const [happened, next] = {
+    removed: () => [
+      `Removed ${keys} from ${object}, written by ${describeWriters(annotations)}.`,
+      `To put the keys back: ${guardCommand(subject, 'undo')}`,
+    ],
+    tagged: () => [
+      `Asked the owner of ${object} to ignore ${keys}, written by ${describeWriters(annotations)}.`,
+      `If the owner's settings are kept in Git, add the key there too. Details: ${explainCommand(subject)}`,
+    ],
+    restored: () => [
+      `Restored ${keys} on ${object}.`,
+      `To delete a key on purpose, first run: ${guardCommand(subject, 'exempt', '--key', annotations[0]?.key ?? '')}`,
+    ],
+  }[action]() as [string, string];
+  return {
+    event: 'notice',
+    report: reportOn(action, subject, annotations, {
+      summary: detail ? `${happened} ${detail}` : happened,
+      next,
+    }),
+    entry: {
+      time: isoTime(now),
+      action,
+      object: objectId(subject),
+      uid: subject.uid,
+      resourceVersion,
+      keys: journalKeys(changes),
+    },
+    latency,
+  };
+}

@@ -1,0 +1,153 @@
+import { uniq } from 'es-toolkit';
+import { messageOf } from '../../errors.ts';
+import type { TagTargets } from '../../tools/owners/owner.ts';
+import { remedyForLoss } from '../../tools/owners/remedies.ts';
+import type { Loss } from '../../policy/preserve.ts';
+import { objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
+import { risksOfKeys } from '../../diagnosis/assess.ts';
+import type { Effect } from '../../diagnosis/risk.ts';
+import type { Fight } from '../../state/stored.ts';
+import { isoSeconds } from '../../time.ts';
+import type { ObjectReference, Report, ReportType, Status } from './outcome.ts';
+import {
+  describeKeys,
+  describeLoss,
+  describeWriters,
+  explainCommand,
+  guardCommand,
+  lastingFix,
+  reportOn,
+  withoutQuotes,
+} from './reports.ts';
+
+/** A key that stays as it is, although the configuration wants otherwise or wants to hear of it. */
+export interface Left {
+  readonly type: 'polluted' | 'foreign' | 'tag-failed' | 'lost';
+  readonly annotation: Annotation;
+  readonly why: string;
+}
+
+export interface KeyFight {
+  readonly annotation: Annotation;
+  readonly fight: Fight;
+  /** Whether the guard is the side that puts the key back. */
+  readonly preserved: boolean;
+}
+
+const HARMS: readonly Effect[] = ['recreate', 'restart', 'lost'];
+
+export function objectConditions(
+  subject: Subject,
+  { left, fights, loss }: { left: readonly Left[]; fights: readonly KeyFight[]; loss?: Loss },
+  targets: TagTargets,
+): Status['reports'] {
+  const of = (type: Left['type']): Left[] => left.filter((each) => each.type === type);
+  return [
+    fightReport(subject, fights, targets),
+    ...(['polluted', 'foreign', 'tag-failed'] as const).map((type) =>
+      leftReport(type, subject, of(type), targets),
+    ),
+    lossReport(subject, loss, of('lost'), targets),
+  ];
+}
+
+export function patchFailed(
+  subject: Subject,
+  annotations: readonly Annotation[],
+  error: unknown,
+): Report<'patch-failed'> {
+  return reportOn('patch-failed', subject, annotations, {
+    summary: `The guard could not change ${describeKeys(annotations)} on ${objectLabel(subject)}: ${withoutQuotes(messageOf(error))}`,
+    next: 'The guard keeps trying. If a policy denies the patch, exempt the ServiceAccount from it.',
+    see: 'log',
+  });
+}
+
+/** It uses nothing of the object but its name, since the rest may be what failed. */
+export function reconcileFailed({ type, name, uid }: ObjectReference): Report<'patch-failed'> {
+  return {
+    type: 'patch-failed',
+    object: { type, name, uid },
+    summary: `The guard cannot process ${objectLabel({ type, name })}, and leaves it as it is. Other objects are not affected.`,
+    next: `The guard's log has the reason, under "reconcile-failed". Please report it, with the object's managedFields.`,
+    see: 'log',
+  };
+}
+
+const CAUSES: Record<Fight['cause'], string> = {
+  returns: 'it keeps coming back',
+  present: 'it comes back so fast that it is present most of the time',
+  recreated: 'its owner recreated the object with the key on it',
+  admission: "an admission webhook or policy adds it back to the guard's own patch",
+};
+
+function describeStance({ stance, until = 0 }: Fight): string {
+  return {
+    hold: `The guard leaves the key alone until ${isoSeconds(until)}, then tries once more.`,
+    probe: 'The guard has waited, and has now tried once more.',
+    persist: 'The guard keeps removing it, at most once a second.',
+    tag: "The guard now uses the owner's setting to ignore the key.",
+  }[stance];
+}
+
+function fightReport(
+  subject: Subject,
+  fights: readonly KeyFight[],
+  targets: TagTargets,
+): Report<'fight'> | undefined {
+  const [first] = fights;
+  if (!first) return undefined;
+  const annotations = fights.map(({ annotation }) => annotation);
+  const about = `Fight over ${describeKeys(annotations)} on ${objectLabel(subject)}`;
+  if (first.preserved) {
+    return reportOn('fight', subject, annotations, {
+      summary: `${about}: something keeps deleting it. ${describeStance(first.fight)}`,
+      next: `${remedyForLoss({ subject, annotation: first.annotation, targets }).text} Details: ${explainCommand(subject)}`,
+    });
+  }
+  const risks = risksOfKeys(subject, annotations, { targets });
+  const [risk] = risks;
+  return reportOn('fight', subject, annotations, {
+    summary: `${about}, written by ${describeWriters(annotations)}: ${CAUSES[first.fight.cause]}. ${describeStance(first.fight)}${risk ? ` ${risk.reason}` : ''}`,
+    next: lastingFix(subject, annotations, targets, risks),
+    effect: risk?.effect,
+  });
+}
+
+function leftReport<Type extends ReportType>(
+  type: Type,
+  subject: Subject,
+  left: readonly Left[],
+  targets: TagTargets,
+): Report<Type> | undefined {
+  const annotations = left.map(({ annotation }) => annotation);
+  if (annotations.length === 0) return undefined;
+  const risks = risksOfKeys(subject, annotations, { targets });
+  const [risk] = risks;
+  const reasons = [...uniq(left.map(({ why }) => why)).slice(0, 3), ...(risk ? [risk.reason] : [])];
+  return reportOn(type, subject, annotations, {
+    summary: `${objectLabel(subject)} has ${describeKeys(annotations)}, written by ${describeWriters(annotations)}. ${reasons.join(' ')}`,
+    next:
+      type === 'foreign' && !risk
+        ? `If the key belongs there, add it to "allow". If not, name it in a rule. Details: ${explainCommand(subject)}`
+        : lastingFix(subject, annotations, targets, risks),
+    effect: risk?.effect,
+    severity: risk && HARMS.includes(risk.effect) ? 'warning' : undefined,
+  });
+}
+
+function lossReport(
+  subject: Subject,
+  loss: Loss | undefined,
+  left: readonly Left[],
+  targets: TagTargets,
+): Report<'lost'> | undefined {
+  const [first] = left;
+  if (!loss || !first) return undefined;
+  const annotations = left.map(({ annotation }) => annotation);
+  const fix = remedyForLoss({ subject, annotation: first.annotation, targets }).text;
+  return reportOn('lost', subject, annotations, {
+    summary: `${objectLabel(subject)} has lost ${describeKeys(annotations)}. ${describeLoss(subject, loss)} ${first.why}`,
+    next: `${fix} If it was deleted on purpose: ${guardCommand(subject, 'exempt', '--key', first.annotation.key)}`,
+  });
+}

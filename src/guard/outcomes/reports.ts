@@ -1,0 +1,95 @@
+/** Puts what happened to an object into words. Nothing here reads an annotation's value into a report. */
+import { uniq } from 'es-toolkit';
+import type { Report, ReportType } from './outcome.ts';
+import type { TagTargets } from '../../tools/owners/owner.ts';
+import { ownerOf } from '../../tools/owners/registry.ts';
+import type { Loss } from '../../policy/preserve.ts';
+import { objectId, objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
+import { risksOfKeys } from '../../diagnosis/assess.ts';
+import { remedyForKey, remedyLine } from '../../diagnosis/remedy.ts';
+import { shellCommand } from '../../text/escape.ts';
+import { shortList, truncate } from '../../text/phrases.ts';
+
+// An alert's next step is cut at 2,000 characters, and the command comes last.
+const MOST_REMEDY = 1200;
+
+export function guardCommand(subject: Subject, command: string, ...rest: string[]): string {
+  const object = subject.type.group.includes('.') ? objectId(subject) : objectLabel(subject);
+  return shellCommand('annotation-guard', command, '-n', subject.namespace, object, ...rest);
+}
+
+/** Put it last in a report: the `Reporter` appends the flags that name the guard's configuration. */
+export function explainCommand(subject: Subject): string {
+  return guardCommand(subject, 'explain');
+}
+
+export function writersOf(annotations: readonly Annotation[]): string[] {
+  return uniq(annotations.flatMap(({ writers }) => writers));
+}
+
+export function describeWriters(annotations: readonly Annotation[]): string {
+  const managers = shortList(writersOf(annotations).map((writer) => `"${writer}"`));
+  const tools = shortList(uniq(annotations.flatMap(({ known }) => known?.tool ?? [])));
+  if (!managers) return tools ? `an unknown writer (probably ${tools})` : 'an unknown writer';
+  return tools ? `${managers} (${tools})` : managers;
+}
+
+export function describeKeys(annotations: readonly Annotation[]): string {
+  return shortList(
+    annotations.map(({ key, location }) => (location === 'template' ? `${key} (pod template)` : key)),
+  );
+}
+
+export function reportOn<Type extends ReportType>(
+  type: Type,
+  subject: Subject,
+  annotations: readonly Annotation[],
+  words: Pick<Report, 'summary' | 'next' | 'see' | 'user' | 'effect' | 'severity'>,
+): Report<Type> {
+  return {
+    type,
+    object: { type: subject.type, name: subject.name, uid: subject.uid },
+    keys: annotations.map(({ key }) => key),
+    writers: writersOf(annotations),
+    owner: ownerOf(subject)?.id ?? subject.owners[0],
+    ...words,
+  };
+}
+
+/** The remedy that `scan` prints for the worst of these keys, without the commands, which can hold values. */
+export function lastingFix(
+  subject: Subject,
+  annotations: readonly Annotation[],
+  targets: TagTargets,
+  [risk] = risksOfKeys(subject, annotations, { targets }),
+): string {
+  const [annotation] = annotations;
+  const remedy = risk?.remedy ?? (annotation ? remedyForKey({ subject, targets }, annotation, 'fight') : []);
+  return `${truncate(remedyLine({ remedy }), MOST_REMEDY)} Details: ${explainCommand(subject)}`.trim();
+}
+
+/** Deleting a key leaves no entry in managedFields, so only admission can name who did it. */
+export function guessRemover(subject: Subject): string {
+  const guess = ownerOf(subject)?.name ?? (subject.owners[0] && `"${subject.owners[0]}"`);
+  return `Who removed it is unknown${guess ? `; it may be the object's owner, ${guess}` : ''}.`;
+}
+
+export function describeLoss(subject: Subject, loss: Loss): string {
+  return `${guessRemover(subject)}${describeWiped(loss)}`;
+}
+
+export function describeWiped({ labels, finalizers }: Loss): string {
+  const wiped = [
+    labels.length > 0 && `the labels ${shortList(labels)}`,
+    finalizers.length > 0 && `the finalizers ${shortList(finalizers)}`,
+  ].filter(Boolean);
+  return wiped.length > 0 ? ` Also deleted, and not restored: ${wiped.join('; ')}.` : '';
+}
+
+/** A policy's or a validation's own words can quote a value, and this text goes into alerts. */
+export function withoutQuotes(message: string): string {
+  return message.replace(
+    /(denied (?:the )?request|is invalid|is forbidden)\b.*/s,
+    "$1. The guard's log has the reason.",
+  );
+}

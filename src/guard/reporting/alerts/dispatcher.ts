@@ -1,0 +1,165 @@
+import { groupBy } from 'es-toolkit';
+import type { Logger } from 'pino';
+import { ignoreElements, interval, lastValueFrom, tap, type Observable, type Subscription } from 'rxjs';
+import { endOf } from '../../outcomes/endings.ts';
+import { SEVERITIES, severityOf, type Condition, type Outcome, type Report } from '../../outcomes/outcome.ts';
+import { objectId } from '../../../objects/subject.ts';
+import { count } from '../../../text/phrases.ts';
+import { MINUTE, SECOND } from '../../../time.ts';
+import { toAlert, type Alert } from './alert.ts';
+import { Channel, type Delivery, type Post } from './channel.ts';
+import { describeReply, post } from './post.ts';
+import { MOST_QUEUED } from './queue.ts';
+import { wants } from './receiver.ts';
+import type { Destination } from './receivers.ts';
+
+interface Route extends Destination {
+  readonly identity: string;
+  readonly channel: Channel;
+  readonly subscription: Subscription;
+}
+
+export type OnDelivery = (receiver: string, delivery: Delivery, alerts: number) => void;
+
+const RESEND_EVERY = MINUTE;
+const FLUSH_FOR = 3 * SECOND;
+const SUPERSEDED = 'an alert of a higher severity has taken its place';
+
+/** Hands each outcome to the receivers that want it. Each has its own queue, so none can hold up another. */
+export class Dispatcher {
+  private routes: Route[] = [];
+  private readonly firing = new Map<string, Condition & { namespace: string }>();
+
+  constructor(
+    private readonly home: string,
+    private readonly log: Logger,
+    private readonly onDelivery: OnDelivery,
+    private readonly transport: Post = post,
+  ) {}
+
+  /** A receiver that has not changed keeps its queue. A new one is told what is firing. */
+  configure(destinations: readonly Destination[]): void {
+    const before = this.routes;
+    this.routes = destinations.map((destination) => {
+      const identity = JSON.stringify([destination.label, destination.receiver]);
+      return before.find((route) => route.identity === identity) ?? this.open(destination, identity);
+    });
+    void this.close(before.filter((route) => !this.routes.includes(route)));
+    this.repeatFiring(this.routes.filter((route) => !before.includes(route)));
+  }
+
+  accept(outcome: Outcome, namespace = this.home): void {
+    if (outcome.event === 'notice' && this.routes.length > 0) {
+      const { report } = outcome;
+      const scope = report.object ? objectId(report.object) : '';
+      return this.offer(this.routes, 'notice', { namespace, report, scope, since: Date.now() });
+    }
+    if (!('scope' in outcome)) return;
+    const { event, report, scope } = outcome;
+    const condition = { ...outcome, namespace };
+    const key = `${namespace} ${report.type} ${scope}`;
+    const earlier = this.firing.get(key);
+    if (event === 'firing' || event === 'changed') this.firing.set(key, condition);
+    else this.firing.delete(key);
+
+    if (event === 'withdrawn') return;
+    if (event !== 'changed') return this.offer(this.routes, event, condition);
+    // To Alertmanager, another severity is another alert.
+    const rose = earlier !== undefined && severityOf(earlier.report) !== severityOf(report);
+    if (rose) this.offer(this.forgetful(), 'resolved', { ...earlier, report: endOf(earlier, SUPERSEDED) });
+    // A new key is news to everyone. New words about the same keys only update what Alertmanager shows.
+    this.offer(
+      rose || gainsKey(earlier?.report, report) ? this.routes : this.forgetful(),
+      'firing',
+      condition,
+    );
+  }
+
+  resending(): Observable<never> {
+    return interval(RESEND_EVERY).pipe(
+      tap(() => this.repeatFiring(this.forgetful())),
+      ignoreElements(),
+    );
+  }
+
+  async close(routes = this.routes): Promise<void> {
+    await Promise.all(
+      routes.map(({ subscription, channel }) => {
+        subscription.unsubscribe();
+        return lastValueFrom(channel.flush(FLUSH_FOR), { defaultValue: undefined });
+      }),
+    );
+  }
+
+  private forgetful(): Route[] {
+    return this.routes.filter(({ endpoint }) => endpoint.forgets);
+  }
+
+  private repeatFiring(routes: readonly Route[]): void {
+    if (routes.length === 0) return;
+    const rank = ({ report }: Condition): number => SEVERITIES.indexOf(severityOf(report));
+    // Conditions can outnumber a queue. Namespaces take turns, and the same ones are left out each time, so none flaps.
+    const ranked = Object.values(
+      groupBy([...this.firing.values()], (each) => `${rank(each)} ${each.namespace}`),
+    )
+      .flatMap((peers) => peers.map((condition, place) => ({ condition, place })))
+      .sort((one, other) => rank(other.condition) - rank(one.condition) || one.place - other.place)
+      .map(({ condition }) => condition);
+    for (const route of routes) {
+      const wanted = ranked.filter(({ report }) => wants(route.receiver, report));
+      for (const condition of wanted.slice(0, MOST_QUEUED)) this.offer([route], 'firing', condition);
+      if (wanted.length > MOST_QUEUED) route.channel.overflow(wanted.length - MOST_QUEUED);
+    }
+  }
+
+  private offer(
+    routes: readonly Route[],
+    status: Alert['status'],
+    { namespace, report, scope, since }: { namespace: string; report: Report; scope: string; since: number },
+  ): void {
+    let alert: Alert | undefined;
+    for (const { receiver, channel } of routes) {
+      if (wants(receiver, report))
+        channel.offer((alert ??= toAlert(namespace, status, report, scope, since)));
+    }
+  }
+
+  private open(destination: Destination, identity: string): Route {
+    const { label, endpoint } = destination;
+    const logDelivery = deliveryLog(this.log, label);
+    const channel = new Channel(endpoint, this.transport, (delivery, alerts) => {
+      this.onDelivery(label, delivery, alerts);
+      logDelivery(delivery, alerts);
+    });
+    return { ...destination, identity, channel, subscription: channel.run().subscribe() };
+  }
+}
+
+function gainsKey(before: Report | undefined, after: Report): boolean {
+  const known = new Set(before?.keys);
+  return after.keys?.some((key) => !known.has(key)) ?? false;
+}
+
+/** Logs each trouble of a receiver once, until a message gets through. */
+function deliveryLog(log: Logger, receiver: string): (delivery: Delivery, alerts: number) => void {
+  const logged = new Set<string>();
+  let failing = false;
+  return (delivery, alerts) => {
+    const { result, detail } = delivery;
+    if (result === 'delivered') {
+      if (failing) log.info({ event: 'delivery-restored', receiver }, `Receiver ${receiver} works again.`);
+      failing = false;
+      return logged.clear();
+    }
+    if (logged.has(detail)) return;
+    logged.add(detail);
+    if (result === 'dropped')
+      return log.warn({ event: 'alerts-dropped', receiver }, `Dropping alerts for ${receiver}: ${detail}.`);
+    failing = true;
+    const fate = result === 'retry' ? 'The guard keeps trying.' : `Dropped ${count(alerts, 'alert')}.`;
+    log.warn(
+      { event: 'delivery-failed', receiver },
+      `Receiver ${receiver} failed: ${describeReply(delivery)} ${fate}`,
+    );
+  };
+}

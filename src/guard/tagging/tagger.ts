@@ -1,0 +1,246 @@
+import { createHash } from 'node:crypto';
+import { messageOf, UserError } from '../../errors.ts';
+import type { Client } from '../../kube/client.ts';
+import { discoverOrFail } from '../../kube/discovery.ts';
+import { hasStatus } from '../../kube/errors.ts';
+import { ResourceClient } from '../../kube/resource-client.ts';
+import type { Emit } from '../outcomes/outcome.ts';
+import { withoutQuotes } from '../outcomes/reports.ts';
+import type { Setting } from '../../tools/owners/owner.ts';
+import { settingId, type TagStatus } from '../../tools/owners/tags.ts';
+import { fieldPath } from '../../objects/attribution.ts';
+import { nest, valueAt, type KubeObject } from '../../objects/objects.ts';
+import type { NamespaceState } from '../../state/namespace-state.ts';
+import { tagId, type TagRecord } from '../../state/stored.ts';
+import { OperatorPods } from './operator-pods.ts';
+import { SECOND } from '../../time.ts';
+
+export const TAG_RECHECK = 5 * SECOND;
+// An adopted value that keeps changing would otherwise keep the owner reconciling.
+export const REWRITE_INTERVAL = 30 * SECOND;
+const ATTEMPTS = 5;
+
+export interface Tagging {
+  readonly statuses: Map<string, TagStatus>;
+  /** The keys that this call added or changed. */
+  readonly written: ReadonlySet<string>;
+}
+
+export interface Terms {
+  /** The control ConfigMap's `resumed`: a `resume` lets the guard write a reverted tag again. */
+  readonly resumed: string;
+  readonly mayWrite: () => Promise<boolean>;
+  readonly emit: Emit;
+}
+
+const digest = (value: string): string => createHash('sha256').update(value).digest('hex').slice(0, 16);
+
+/** Keeps one owner's setting: adds keys to it, and knows whether they are in force. */
+export class Tagger {
+  readonly id: string;
+  readonly label: string;
+  private resources?: ResourceClient;
+  private view?: { target: KubeObject; entries: Map<string, string>; at: number };
+  private failure?: { reason: string; at: number };
+  private writtenAt = -Infinity;
+  private readonly pods?: OperatorPods;
+  /** When each key was seen to leave the setting, until an object's own report says so. */
+  private readonly reverts = new Map<string, number>();
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly setting: Setting,
+    private readonly client: Client,
+    private readonly state: Pick<NamespaceState, 'tags' | 'changed'>,
+  ) {
+    this.id = settingId(setting);
+    this.pods = setting.readAtStartBy && new OperatorPods(client, setting.namespace, setting.readAtStartBy);
+    this.label = `${setting.path.join('.')} of ${setting.kind} ${setting.namespace}/${setting.name}`;
+  }
+
+  records(): TagRecord[] {
+    return [...this.state.tags.values()].filter(({ setting }) => setting === this.id);
+  }
+
+  /** Calls take turns, since many objects share one setting. With nothing wanted, it only reads. */
+  ensure(wanted: ReadonlyMap<string, string>, terms: Terms): Promise<Tagging> {
+    const result = this.turn.then(async () => {
+      const written = this.isFresh(this.failure) ? [] : await this.attempt(wanted, terms);
+      for (const key of wanted.keys()) this.reverts.delete(key);
+      return {
+        written: new Set(written),
+        statuses: new Map([...wanted].map(([key, value]) => [key, this.status(key, value)])),
+      };
+    });
+    this.turn = result;
+    return result;
+  }
+
+  /** A read may be reused for a while, unless this is called. */
+  expire(): void {
+    this.view &&= { ...this.view, at: -Infinity };
+  }
+
+  /** The reverted keys that no object holds. An object that holds one has had a recheck's time to ask. */
+  unclaimedReverts(resumed: string): string[] {
+    return this.records()
+      .filter(
+        ({ key, changedAt, resumed: since }) =>
+          changedAt === 0 &&
+          since === resumed &&
+          performance.now() - (this.reverts.get(key) ?? Infinity) >= TAG_RECHECK,
+      )
+      .map(({ key }) => key);
+  }
+
+  /** `value` is the one on the object, where that is known. */
+  status(key: string, value?: string): TagStatus {
+    const record = this.state.tags.get(tagId({ setting: this.id, key }));
+    const stored = this.view?.entries.get(key);
+    if (!record || stored === undefined) {
+      const reverted = `something, most likely a sync from Git, removed the key from ${this.label}. Add it in Git, or run "resume" to make the guard write it once more`;
+      return {
+        status: 'cannot-tag',
+        reason: this.failure?.reason ?? (record ? reverted : 'the guard may not write now'),
+      };
+    }
+    if (this.setting.effect === 'adopts') {
+      return value === undefined || value === stored || record.wrote === digest(stored)
+        ? { status: 'adopted', reason: `the key is declared in ${this.label}` }
+        : { status: 'cannot-tag', reason: `someone has declared another value in ${this.label}` };
+    }
+    if (record.inForce) return { status: 'tagged', reason: `the key is in ${this.label}` };
+    const wait = this.pods?.problem ?? 'the operator reads that only when it starts';
+    return { status: 'pending', reason: `the key is in ${this.label}, but ${wait}` };
+  }
+
+  private isFresh(reading: { at: number } | undefined): boolean {
+    return reading !== undefined && performance.now() - reading.at < TAG_RECHECK;
+  }
+
+  private async attempt(wanted: ReadonlyMap<string, string>, terms: Terms): Promise<string[]> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const written = await this.reconcile(wanted, terms);
+        this.failure = undefined;
+        return written;
+      } catch (error) {
+        this.expire();
+        if (hasStatus(error, 409) && attempt < ATTEMPTS) continue;
+        this.resources = undefined;
+        const reason = withoutQuotes(messageOf(error)).replace(/\.$/, '');
+        if (reason !== this.failure?.reason)
+          terms.emit({
+            event: 'warning',
+            name: 'tag-refused',
+            fields: { setting: this.id },
+            message: messageOf(error),
+          });
+        this.failure = { reason, at: performance.now() };
+        return [];
+      }
+    }
+  }
+
+  private async reconcile(wanted: ReadonlyMap<string, string>, terms: Terms): Promise<string[]> {
+    const { kind, namespace, name, path } = this.setting;
+    const resources = (this.resources ??= new ResourceClient(
+      this.client,
+      await discoverOrFail(this.client, kind),
+      namespace,
+    ));
+    const cached = this.isFresh(this.view) ? this.view?.target : undefined;
+    let target = cached ?? (await resources.get(name));
+    if (this.setting.effect === 'adopts') this.forgetIfReplaced(target);
+    if (!target) {
+      this.view = undefined;
+      throw new UserError(`${kind} ${namespace}/${name} does not exist. Check "tag" in the configuration.`);
+    }
+
+    const needed = this.entriesToWrite(target, wanted, terms.resumed);
+    const changes = needed.size > 0 && (await terms.mayWrite()) ? needed : new Map<string, string>();
+    if (changes.size > 0) {
+      const body = nest(path, this.setting.adding(target, changes));
+      target = await resources.patchAt(name, target.metadata.resourceVersion ?? '', body);
+      const stored = this.setting.entries(target);
+      if ([...changes.keys()].some((key) => !stored.has(key))) {
+        throw new UserError(
+          `the API server dropped the key from ${this.label}. Its CRD is too old for that field.`,
+        );
+      }
+      this.writtenAt = performance.now();
+    }
+    if (target !== cached)
+      this.view = { target, entries: this.setting.entries(target), at: performance.now() };
+    const news = this.updateRecords(target, wanted, changes, terms.resumed);
+    if (news || target !== cached) await this.checkRestart(changes.size > 0);
+    return [...changes.keys()];
+  }
+
+  /** A key that went with its resource was not reverted. */
+  private forgetIfReplaced(target: KubeObject | undefined): void {
+    if (target && (!this.view || this.view.target.metadata.uid === target.metadata.uid)) return;
+    const records = this.records();
+    for (const record of records) this.state.tags.delete(tagId(record));
+    if (records.length > 0) this.state.changed(false);
+  }
+
+  private entriesToWrite(
+    target: KubeObject,
+    wanted: ReadonlyMap<string, string>,
+    resumed: string,
+  ): Map<string, string> {
+    const present = this.setting.entries(target);
+    const mayRewrite =
+      this.setting.effect === 'adopts' && performance.now() - this.writtenAt >= REWRITE_INTERVAL;
+    const needed = [...wanted].filter(([key, value]) => {
+      const record = this.state.tags.get(tagId({ setting: this.id, key }));
+      const stored = present.get(key);
+      if (stored === undefined) return !record || (resumed !== '' && resumed !== record.resumed);
+      return mayRewrite && stored !== value && record?.wrote === digest(stored);
+    });
+    return new Map(needed);
+  }
+
+  private updateRecords(
+    target: KubeObject,
+    wanted: ReadonlyMap<string, string>,
+    written: ReadonlyMap<string, string>,
+    resumed: string,
+  ): boolean {
+    const present = this.setting.entries(target);
+    let news = false;
+    for (const key of new Set([...wanted.keys(), ...this.records().map((record) => record.key)])) {
+      const id = tagId({ setting: this.id, key });
+      const record = this.state.tags.get(id);
+      const value = written.get(key);
+      const wasListed = Boolean(record?.changedAt);
+      if (value === undefined && present.has(key) === wasListed) continue;
+      const changedAt = present.has(key) ? lastChange(target, this.setting.path) : 0;
+      if (changedAt === 0) this.reverts.set(key, performance.now());
+      const wrote = value === undefined ? undefined : digest(value);
+      this.state.tags.set(id, { setting: this.id, key, changedAt, wrote, inForce: false, resumed });
+      news = true;
+    }
+    if (news) this.state.changed(true);
+    return news;
+  }
+
+  private async checkRestart(justWritten: boolean): Promise<void> {
+    const pending = this.records().filter(({ changedAt, inForce }) => changedAt > 0 && !inForce);
+    if (!this.pods || pending.length === 0) return;
+    await this.pods.read(justWritten);
+    for (const record of pending) {
+      record.inForce = this.pods.allStartedAfter(record.changedAt);
+      if (record.inForce) this.state.changed(true);
+    }
+  }
+}
+
+/** The latest time at which the field can have changed, by the API server's clock where it says. */
+function lastChange({ metadata }: KubeObject, path: readonly string[]): number {
+  const times = (metadata.managedFields ?? [])
+    .filter(({ fieldsV1 }) => valueAt(fieldsV1, fieldPath(path)) !== undefined)
+    .map(({ time = '' }) => Date.parse(time));
+  return Math.max(0, ...times) || Date.now();
+}

@@ -1,0 +1,193 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { uniq } from 'es-toolkit';
+import { timer } from 'rxjs';
+import * as z from 'zod';
+import type { NamespaceScope } from '../controller/scope.ts';
+import type { AdmissionResult } from '../outcomes/outcome.ts';
+import { readSubject } from '../../tools/owners/registry.ts';
+import { writeGate, type Refusal, type Stops } from '../../policy/gate.ts';
+import { isUnlistedRemoval } from '../../policy/judge.ts';
+import { findBuiltIn, qualifiedKind } from '../../objects/kinds.ts';
+import {
+  ANNOTATION_BYTES,
+  annotationsPath,
+  GUARD_NAME,
+  textAt,
+  valueAt,
+  type KubeObject,
+} from '../../objects/objects.ts';
+import { objectId, type Subject } from '../../objects/subject.ts';
+import { isOwnConfigMap } from '../../state/configmaps.ts';
+import { StopState } from '../../state/stops.ts';
+import { SECOND } from '../../time.ts';
+import { Notices, warningsFor } from './notices.ts';
+import { repair, type Operation } from './repair.ts';
+import { judgeWrite, type ReviewedWrite, type WriteVerdicts } from './verdicts.ts';
+
+// Checked in place: a parsed copy could differ from what the API server applies the patch to.
+const kubeObject = z.custom<KubeObject>((value) => valueAt(value, ['metadata']) instanceof Object).nullish();
+
+export const reviewSchema = z.object({
+  apiVersion: z.literal('admission.k8s.io/v1'),
+  request: z.object({
+    uid: z.string(),
+    operation: z.string(),
+    kind: z.object({ group: z.string().default(''), kind: z.string() }),
+    namespace: z.string().optional(),
+    subResource: z.string().default(''),
+    userInfo: z.object({ username: z.string().default('unknown') }).prefault({}),
+    dryRun: z.boolean().nullish(),
+    options: z.unknown().optional(),
+    object: kubeObject,
+    oldObject: kubeObject,
+  }),
+});
+
+export type ReviewRequest = z.output<typeof reviewSchema>['request'];
+
+export interface Answer {
+  readonly result: AdmissionResult;
+  readonly patch?: Operation[];
+  readonly warnings?: string[];
+}
+
+export const PASS: Answer = { result: 'passed' };
+
+// A reader of the log takes far less. The writer waits for this only until the log is known to be stalled.
+const LOG_WITHIN = 250;
+
+/** Decides what to take out of a write. There is no answer that denies it. */
+export class Reviewer {
+  /** This replica's own count, in memory only, since a review must change no stored state. */
+  private readonly ownStops = new StopState();
+
+  constructor(
+    private readonly scope: Pick<NamespaceScope, 'cache' | 'inputs' | 'state' | 'shared'>,
+    private readonly notices: Notices,
+  ) {}
+
+  async review(request: ReviewRequest): Promise<Answer> {
+    const { object, oldObject, userInfo, subResource } = request;
+    const type = this.scope.cache.resourceOf(request.kind);
+    if (!type || !object || !oldObject || !this.concerns(request)) return PASS;
+    const [stored, written] = [readSubject(type, oldObject), readSubject(type, object)];
+    if (isOwnConfigMap(stored) || isOutdated(written, stored)) return PASS;
+
+    const write = { stored, written, subResource, user: userInfo.username };
+    let verdicts = judgeWrite(write, this.scope.inputs.current, Date.now());
+    // `undo` and `exempt` store their exemption a moment before this write, and the watch may not have brought it.
+    const byUndo = verdicts.stopped.length > 0 && textAt(request.options, ['fieldManager']) === GUARD_NAME;
+    if (byUndo || verdicts.held.length > 0) {
+      const confirmed = this.scope.inputs.confirmControl(performance.now());
+      if (!(await Promise.race([confirmed, sleep(SECOND, false, { ref: false })]))) return PASS;
+      verdicts = judgeWrite(write, this.scope.inputs.current, Date.now());
+    }
+    if (verdicts.stopped.length === 0 && !verdicts.loss) return PASS;
+    return this.answer(request, write, verdicts, { object, oldObject });
+  }
+
+  private concerns({ operation, namespace, kind, subResource, userInfo }: ReviewRequest): boolean {
+    // The status subresource of a custom resource discards metadata. Those of the built-in kinds store it.
+    const storesMetadata =
+      subResource === '' || (subResource === 'status' && findBuiltIn(qualifiedKind(kind)) !== undefined);
+    return (
+      operation === 'UPDATE' &&
+      storesMetadata &&
+      userInfo.username !== `system:serviceaccount:${this.scope.shared?.home ?? namespace}:${GUARD_NAME}`
+    );
+  }
+
+  private async answer(
+    request: ReviewRequest,
+    write: ReviewedWrite,
+    judged: WriteVerdicts,
+    objects: Objects,
+  ): Promise<Answer> {
+    const refusal = this.refusal(write, false, this.scope.state.knownStops);
+    if (refusal === 'terminating') return PASS;
+    const verdicts = refusal ? judged : this.withinLimit(write, judged, request.dryRun ?? false);
+    const audited = refusal === 'audit' && verdicts.stopped.length + verdicts.held.length > 0;
+    let patch = refusal ? undefined : patchFor(request, objects, verdicts);
+
+    if (!request.dryRun) {
+      if (patch && !(await this.recordPrevention(write, verdicts))) patch = undefined;
+      if (audited) this.notices.wouldPrevent(write, verdicts.stopped);
+      this.notices.deletion(write, verdicts, patch !== undefined);
+    }
+    if (audited) return { result: 'audited', warnings: warningsFor(verdicts, true) };
+    if (!patch) return PASS;
+    return { result: request.dryRun ? 'dry-run' : 'changed', patch, warnings: warningsFor(verdicts, false) };
+  }
+
+  private refusal(
+    { stored }: ReviewedWrite,
+    unlisted: boolean,
+    stops: Stops | undefined,
+  ): Refusal | undefined {
+    const { config, control } = this.scope.inputs.current;
+    return writeGate(
+      { via: 'admission', terminating: stored.deleting, unlisted },
+      { config, control, stops },
+      Date.now(),
+    );
+  }
+
+  /** The controller never sees a key that was prevented, so its count of `unlisted` objects cannot protect that key. */
+  private withinLimit(write: ReviewedWrite, verdicts: WriteVerdicts, dryRun: boolean): WriteVerdicts {
+    const listed = verdicts.stopped.filter(({ decision }) => !isUnlistedRemoval(decision));
+    if (listed.length === verdicts.stopped.length) return verdicts;
+    const { ownStops } = this;
+    const { config, control: { resumed } = { resumed: '' } } = this.scope.inputs.current;
+    ownStops.lift(resumed, config);
+    const stopped = [this.scope.state.knownStops, ownStops.current].some((stops) =>
+      this.refusal(write, true, stops),
+    );
+    const room = stopped ? undefined : ownStops.roomFor(objectId(write.stored), config.breaker, Date.now());
+    if (room === 'full' && !dryRun) {
+      ownStops.add({ unlisted: { limit: config.breaker.unlistedObjects, resumed } });
+      this.notices.unlistedStopped(config.breaker.unlistedObjects);
+    }
+    return room === 'free' ? verdicts : { ...verdicts, stopped: listed };
+  }
+
+  /** A prevented value is never stored, so a write whose line cannot be logged passes unchanged. */
+  private async recordPrevention(write: ReviewedWrite, { stopped }: WriteVerdicts): Promise<boolean> {
+    if (stopped.length === 0) return true;
+    const id = objectId(write.stored);
+    const unlisted = stopped.some(({ decision }) => isUnlistedRemoval(decision));
+    if (unlisted) this.ownStops.reserve(id);
+    const logged = await this.notices.prevention(write, stopped, timer(LOG_WITHIN));
+    if (unlisted) this.ownStops.release(id, logged ? Date.now() : undefined);
+    return logged;
+  }
+}
+
+/** The API server refuses such a write after admission. What it lacks, its sender has not seen, and did not delete. */
+function isOutdated(written: Subject, stored: Subject): boolean {
+  return written.resourceVersion !== '' && written.resourceVersion !== stored.resourceVersion;
+}
+
+interface Objects {
+  readonly object: KubeObject;
+  readonly oldObject: KubeObject;
+}
+
+function patchFor(
+  { kind, subResource }: ReviewRequest,
+  { object, oldObject }: Objects,
+  { stopped, held }: WriteVerdicts,
+): Operation[] | undefined {
+  const rewound = [...stopped.map(({ annotation }) => annotation), ...held];
+  if (rewound.length === 0) return undefined;
+  const rewinds = uniq(rewound.map(({ location }) => location)).map((location) => ({
+    path: annotationsPath(kind.kind, location),
+    keys: rewound.filter((each) => each.location === location).map(({ key }) => key),
+  }));
+  const patch = repair(object, oldObject, rewinds, subResource);
+  // Putting a value back where it no longer fits would deny the write.
+  const fits = rewinds.every(({ path }) => {
+    const texts = Object.entries(valueAt(object, path) ?? {}).flat();
+    return Buffer.byteLength(texts.join('')) <= ANNOTATION_BYTES;
+  });
+  return fits ? patch : undefined;
+}

@@ -1,0 +1,45 @@
+import type { Inputs } from '../controller/inputs.ts';
+import { whyNotRestore } from '../controller/verdicts.ts';
+import type { Judgement } from '../../policy/judge.ts';
+import { findLoss, type Loss } from '../../policy/preserve.ts';
+import { objectId, type Annotation, type Subject } from '../../objects/subject.ts';
+import { keysToPrevent } from '../../policy/write.ts';
+
+export interface ReviewedWrite {
+  readonly stored: Subject;
+  readonly written: Subject;
+  readonly subResource: string;
+  readonly user: string;
+}
+
+export interface WriteVerdicts {
+  /** The keys to take out of the write. */
+  readonly stopped: readonly Judgement[];
+  /** The preserved keys that it deletes. */
+  readonly loss?: Loss;
+  /** Those of them to put back. */
+  readonly held: readonly Annotation[];
+}
+
+export function judgeWrite(
+  { stored, written, subResource, user }: ReviewedWrite,
+  inputs: Inputs,
+  now: number,
+): WriteVerdicts {
+  const { config: policy, applications } = inputs;
+  const exempt = inputs.exempt.get(objectId(stored));
+  const loss = findLoss(stored, written, { policy, exempt });
+  return {
+    stopped: keysToPrevent(stored, written, subResource, {
+      policy,
+      applications,
+      exempt,
+      now,
+      admission: { user },
+    }),
+    loss,
+    held: (loss?.keys ?? [])
+      .filter((lost) => !whyNotRestore(stored, lost))
+      .map(({ annotation }) => annotation),
+  };
+}

@@ -1,0 +1,73 @@
+/** What a new configuration does differently from an old one, on the same objects. */
+import { union } from 'es-toolkit';
+import { configIn } from '../config/namespaces.ts';
+import type { Config } from '../config/schema.ts';
+import { parseSpelling, spells } from '../objects/kinds.ts';
+import type { Applications } from '../policy/membership.ts';
+import { applicationSources, type Action } from '../policy/policy.ts';
+import { slotOf, type Subject } from '../objects/subject.ts';
+import { examine, type Examined, type Finding } from './findings.ts';
+import type { Source } from './source.ts';
+
+/** The new configuration's finding. As JSON, its fields are public. */
+export interface Change extends Finding {
+  /** The action under the old configuration. */
+  readonly was: Action;
+}
+
+export function isNewRemoval({ action }: Change): boolean {
+  return action === 'remove';
+}
+
+/** A configuration that makes a source read all that either of these needs. It is not for judging. */
+export function needsOfBoth(old: Config, next: Config): Config {
+  return {
+    ...next,
+    kinds: union(old.kinds, next.kinds),
+    rules: [...old.rules, ...next.rules],
+    unlisted: old.unlisted.outside === 'applications' ? old.unlisted : next.unlisted,
+    applicationNamespaces: union(old.applicationNamespaces, next.applicationNamespaces),
+  };
+}
+
+/** New removals come first. */
+export async function changesBetween(source: Source, old: Config, next: Config): Promise<Change[]> {
+  const judgeBy = (config: Config): Promise<Examined[]> => {
+    const applications = (namespace: string): Applications => readBy(config, source, namespace);
+    return examine({ ...source, applications }, config, { all: true, values: true });
+  };
+  const before = await judgeBy(old);
+  const changes = (await judgeBy(next)).flatMap(({ subject, findings }, index) => {
+    const earlier = new Map(before[index]?.findings.map((each) => [idOf(each), each]));
+    return findings.flatMap((finding) => {
+      const then = earlier.get(idOf(finding));
+      const was = then ? inEffect(then, subject, old, next).action : 'none';
+      const now = inEffect(finding, subject, next, old);
+      return now.action === was ? [] : { ...now, was };
+    });
+  });
+  return changes.sort((one, other) => Number(isNewRemoval(other)) - Number(isNewRemoval(one)));
+}
+
+function idOf(finding: Finding): string {
+  return `${slotOf(finding)} ${finding.label ?? ''}`;
+}
+
+function readBy(config: Config, source: Source, namespace: string): Applications {
+  const found = source.applications(namespace);
+  if (found === 'unknown' || !namespace) return found;
+  const read = ['', ...applicationSources(config, namespace)];
+  return found.filter((application) => read.includes(application.namespace));
+}
+
+/** A finding says what would be done, whatever `kinds` and the mode are. Where those differ, they are the change. */
+function inEffect(finding: Finding, subject: Subject, config: Config, other: Config): Finding {
+  const guards = ({ kinds }: Config): boolean =>
+    kinds.some((kind) => spells(parseSpelling(kind), subject.type));
+  const audits = (each: Config): boolean => configIn(subject.namespace, each).mode === 'audit';
+  if (!guards(config) && guards(other))
+    return { ...finding, action: 'none', reason: `${subject.type.kind} is not among "kinds".` };
+  if (audits(config) && !audits(other) && (finding.action === 'remove' || finding.action === 'tag'))
+    return { ...finding, action: 'report', reason: 'The namespace is in audit mode.' };
+  return finding;
+}

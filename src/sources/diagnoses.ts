@@ -1,0 +1,103 @@
+import { COMPARE_OPTIONS, TRACKING_ID, TRACKING_LABEL, trackingOf } from '../tools/owners/argocd.ts';
+import { removeCommand } from '../tools/owners/kubectl.ts';
+import type { Remedy } from '../tools/owners/owner.ts';
+import { operatorOf } from '../tools/owners/registry.ts';
+import { isApplicationReference } from '../objects/attribution.ts';
+import type { Judgement } from '../policy/judge.ts';
+import { findAnnotation, type Annotation, type Subject } from '../objects/subject.ts';
+import { ANNOTATION_TRACKING, ignoreExtraneous } from '../diagnosis/prune-labels.ts';
+import type { Source } from './source.ts';
+
+/** Takes the place of a verdict. It needs a second object, so only the commands make it. */
+export interface Diagnosis {
+  readonly verdict: 'stale' | 'mistracked';
+  /** For a tracking label, the label in the shape of an annotation. */
+  readonly annotation: Annotation;
+  readonly label?: true;
+  readonly reason: string;
+  readonly remedy: Remedy;
+}
+
+export async function diagnose(
+  subject: Subject,
+  judgements: readonly Judgement[],
+  source: Source,
+): Promise<Diagnosis[]> {
+  return [...(await staleKeys(subject, judgements, source)), ...(await mistracking(subject, source))];
+}
+
+async function staleKeys(
+  subject: Subject,
+  judgements: readonly Judgement[],
+  source: Source,
+): Promise<Diagnosis[]> {
+  const suspects = judgements
+    .filter(
+      ({ annotation, decision }) =>
+        annotation.location === 'template' && ['owner', 'unattributed'].includes(decision.verdict),
+    )
+    .map(({ annotation }) => annotation);
+  const owner = suspects.length > 0 ? operatorOf(subject) : undefined;
+  const reference = subject.ownerReferences.find((each) => !isApplicationReference(each));
+  if (!owner?.declaredTemplateKeys || !reference) return [];
+
+  const resource = await source.owningResource(subject, reference);
+  const declared = resource && owner.declaredTemplateKeys(resource, subject);
+  return suspects
+    .filter(({ key }) => declared && !declared.includes(key))
+    .map((annotation) => ({
+      verdict: 'stale',
+      annotation,
+      reason: `${reference.kind}/${reference.name} no longer declares it, but ${owner.name} keeps the keys that it finds on the pod template.`,
+      remedy: {
+        text: 'Remove it at a time when the pods may restart. The guard does not remove it.',
+        commands: removeCommand(subject, annotation),
+      },
+    }));
+}
+
+async function mistracking(subject: Subject, source: Source): Promise<Diagnosis[]> {
+  const tracking = trackingOf(subject);
+  const id = findAnnotation(subject, TRACKING_ID);
+  if (tracking && id) {
+    if (tracking.namesThisObject) return [];
+    const reason = `The tracking id names another object, so it was copied here. It ties this object to the Argo CD Application "${tracking.application}", although that has no manifest for it.`;
+    return [
+      {
+        verdict: 'mistracked',
+        annotation: id,
+        reason,
+        remedy: ignoreExtraneous(subject, 'Stop the owner from copying argocd.argoproj.io/tracking-id.'),
+      },
+    ];
+  }
+
+  const instance = subject.labels[TRACKING_LABEL];
+  if (!instance || subject.ownerReferences.length > 0 || !isOperatorMade(subject)) return [];
+  const ignored = findAnnotation(subject, COMPARE_OPTIONS)?.value?.includes('IgnoreExtraneous');
+  if (ignored || !(await source.argoApplicationNames()).has(instance)) return [];
+  return [
+    {
+      verdict: 'mistracked',
+      annotation: {
+        key: TRACKING_LABEL,
+        value: instance,
+        location: 'metadata',
+        writers: subject.owners,
+        declared: false,
+      },
+      label: true,
+      reason: `This label names the Argo CD Application "${instance}", and the object has no ownerReference. With label tracking, Argo CD counts it as its own, finds no manifest, and shows it OutOfSync. ignoreDifferences cannot help.`,
+      remedy: ignoreExtraneous(subject, ANNOTATION_TRACKING),
+    },
+  ];
+}
+
+function isOperatorMade(subject: Subject): boolean {
+  // What Argo CD applied is in Git, whatever its labels say.
+  if (subject.owners.some((owner) => owner.startsWith('argocd'))) return false;
+  return (
+    operatorOf(subject) !== undefined ||
+    /operator/i.test(subject.labels['app.kubernetes.io/managed-by'] ?? '')
+  );
+}

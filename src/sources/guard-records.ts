@@ -1,0 +1,162 @@
+import { groupBy } from 'es-toolkit';
+import type { Config } from '../config/schema.ts';
+import type { StoredInputs } from '../guard/controller/verdicts.ts';
+import { stopReports } from '../guard/outcomes/stop-reports.ts';
+import type { Case } from '../tools/owners/owner.ts';
+import { ownerOf } from '../tools/owners/registry.ts';
+import { settingId } from '../tools/owners/tags.ts';
+import { catalogueEntry } from '../objects/catalogue.ts';
+import { REFUSALS, stopsInForce, writeGate, type Refusal, type Stops } from '../policy/gate.ts';
+import { isActionable, isUnlistedRemoval, type Judgement } from '../policy/judge.ts';
+import { GUARD_NAME, type KubeObject } from '../objects/objects.ts';
+import { findAnnotation, objectId, type Annotation, type Subject } from '../objects/subject.ts';
+import { decodeControl, exemptKeysByObject, type Control } from '../state/control.ts';
+import { CONTROL_NAME, HOME_ANNOTATION, STATE_NAME, UnreadableState } from '../state/format.ts';
+import type { Journal } from '../state/journal.ts';
+import {
+  decodeState,
+  heldUntil,
+  tagId,
+  type Fight,
+  type RepeatedKey,
+  type TagRecord,
+} from '../state/stored.ts';
+import { isoSeconds } from '../time.ts';
+
+interface NamespaceRecords {
+  /** Absent if the ConfigMap is damaged. */
+  control?: Control;
+  exempt?: Map<string, Set<string>>;
+  stops: Stops;
+  overwritten?: Map<string, Set<string>>;
+  tags?: Map<string, TagRecord>;
+  /** Until when the breaker holds each key, by "OBJECT KEY". */
+  holds?: Map<string, number>;
+  /** The keys that are in a fight, by object. */
+  fights?: Partial<Record<string, RepeatedKey[]>>;
+}
+
+/** Why the running guard does not carry out an action now. */
+export interface Withheld {
+  readonly by: Refusal | 'hold';
+  readonly reason: string;
+}
+
+const NO_RECORDS: NamespaceRecords = { control: decodeControl(undefined), stops: {} };
+
+/** What the guard's own ConfigMaps add to a verdict, so that a command agrees with the running guard. */
+export class GuardRecords {
+  /** The guard's journal in each namespace where it could be read. */
+  readonly journals = new Map<string, Journal>();
+  /** The ConfigMap with the guard's configuration, in each namespace that has one. */
+  readonly installed = new Map<string, KubeObject>();
+  /** The namespaces whose state names the home of a guard that serves several. */
+  readonly shared = new Set<string>();
+  private readonly namespaces = new Map<string, NamespaceRecords>();
+
+  constructor(configMaps: readonly KubeObject[], notes: Set<string>) {
+    for (const configMap of configMaps) {
+      try {
+        this.add(configMap);
+      } catch (error) {
+        if (!(error instanceof UnreadableState)) throw error;
+        notes.add(error.message);
+      }
+    }
+  }
+
+  inputsFor(subject: Subject): Pick<StoredInputs, 'exempt' | 'overwritten' | 'tags'> {
+    const { exempt, overwritten, tags } = this.of(subject.namespace);
+    return { exempt: exempt?.get(objectId(subject)), overwritten: overwritten?.get(subject.uid), tags };
+  }
+
+  withheld(
+    subject: Subject,
+    { annotation, decision }: Judgement,
+    config: Config,
+    now: number,
+  ): Withheld | undefined {
+    if (!isActionable(decision)) return undefined;
+    const { control, stops, holds } = this.of(subject.namespace);
+    const write = {
+      via: 'patch',
+      terminating: subject.deleting,
+      unlisted: isUnlistedRemoval(decision),
+    } as const;
+    // An action already means "would" in audit mode.
+    const refusal = writeGate(write, { config: { ...config, mode: 'enforce' }, control, stops }, now);
+    if (refusal) return { by: refusal, reason: REFUSALS[refusal] };
+
+    const until = holds?.get(`${objectId(subject)} ${annotation.key}`) ?? 0;
+    if (until <= now) return undefined;
+    return {
+      by: 'hold',
+      reason: `The key is in a fight, so the guard is waiting until ${isoSeconds(until)}.`,
+    };
+  }
+
+  /** Each with the annotation as it is on the object, or as the guard last saw it. */
+  fightsOn(subject: Subject): { annotation: Annotation; fight: Fight }[] {
+    const records = this.of(subject.namespace).fights?.[objectId(subject)] ?? [];
+    return records.flatMap(({ key, fight }) => {
+      if (!fight) return [];
+      const absent = {
+        key,
+        location: 'metadata',
+        writers: fight.writers,
+        declared: false,
+        known: catalogueEntry(key),
+      } as const;
+      return { annotation: findAnnotation(subject, key) ?? absent, fight };
+    });
+  }
+
+  /** Whether the guard has seen the owner start with the key in its ignore list. Undefined without a tag. */
+  isIgnoredByOwner(of: Case): boolean | undefined {
+    const { tags } = this.of(of.subject.namespace);
+    const setting = tags?.size && !of.annotation.label ? ownerOf(of.subject)?.setting?.(of, true) : undefined;
+    if (typeof setting !== 'object' || setting.effect !== 'ignores') return undefined;
+    return tags?.get(tagId({ setting: settingId(setting), key: of.annotation.key }))?.inForce;
+  }
+
+  /** A sentence for each pause and stop in force, whether or not a key waits for it. */
+  stopNotes(configFor: (namespace: string) => Config, now: number): string[] {
+    return [...this.namespaces].flatMap(([namespace, { control, stops }]) =>
+      (control
+        ? stopReports(namespace, stopsInForce(stops, control.resumed, configFor(namespace)), control, now)
+        : []
+      ).map(({ summary, next }) => `In "${namespace}": ${summary} ${next}`),
+    );
+  }
+
+  private of(namespace: string): NamespaceRecords {
+    return this.namespaces.get(namespace) ?? NO_RECORDS;
+  }
+
+  private add(configMap: KubeObject): void {
+    const { name, namespace = '' } = configMap.metadata;
+    const set = (records: Partial<NamespaceRecords>): void =>
+      void this.namespaces.set(namespace, { ...this.of(namespace), ...records });
+
+    if (name === GUARD_NAME) this.installed.set(namespace, configMap);
+    if (name === CONTROL_NAME) {
+      set({ control: undefined });
+      const control = decodeControl(configMap);
+      set({ control, exempt: exemptKeysByObject(control) });
+    }
+    if (name !== STATE_NAME) return;
+    if (configMap.metadata.annotations?.[HOME_ANNOTATION]) this.shared.add(namespace);
+    const { journal, stops, overwritten, tags, breaker } = decodeState(configMap);
+    this.journals.set(namespace, journal);
+    set({
+      stops,
+      overwritten: new Map(overwritten.map(({ uid, keys }) => [uid, new Set(keys)])),
+      tags: new Map(tags.map((record) => [tagId(record), record])),
+      fights: groupBy(
+        breaker.filter(({ fight }) => fight),
+        ({ object }) => object,
+      ),
+      holds: new Map(breaker.map(({ object, key, fight }) => [`${object} ${key}`, heldUntil(fight)])),
+    });
+  }
+}

@@ -1,0 +1,121 @@
+/** The wording of what needs a person. */
+import { uniq } from 'es-toolkit';
+import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
+import { GUARD_NAME } from '../../objects/objects.ts';
+import { shellCommand } from '../../text/escape.ts';
+import { count, shortList } from '../../text/phrases.ts';
+import type { InstalledConfig } from './configs.ts';
+import type { Coverage } from './coverage.ts';
+import type { Life } from './life.ts';
+
+export interface Problem {
+  /** The type of the guard's own alert, where it has one. */
+  readonly type: string;
+  readonly summary: string;
+  readonly next?: string;
+}
+
+const WORST_FIRST = [
+  'unreadable',
+  'down',
+  'not-taken-up',
+  'blind',
+  'suspended',
+  'state-unsaved',
+  'policy-outdated',
+  'config-refused',
+  'unlisted-stopped',
+  'fight',
+  'paused',
+  'tag-pending',
+  'unguarded',
+];
+
+/** Lower is worse. No problem comes last. */
+export function rankOf(problem: Problem | undefined): number {
+  return problem ? WORST_FIRST.indexOf(problem.type) : WORST_FIRST.length;
+}
+
+export function coverageProblem({ by, home = '' }: Coverage, life: Life | undefined): Problem | undefined {
+  if (life?.alive === false) {
+    const own =
+      by === 'own' ? ` No other guard covers a namespace that has the ConfigMap ${GUARD_NAME}.` : '';
+    return {
+      type: 'down',
+      summary: `The guard in "${home}" is not working: ${life.evidence}.${own}`,
+      next: `Look at its pods: ${shellCommand('kubectl', 'describe', 'pods', '-n', home, '-l', `app.kubernetes.io/name=${GUARD_NAME}`)}`,
+    };
+  }
+  if (by === 'not-taken-up') {
+    return {
+      type: 'not-taken-up',
+      summary: `The guard in "${home}" should cover this namespace, but has not started to. Most likely it has no Role here, or the namespace does not exist.`,
+      next: `Its log has the cause: ${shellCommand('kubectl', 'logs', '-n', home, `deployment/${GUARD_NAME}`)}`,
+    };
+  }
+  if (by === 'released') {
+    return {
+      type: 'unguarded',
+      summary: `The guard in "${home}" no longer covers this namespace. The journal is still here.`,
+      next: "If it should, check the guard's --namespaces, or its selector and this namespace's labels.",
+    };
+  }
+  if (by !== 'none') return undefined;
+  return {
+    type: 'unguarded',
+    summary: 'No guard was found for this namespace.',
+    next: 'Check the name and --context. A guard that runs outside the cluster shows only once it has stored something.',
+  };
+}
+
+export function configProblems(namespace: string, installed: InstalledConfig): Problem[] {
+  const { config, invalid, invalidAllowlist } = installed;
+  const problems: Problem[] = [];
+  if (invalid) {
+    problems.push({
+      type: 'config-refused',
+      summary: `The guard's configuration is invalid: ${invalid}`,
+      next: 'A running guard keeps its last valid one. Fix the configuration before the pod restarts.',
+    });
+  }
+  if (invalidAllowlist) {
+    problems.push({
+      type: 'config-refused',
+      summary: `${config ? 'The' : 'If the guard has "teamAllowlists", the'} namespace is in audit mode until its allowlist is valid: ${invalidAllowlist}`,
+      next: `To fix it: ${shellCommand('kubectl', 'edit', 'configmap', '-n', namespace, ALLOWLIST_NAME)}`,
+    });
+  }
+  return problems;
+}
+
+export function damageProblem(
+  type: 'blind' | 'state-unsaved',
+  damage: string | undefined,
+): Problem | undefined {
+  const effect = type === 'blind' ? 'changes nothing' : 'cannot store its state';
+  return damage ? { type, summary: `The guard ${effect}, because ${damage}` } : undefined;
+}
+
+export function fightProblem(
+  namespace: string,
+  fights: readonly { object: string; key: string; writers: readonly string[] }[] | null,
+): Problem | undefined {
+  const first = fights?.[0];
+  if (!fights || !first) return undefined;
+  const listed = (items: string[]): string => shortList(uniq(items), 3);
+  const writers = listed(fights.flatMap((fight) => fight.writers)) || 'an unknown writer';
+  return {
+    type: 'fight',
+    summary: `${count(fights.length, 'fight')} with ${writers}, over ${listed(fights.map(({ key }) => key))} on ${listed(fights.map(({ object }) => object))}.`,
+    next: `For the lasting fix: ${shellCommand(GUARD_NAME, 'explain', '-n', namespace, first.object, '--installed')}`,
+  };
+}
+
+export function tagProblem(tags: readonly { key: string }[] | null): Problem | undefined {
+  if (!tags?.length) return undefined;
+  return {
+    type: 'tag-pending',
+    summary: `The tag for ${shortList(tags.map(({ key }) => key))} is pending, since the operator reads it only when it starts. Until then, the guard keeps removing the key.`,
+    next: 'Restart the operator. The guard does not restart it.',
+  };
+}

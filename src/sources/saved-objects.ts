@@ -1,0 +1,168 @@
+import { stat } from 'node:fs/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { sumBy, uniq } from 'es-toolkit';
+import { UserError } from '../errors.ts';
+import { fileLabel, readChunks, textOf } from '../files.ts';
+import { textAt, valueAt } from '../objects/objects.ts';
+import { count, shortList, truncate } from '../text/phrases.ts';
+import { archiveMembers, unpack } from './saved/archive.ts';
+import { collectorErrors, typeFromPath } from './saved/collectors.ts';
+import { parseDocuments } from './saved/documents.ts';
+import { folderMembers } from './saved/folder.ts';
+import { isList, itemsOf, listed, wasStored } from './saved/lists.ts';
+import { FILE_BYTES, PastLimit, SMALLER_FILES, type Member, type SavedFile } from './saved/member.ts';
+import { toObject, type SavedObject } from './saved/schema.ts';
+import { readRecording, startsLikeRecording, type Recording } from './watch/recording.ts';
+
+const MOST_OBJECTS = 500_000;
+const MESSAGE_LENGTH = 200;
+// Reading a folder blocks, and the line of progress needs a turn to be drawn.
+const FILES_IN_A_TURN = 50;
+
+export interface Reader {
+  /** Gets each object as it is read, and keeps only what it needs of it. */
+  readonly onObject: (object: SavedObject, file: string) => void;
+  readonly onRecording: (recording: Recording, file: string) => void;
+  readonly onProgress?: (status: string) => void;
+}
+
+export interface Remarks {
+  readonly notes: readonly string[];
+  /** A message for each file that could not be read, whole or in part. */
+  readonly errors: readonly string[];
+}
+
+/** Reads files, folders, archives and standard input. What cannot be read does not keep the rest from being read. */
+export async function readSavedObjects(paths: readonly string[], reader: Reader): Promise<Remarks> {
+  const reading = new Reading(reader);
+  for (const path of uniq(paths)) await reading.read(path).catch((error: unknown) => reading.fail(error));
+  return reading.remarks();
+}
+
+class Reading {
+  private objects = 0;
+  private lists = 0;
+  private readonly errors: string[] = [];
+  private readonly foreign = new Set<string>();
+  private readonly empty: string[] = [];
+  private readonly archives: string[] = [];
+  private readonly uncollected: string[] = [];
+
+  constructor(private readonly reader: Reader) {}
+
+  async read(path: string): Promise<void> {
+    const label = fileLabel(path);
+    if (path !== '-') this.reader.onProgress?.(`Reading ${label}`);
+    const isFolder = path !== '-' && (await stat(path).catch(() => undefined))?.isDirectory();
+    if (isFolder) return this.readBundle(folderMembers(path), `the folder ${label}`);
+    const { isTar, start, chunks } = await unpack(readChunks(path), label);
+    if (isTar) return this.readBundle(archiveMembers(chunks, label), label);
+    if (startsLikeRecording(start)) return this.reader.onRecording(await readRecording(chunks, label), label);
+
+    const documents = parseDocuments(await textOf(chunks, label, FILE_BYTES, SMALLER_FILES), label);
+    if (documents.length === 0) {
+      throw new UserError(
+        `${label} is empty. Check the command that ${path === '-' ? 'feeds' : 'wrote'} it.`,
+      );
+    }
+    // A file that was named must be what it claims.
+    this.addItems(documents, label, () => true);
+  }
+
+  fail(error: unknown): void {
+    if (!(error instanceof UserError) || error instanceof PastLimit) throw error;
+    this.errors.push(error.message);
+  }
+
+  remarks(): Remarks {
+    const about = (items: readonly string[], note: (list: string) => string): string[] =>
+      items.length > 0 ? [note(shortList(items, 2))] : [];
+    const notes = [
+      ...about(this.uncollected, (list) => `The bundle's collector could not read everything: ${list}.`),
+      ...about(this.archives, (list) => `Did not open ${list}. To read an archive, name it with -f.`),
+      ...about(this.empty, (list) => `Skipped ${count(this.empty.length, 'empty file')}: ${list}.`),
+      ...about([...this.foreign], (list) => `Skipped what is not a Kubernetes object in ${list}.`),
+    ];
+    return { notes, errors: this.errors };
+  }
+
+  private async readBundle(members: Iterable<Member> | AsyncIterable<Member>, label: string): Promise<void> {
+    const before = {
+      found: this.objects + this.lists,
+      errors: this.errors.length,
+      archives: this.archives.length,
+    };
+    let files = 0;
+    for await (const member of members) {
+      if (member instanceof UserError) this.errors.push(member.message);
+      else if ('archive' in member) this.archives.push(member.archive);
+      else {
+        this.reader.onProgress?.(`Reading ${member.label}`);
+        this.readMember(member);
+        if (++files % FILES_IN_A_TURN === 0) await nextTurn();
+      }
+    }
+    if (this.objects + this.lists > before.found || this.errors.length > before.errors) return;
+    const archive = this.archives[before.archives];
+    const lack = files > 0 ? 'Kubernetes object' : '.yaml, .yml or .json file';
+    throw new UserError(
+      `${label} holds no ${lack}. ${archive ? `To read the archive ${archive}, name it with -f.` : 'Check the path.'}`,
+    );
+  }
+
+  private readMember({ label, text }: SavedFile): void {
+    let documents: unknown[];
+    try {
+      documents = parseDocuments(text, label);
+    } catch (error) {
+      return this.fail(error);
+    }
+    const messages = collectorErrors(label, documents[0]);
+    for (const message of messages) this.uncollected.push(`"${truncate(message, MESSAGE_LENGTH)}"`);
+    if (documents.length === 0) this.empty.push(label);
+    else if (messages.length === 0) this.addItems(documents, label, looksLikeObject);
+  }
+
+  private addItems(documents: unknown[], file: string, isMeant: (item: unknown) => boolean): void {
+    this.lists += documents.filter(isList).length;
+    // A list that is too long is refused before its first item is worked on.
+    const announced = sumBy(documents, (document) => listed(document)?.filter(isMeant).length ?? 0);
+    refuseBeyond(this.objects + announced);
+    let [number, refused, first] = [0, 0, ''];
+    for (const item of itemsOf(documents, typeFromPath(file))) {
+      number++;
+      if (!isMeant(item)) {
+        this.foreign.add(file);
+        continue;
+      }
+      refuseBeyond(++this.objects);
+      const problem = this.add(item, file);
+      if (problem && ++refused === 1) first = `${file}, object ${number} ${problem}`;
+    }
+    const others = refused > 1 ? ` ${count(refused - 1, 'more object')} of that file cannot be read.` : '';
+    if (refused > 0) this.errors.push(first + others);
+  }
+
+  /** Gives what is wrong with an item that cannot be added. */
+  private add(item: unknown, file: string): string | undefined {
+    const object = toObject(item);
+    if (typeof object === 'string') return object;
+    try {
+      this.reader.onObject(object, file);
+      return undefined;
+    } catch (error) {
+      // JSON.parse takes any depth, and whatever walks the result runs out of stack.
+      if (error instanceof RangeError) return 'is nested too deeply to be read.';
+      throw error;
+    }
+  }
+}
+
+function refuseBeyond(objects: number): void {
+  if (objects > MOST_OBJECTS) throw new PastLimit('the input', `${MOST_OBJECTS} objects`);
+}
+
+/** A folder also holds kustomizations, values files and a collector's own records. */
+function looksLikeObject(item: unknown): boolean {
+  return wasStored(item) || Boolean(textAt(item, ['kind']) && valueAt(item, ['metadata']));
+}

@@ -1,0 +1,90 @@
+import * as z from 'zod';
+import { APPLICATION_GROUP } from '../../policy/membership.ts';
+import { annotationsPath, groupOf, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
+
+export type SavedObject = KubeObject & { apiVersion: string; kind: string };
+
+export const HOW_TO_SAVE = 'Save it with "kubectl get -o yaml --show-managed-fields".';
+const UNNAMED = '(unnamed)';
+
+// Each of these tries the usual form first, since zod's transforms are several times as slow as its checks.
+function omittable<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> {
+  return schema.nullish().overwrite((value) => value ?? undefined) as z.ZodType<z.output<Schema> | undefined>;
+}
+
+// People leave numbers and booleans unquoted in JSON that they have not applied yet.
+const unquoted = z.union([z.number(), z.boolean(), z.null()]).transform((value) => String(value ?? ''));
+const scalar = z.union([z.string(), unquoted], { error: 'expected text' });
+const stringMap = omittable(z.record(z.string(), scalar));
+const text = omittable(scalar);
+
+const objectSchema = z.looseObject({
+  apiVersion: z.string(),
+  kind: z.string(),
+  metadata: z.object({
+    // A manifest may leave the name to generateName.
+    name: text.transform((name) => name || UNNAMED),
+    namespace: text,
+    uid: text,
+    resourceVersion: text,
+    deletionTimestamp: text,
+    labels: stringMap,
+    annotations: stringMap,
+    finalizers: omittable(z.array(z.string())),
+    ownerReferences: omittable(
+      z.array(z.object({ apiVersion: z.string(), kind: z.string(), name: scalar, uid: text })),
+    ),
+    managedFields: omittable(
+      z.array(
+        z.object({ manager: text, operation: text, time: text, fieldsV1: omittable(z.looseObject({})) }),
+      ),
+    ),
+  }),
+});
+
+const requirement = z.object({ key: z.string(), operator: z.string(), values: omittable(z.array(scalar)) });
+const applicationSchema = objectSchema.extend({
+  spec: omittable(
+    z.object({
+      componentKinds: omittable(z.array(z.object({ kind: text }))),
+      selector: omittable(
+        z.object({ matchLabels: stringMap, matchExpressions: omittable(z.array(requirement)) }),
+      ),
+    }),
+  ),
+});
+
+export function isApplication(
+  { apiVersion, kind }: Pick<SavedObject, 'apiVersion' | 'kind'>,
+  group = APPLICATION_GROUP,
+): boolean {
+  return kind === 'Application' && groupOf(apiVersion) === group;
+}
+
+/** The object with only text where text belongs, or else what is wrong with it, to follow its place in a message. */
+export function toObject(item: unknown): SavedObject | string {
+  const type = { apiVersion: textAt(item, ['apiVersion']) ?? '', kind: textAt(item, ['kind']) ?? '' };
+  if (type.kind === 'Status' && type.apiVersion === 'v1') {
+    const message = textAt(item, ['message']) ?? 'no message';
+    return `is an error from the API server: ${message}. Fix that, and save it again.`;
+  }
+  if (!type.kind && valueAt(item, ['metadata'])) {
+    return `has no "kind", and neither its list nor the file's name gives one. ${HOW_TO_SAVE}`;
+  }
+
+  const result = (isApplication(type) ? applicationSchema : objectSchema).safeParse(item);
+  if (!result.success)
+    return notAnObject(result.error.issues[0]?.path ?? [], result.error.issues[0]?.message);
+
+  const path = annotationsPath(type.kind, 'template');
+  const template = stringMap.safeParse(valueAt(item, path));
+  if (!template.success) return notAnObject(path, 'expected a mapping of texts');
+  if (template.data) Object.assign(valueAt(item, path) as object, template.data);
+  return result.data as SavedObject;
+}
+
+function notAnObject(path: readonly PropertyKey[], message = ''): string {
+  const problem =
+    path.length > 0 ? `${path.join('.')}: ${message.replace('Invalid input: ', '')}` : 'it is not a mapping';
+  return `is not a Kubernetes object (${problem}). ${HOW_TO_SAVE}`;
+}

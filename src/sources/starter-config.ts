@@ -1,0 +1,193 @@
+import { difference, uniq } from 'es-toolkit';
+import { MANAGED_BY } from '../tools/owners/owner.ts';
+import { ownerName } from '../tools/owners/registry.ts';
+import { qualifiedKind } from '../objects/kinds.ts';
+import type { Rule } from '../policy/policy.ts';
+import type { Subject } from '../objects/subject.ts';
+import { isAddedAtAdmission } from '../diagnosis/foreign.ts';
+import { wrap } from '../text/columns.ts';
+import { count, shortList, truncate } from '../text/phrases.ts';
+import type { Source } from './source.ts';
+import {
+  groupThirdPartyKeys,
+  type Assessed,
+  type Group,
+  type Sighting,
+  type Sort,
+} from './starter-groups.ts';
+
+// These keep the file readable, and below the size that a ConfigMap holds.
+const MOST_ENTRIES = 25;
+const MOST_KEYS = 40;
+const NAME_LENGTH = 40;
+const WIDTH = 80;
+const ITEM = '  ';
+// They cover an owner's future objects too, which a list of names cannot.
+const OWNER_LABELS = [MANAGED_BY, 'application'];
+// In a configuration, other characters could be a pattern.
+const LEGAL_NAME = /^[\w.:-]+$/;
+
+/** A commented configuration in audit mode, from what is on the objects now. */
+export function starterConfig(
+  { objects, origin, notes }: Pick<Source, 'origin' | 'notes'> & { readonly objects: readonly Assessed[] },
+  kinds: readonly string[],
+  builtIn: readonly Rule[],
+): string {
+  const subjects = objects.map(({ subject }) => subject);
+  const groups = groupThirdPartyKeys(objects);
+  const ofSort = (...sorts: Sort[]): Group[] => {
+    const wanted = groups.filter(({ sort }) => sorts.includes(sort));
+    if (wanted.length > MOST_ENTRIES || wanted.some((group) => keysOf(group).length > MOST_KEYS)) {
+      notes.add('Some keys are left out, since there are so many. "annotation-guard scan" lists them all.');
+    }
+    return wanted.slice(0, MOST_ENTRIES);
+  };
+
+  const names = new Set<string>();
+  const allow = ofSort('needed', 'by-hand').flatMap(allowEntry);
+  const rules = ofSort('pollution', 'suspect').flatMap((group) => ruleEntry(group, names, builtIn));
+  const unknown = ofSort('unknown').flatMap((group) =>
+    comment(`- ${shortList(keysOf(group))}: ${seen(group)}`),
+  );
+  return [
+    ...comment(`Written by "annotation-guard init" from ${count(subjects.length, 'object')} in ${origin}.`),
+    ...comment(`Owners: ${describeOwners(subjects)}.`),
+    ...comment(`Other writers: ${shortList(uniq(groups.map(({ by }) => by)), 10) || 'none'}.`),
+    'version: 1',
+    '',
+    ...comment(
+      'Audit mode changes nothing. When "annotation-guard scan -c THIS-FILE" would remove only what should go, write "enforce". That needs the right to patch: run "helm upgrade", or apply what "annotation-guard rbac" prints.',
+    ),
+    'mode: audit',
+    `kinds: [${kinds.join(', ')}]`,
+    '',
+    ...comment('Keys that the guard leaves alone.'),
+    ...(allow.length > 0 ? ['allow:', ...allow] : ['allow: []']),
+    '',
+    ...comment(`Keys to act on.${rules.length > 0 ? '' : ' No key here needs a rule.'}`),
+    ...(rules.length > 0 ? ['rules:', ...rules] : ['rules: []']),
+    '',
+    ...comment(
+      `Any other foreign key is only reported.${unknown.length > 0 ? ' The guard does not know these:' : ''}`,
+    ),
+    ...unknown,
+    'unlisted:',
+    '  action: report',
+    '',
+  ].join('\n');
+}
+
+function comment(text: string, indent = ''): string[] {
+  const mark = `${indent}# `;
+  return wrap(truncate(text, 1000), WIDTH - mark.length).map((line) => mark + line);
+}
+
+function keysOf({ sightings }: Group): string[] {
+  return uniq(sightings.map(({ annotation }) => annotation.key)).sort();
+}
+
+function keyLines(keys: readonly string[]): string[] {
+  return keys.slice(0, MOST_KEYS).map((key) => `      - ${JSON.stringify(key)}`);
+}
+
+function seen({ by, sightings }: Group): string {
+  return `from ${by}, on ${count(uniq(sightings.map(({ subject }) => subject)).length, 'object')}`;
+}
+
+/** What the owners that mind these keys do about them. */
+function objections({ sightings }: Group): string[] {
+  return uniq(sightings.flatMap(({ risk }) => (risk ? `Risk (${risk.effect}): ${risk.reason}` : []))).slice(
+    0,
+    3,
+  );
+}
+
+function remarks(group: Group, advice: string): string[] {
+  return [`Keys ${seen(group)}. ${advice}`, ...objections(group)].flatMap((line) => comment(line, ITEM));
+}
+
+function allowEntry(group: Group): string[] {
+  const known = group.sightings[0]?.annotation.known;
+  const why = known ? `Without them, ${known.removal}.` : 'A person probably set them.';
+  return [...remarks(group, why), '  - keys:', ...keyLines(keysOf(group))];
+}
+
+function ruleName({ by }: Group, taken: Set<string>): string {
+  const words = by
+    .slice(0, NAME_LENGTH)
+    .toLowerCase()
+    .match(/[a-z0-9]+/g) ?? ['unnamed'];
+  let name = words.join('-');
+  for (let number = 2; taken.has(name); number++) name = [...words, number].join('-');
+  taken.add(name);
+  return name;
+}
+
+/** The sightings that a removal would help. It never touches a pod template, and cannot beat a webhook. */
+function harmful({ sightings }: Group): Sighting[] {
+  return sightings.filter(
+    ({ subject, annotation, risk }) =>
+      risk && annotation.location === 'metadata' && !isAddedAtAdmission(subject, annotation),
+  );
+}
+
+function suggestion(group: Group): { action: Rule['action']; advice: string } {
+  const known = group.sightings[0]?.annotation.known;
+  if (!known) {
+    return {
+      action: 'report',
+      advice: 'The tool is unknown: find out what they are for before you write "remove".',
+    };
+  }
+  if (harmful(group).length > 0)
+    return { action: 'remove', advice: `They are informational. If one is removed, ${known.removal}.` };
+  const why =
+    objections(group).length > 0 ? 'a removal would not help' : 'no owner here is known to react to them';
+  return { action: 'report', advice: `They are informational, and ${why}.` };
+}
+
+/** Narrows a removal to the objects whose owners react, if others have the keys too. */
+function scopeLines(group: Group): string[] {
+  const reacting = uniq(harmful(group).map(({ subject }) => subject));
+  const others = difference(uniq(group.sightings.map(({ subject }) => subject)), reacting);
+  if (others.length === 0) return [];
+  const kinds = uniq(reacting.map(({ type }) => qualifiedKind(type)));
+  const shared = Object.entries(reacting[0]?.labels ?? {}).find(
+    ([key, value]) =>
+      OWNER_LABELS.includes(key) &&
+      LEGAL_NAME.test(value) &&
+      reacting.every(({ labels }) => labels[key] === value) &&
+      others.every(({ labels }) => labels[key] !== value),
+  );
+  const names = uniq(reacting.map(({ name }) => name)).filter((name) => LEGAL_NAME.test(name));
+  return [
+    '    objects: # only those whose owner reacts',
+    `      kinds: ${JSON.stringify(kinds)}`,
+    ...(shared
+      ? [`      selector: ${JSON.stringify(shared.join('='))}`]
+      : ['      names:', ...keyLines(names).map((line) => `  ${line}`)]),
+  ];
+}
+
+function ruleEntry(group: Group, taken: Set<string>, builtIn: readonly Rule[]): string[] {
+  const found = keysOf(group);
+  // Any "rules" list replaces the built-in one, which knows the tool's other keys and its scope.
+  const model = builtIn.find(({ keys }) => found.some((key) => keys.matches(key)));
+  const { action, advice } = suggestion(group);
+  return [
+    ...remarks(group, advice),
+    `  - name: ${JSON.stringify(ruleName(group, taken))}`,
+    '    keys:',
+    ...keyLines(uniq([...(model?.keys.literals ?? []), ...found])),
+    ...(model?.outside === 'applications'
+      ? ['    outside: applications # skip objects that an Application selects']
+      : []),
+    ...(action === 'remove' ? scopeLines(group) : []),
+    `    action: ${action}`,
+  ];
+}
+
+function describeOwners(subjects: readonly Subject[]): string {
+  const names = subjects.flatMap((subject) => ownerName(subject) ?? []);
+  return shortList(uniq(names), 10) || 'none is known';
+}

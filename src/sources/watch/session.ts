@@ -1,0 +1,182 @@
+/** One run of `watch`, live or replayed: events go in, and what is worth saying comes out. It reads no clock. */
+import { CONFIG_MAPS } from '../../kube/resource.ts';
+import type { Subject } from '../../objects/subject.ts';
+import type { History } from '../../diagnosis/conflict/history.ts';
+import { RECREATED_WITHIN } from '../../diagnosis/conflict/recreations.ts';
+import { conflictRisk, type ObservedRisk, type SeenConflict } from '../../diagnosis/conflict/risk.ts';
+import { fieldId, type Write } from '../../diagnosis/conflict/write.ts';
+import { ConflictDetector, diagnosisOf, type Capacity, type Played } from '../../diagnosis/conflicts.ts';
+import { isMadeByKubernetes } from '../../diagnosis/foreign.ts';
+import { worstFirst } from '../../diagnosis/risk.ts';
+import { STATE_NAME } from '../../state/format.ts';
+import { MINUTE } from '../../time.ts';
+import { idOf, type ObjectEvent, type PackedObject, type StreamEvent } from './events.ts';
+import { lostPods, takesOverFromKubectl, writeBetween } from './writes.ts';
+
+const CAPACITY: Capacity = { objects: 10_000, quietObjects: 500, fields: 64, moves: 60 };
+const MOST_CONFLICTS = 2000;
+const MOST_DELETED = 5000;
+const MOST_NOTES = 50;
+
+export interface LastWrite {
+  readonly time: number;
+  readonly by: readonly string[];
+  readonly key: string;
+}
+
+export type News =
+  | {
+      readonly type: 'rounds';
+      readonly time: number;
+      readonly write: Write;
+      readonly played: readonly Played[];
+    }
+  /** A recreation that no write explains. */
+  | {
+      readonly type: 'recreated';
+      readonly time: number;
+      readonly subject: Subject;
+      readonly total: number;
+      readonly lastWrite?: LastWrite;
+    }
+  | { readonly type: 'conflict'; readonly time: number; readonly risks: readonly ObservedRisk[] }
+  | { readonly type: 'note'; readonly time: number; readonly message: string };
+
+export interface Observation {
+  readonly risk: ObservedRisk;
+  readonly seen: SeenConflict;
+}
+
+interface Tracked {
+  object: PackedObject;
+  /** The next change is compared with this version, in which kubectl still held its fields. */
+  beforeTakeover?: PackedObject;
+  lastWrite?: LastWrite;
+  recreations?: number;
+}
+
+export class WatchSession {
+  /** Writes that changed more than a status. */
+  changes = 0;
+  readonly notes = new Set<string>();
+  private readonly detector = new ConflictDetector(CAPACITY);
+  private readonly tracked = new Map<string, Tracked>();
+  /** When each deleted object went, the oldest first. It is kept for a while, in case it comes back. */
+  private readonly deleted = new Map<string, number>();
+  private readonly conflicts = new Map<
+    string,
+    { subject: Subject; history: History; pattern: SeenConflict['pattern'] }
+  >();
+  private prunedAt = 0;
+
+  get objects(): number {
+    return this.tracked.size - this.deleted.size;
+  }
+
+  get conflictCount(): number {
+    return this.conflicts.size;
+  }
+
+  observe(event: StreamEvent): News[] {
+    if (event.type === 'NOTE') return this.note(event.message, event.time);
+    this.prune(event.time);
+    const { id } = event.object;
+    const tracked = this.tracked.get(id);
+    this.deleted.delete(id);
+    if (event.type === 'DELETED') this.deleted.set(id, event.time);
+    if (!tracked) this.tracked.set(id, { object: event.object });
+    return tracked && event.type !== 'DELETED' ? this.compare(tracked, event) : [];
+  }
+
+  /** The worst comes first. */
+  observations(): Observation[] {
+    return [...this.conflicts.values()]
+      .map((conflict) => this.observation(conflict))
+      .sort((one, other) => worstFirst(one.risk, other.risk));
+  }
+
+  /** The newest version of each object, also of those that were deleted in the last half hour. */
+  lastVersions(): PackedObject[] {
+    return [...this.tracked.values()].map(({ object }) => object);
+  }
+
+  private compare(tracked: Tracked, { type, time, object }: ObjectEvent): News[] {
+    const [was, is] = [tracked.object.unpack(), object.unpack()];
+    // What happens to an object while it is being deleted did not cause the deletion.
+    if (is.metadata.deletionTimestamp && is.metadata.uid === was.metadata.uid) return [];
+    if (lostPods(was, is)) this.detector.observePodLoss(object.id, time);
+    const write = writeBetween(object.id, tracked.beforeTakeover?.unpack() ?? was, is, type === 'ADDED');
+    if (write) tracked.beforeTakeover = undefined;
+    else if (takesOverFromKubectl(was, is)) tracked.beforeTakeover ??= tracked.object;
+    tracked.object = object;
+    if (!write) return [];
+
+    this.changes++;
+    const played = this.detector.observeWrite(write, time);
+    const news: News[] = played.length > 0 ? [{ type: 'rounds', time, write, played }] : [];
+    if (write.before.uid === write.after.uid) tracked.lastWrite = lastWriteOf(write, time);
+    else {
+      tracked.recreations = (tracked.recreations ?? 0) + 1;
+      if (played.length === 0 && !isMadeByKubernetes(write.after))
+        news.push({
+          type: 'recreated',
+          time,
+          subject: write.after,
+          total: tracked.recreations,
+          lastWrite: tracked.lastWrite,
+        });
+      tracked.lastWrite = undefined;
+    }
+    return [...news, ...this.diagnose(write, played, time)];
+  }
+
+  private diagnose({ id, before }: Write, played: readonly Played[], time: number): News[] {
+    const risks: ObservedRisk[] = [];
+    for (const { history } of played) {
+      const pattern = diagnosisOf(history, time);
+      if (!pattern) continue;
+      const key = `${id} ${fieldId(history.field)}`;
+      const earlier = this.conflicts.get(key);
+      if (!earlier && this.conflicts.size >= MOST_CONFLICTS)
+        return this.note(
+          `Only the first ${MOST_CONFLICTS} conflicts are listed. Watch fewer namespaces or kinds to see others.`,
+          time,
+        );
+      const conflict = { subject: before, history, pattern };
+      this.conflicts.set(key, conflict);
+      if (earlier?.pattern !== pattern) risks.push(this.observation(conflict).risk);
+    }
+    return risks.length > 0 ? [{ type: 'conflict', time, risks }] : [];
+  }
+
+  private observation(conflict: Omit<SeenConflict, 'guarded'>): Observation {
+    const seen = {
+      ...conflict,
+      guarded: this.tracked.has(idOf(CONFIG_MAPS, conflict.subject.namespace, STATE_NAME)),
+    };
+    return { seen, risk: conflictRisk(seen) };
+  }
+
+  private note(text: string, time: number): News[] {
+    const message = this.notes.size < MOST_NOTES ? text : 'More notes were left out.';
+    if (this.notes.has(message)) return [];
+    this.notes.add(message);
+    return [{ type: 'note', time, message }];
+  }
+
+  private prune(now: number): void {
+    for (const [id, time] of this.deleted) {
+      if (now - time < RECREATED_WITHIN && this.deleted.size <= MOST_DELETED) break;
+      this.deleted.delete(id);
+      this.tracked.delete(id);
+    }
+    if (Math.abs(now - this.prunedAt) < MINUTE) return;
+    this.prunedAt = now;
+    this.detector.prune(now);
+  }
+}
+
+function lastWriteOf({ changes, detail }: Write, time: number): LastWrite {
+  const [{ was, is } = {}] = changes;
+  return { time, by: detail?.by ?? [], key: (is ?? was)?.key ?? '' };
+}

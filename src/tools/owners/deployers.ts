@@ -1,0 +1,86 @@
+/** Deployers that are configured outside the cluster, so their remedy is a snippet for a file. */
+import { mapPath } from '../../objects/keys.ts';
+import type { Subject } from '../../objects/subject.ts';
+import { keyPointer } from './kubectl.ts';
+import { MANAGED_BY, type Profile } from './owner.ts';
+import { KEEPS, STRIPS } from './reactions.ts';
+
+/** Fleet writes a Namespace's keys only for `namespaceLabels` and `namespaceAnnotations`. */
+function isFleetNamespace({ type, annotations, detail }: Subject): boolean {
+  if (type.kind !== 'Namespace') return false;
+  return [...annotations, ...(detail?.labels ?? [])].some(({ writers }) =>
+    writers.some((writer) => /^fleet-?agent$/.test(writer)),
+  );
+}
+
+export const fleet: Profile = {
+  id: 'fleet',
+  name: 'Fleet',
+  marks: { annotations: ['objectset.rio.cattle.io/id'] },
+  identifies: (subject) => isFleetNamespace(subject) || undefined,
+  workloads: KEEPS,
+  kinds: { Namespace: { annotations: 'drops' } },
+  note: "It drops a Namespace's keys only with `namespaceLabels` or `namespaceAnnotations`.",
+  remedy({ subject, annotation }) {
+    const { type, name, namespace } = subject;
+    if (type.kind === 'Namespace')
+      return {
+        text: `Declare the key under ${annotation.label ? 'namespaceLabels' : 'namespaceAnnotations'} in fleet.yaml.`,
+      };
+    const patch = {
+      apiVersion: type.group ? `${type.group}/v1` : 'v1',
+      kind: type.kind,
+      name,
+      namespace,
+      jsonPointers: [keyPointer(subject, annotation)],
+    };
+    return {
+      text: 'Fleet tolerates an added key. If it overwrites one from Git, add this to fleet.yaml.',
+      snippet: `diff:\n  comparePatches:\n    - ${JSON.stringify(patch)}`,
+    };
+  },
+};
+
+export const kapp: Profile = {
+  id: 'kapp',
+  name: 'kapp',
+  marks: { labels: ['kapp.k14s.io/app'] },
+  workloads: STRIPS,
+  remedy({ subject: { type, name, namespace }, annotation }) {
+    const rule = {
+      path: [...mapPath(type.kind, annotation), annotation.key],
+      type: 'copy',
+      sources: ['new', 'existing'],
+      resourceMatchers: [{ kindNamespaceNameMatcher: { kind: type.kind, namespace, name } }],
+    };
+    return {
+      text: "Add this rule to the application's kapp Config.",
+      snippet: `rebaseRules:\n  - ${JSON.stringify(rule)}`,
+    };
+  },
+};
+
+export const pulumi: Profile = {
+  id: 'pulumi',
+  name: 'Pulumi',
+  marks: { labels: [`${MANAGED_BY}=pulumi`], managers: ['pulumi-kubernetes*'] },
+  workloads: KEEPS,
+  remedy({ subject, annotation }) {
+    const property = `${mapPath(subject.type.kind, annotation).join('.')}[${JSON.stringify(annotation.key)}]`;
+    return {
+      text: "Pulumi tolerates an added key. If it overwrites one from the program, add this to the resource's options.",
+      snippet: `ignoreChanges: [${JSON.stringify(property)}]`,
+    };
+  },
+};
+
+export const helm: Profile = {
+  id: 'helm',
+  name: 'Helm',
+  marks: { labels: [`${MANAGED_BY}=Helm`], managers: ['helm'] },
+  workloads: KEEPS,
+  remedy: () => ({
+    text: 'A Helm upgrade keeps added keys, unless it is forced to replace the object.',
+    does: 'nothing',
+  }),
+};

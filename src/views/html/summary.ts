@@ -1,0 +1,120 @@
+import { groupBy, uniq, uniqBy } from 'es-toolkit';
+import { EFFECT_MEANINGS, EFFECTS } from '../../diagnosis/risk.ts';
+import { printable } from '../../text/escape.ts';
+import { shortList } from '../../text/phrases.ts';
+import { filterAddress, type Filter } from './addresses.ts';
+import { countsOf, EFFECT_LABELS } from './facets.ts';
+import { markup, type Content, type Markup } from './markup.ts';
+import { needsAttention, STATUSES, type KeyRow, type ObjectRow, type Report } from './model.ts';
+import { amount, badge, effectBadge, objectName, type Section } from './parts.ts';
+import { stepsOf } from './steps.ts';
+
+const MOST_CAUSES = 4;
+const NAMED_OBJECTS = 3;
+
+/** One writer's keys, with one effect or verdict, on all the objects where that is so. */
+interface Cause {
+  readonly filter: Filter;
+  readonly object: ObjectRow;
+  readonly key: KeyRow;
+  readonly objects: readonly ObjectRow[];
+}
+
+export function headline({ objects }: Report): string {
+  if (objects.length === 0) return 'No objects were found';
+  const counts = countsOf(objects, 'status');
+  const [atRisk, toLook] = [counts.get('risk'), counts.get('look')];
+  const all = amount(objects.length, 'object');
+  if (atRisk) return `${amount(atRisk)} of ${all} ${atRisk === 1 ? 'is' : 'are'} at risk`;
+  if (toLook)
+    return `No known risk, but ${amount(toLook)} of ${all} ${toLook === 1 ? 'needs' : 'need'} a look`;
+  return `No known risk in ${all}`;
+}
+
+export function summarySection(report: Report): Section | undefined {
+  const causes = causesOf(report.objects);
+  if (causes.length === 0) return undefined;
+  const hidden = causes.length - MOST_CAUSES;
+  const list = markup`<ol class="card causes">${causes.slice(0, MOST_CAUSES).map(cause)}</ol>`;
+  return {
+    id: 'summary',
+    title: 'Start here',
+    aside:
+      hidden > 0 &&
+      `The ${MOST_CAUSES} worst of ${amount(causes.length)} causes. The list of objects has them all.`,
+    body: [tiles(report), list],
+  };
+}
+
+/** In the order of their worst objects. */
+function causesOf(objects: readonly ObjectRow[]): Cause[] {
+  // A busy cluster has many foreign keys, which would only distract from a risk.
+  const calm = objects[0]?.status !== 'risk';
+  const isCause = (key: KeyRow): boolean =>
+    needsAttention(key) && (calm || key.finding?.verdict !== 'foreign');
+  const sightings = objects.flatMap((object) =>
+    object.keys
+      .filter((key) => (object.status === 'risk' ? key.risk : isCause(key)))
+      .map((key) => ({ object, key, filter: filterFor(key) })),
+  );
+  return Object.values(groupBy(sightings, ({ filter }) => filterAddress(filter)))
+    .flatMap((same) => (same[0] ? { ...same[0], objects: uniq(same.map(({ object }) => object)) } : []))
+    .sort((one, other) => severity(one.key) - severity(other.key));
+}
+
+function severity({ risk }: KeyRow): number {
+  return risk ? EFFECTS.indexOf(risk.effect) : EFFECTS.length;
+}
+
+function filterFor({ risk, finding, ...key }: KeyRow): Filter {
+  const writer = printable(key.writer);
+  return risk ? { status: risk.effect, writer } : { status: 'look', writer, verdict: finding?.verdict };
+}
+
+function cause({ filter, object, key, objects }: Cause): Markup {
+  const { risk, finding, writer } = key;
+  const link = (each: ObjectRow): Markup =>
+    markup`<li><a href="#${each.id}">${objectName(each.subject)}</a></li>`;
+  const keys = uniqBy(
+    object.keys.filter(
+      (each) => each.writer === writer && each.risk?.effect === risk?.effect && needsAttention(each),
+    ),
+    (each) => each.key,
+  );
+  const all =
+    objects.length > NAMED_OBJECTS &&
+    markup`<li><a class="scripted" href="${filterAddress(filter)}">All ${amount(objects.length, 'object')}</a><noscript>${amount(objects.length, 'object')} in all</noscript></li>`;
+  return markup`<li class="cause ${risk?.effect}">
+    <div>
+      <p>${risk ? effectBadge(risk.effect) : finding && badge(finding.verdict)}</p>
+      <ul>${objects.slice(0, NAMED_OBJECTS).map(link)}${all}</ul>
+    </div>
+    <div>
+      <h3>Written by <b>${writer}</b></h3>
+      <p><code>${shortList(
+        keys.map((each) => each.key),
+        1,
+      )}</code></p>
+      <p class="muted">${risk?.reason ?? finding?.reason}</p>
+    </div>
+    <div>
+      <h3>First step${objects.length > 1 && ` for ${object.subject.name}`}</h3>
+      <p>${stepsOf(key)[0]?.text ?? 'Find out whether anything needs the key.'}</p>
+      <p><a href="#${object.id}">See the whole fix</a></p>
+    </div>
+  </li>`;
+}
+
+/** Each figure is the number of rows that its link shows. */
+function tiles({ objects }: Report): Markup {
+  const [statuses, verdicts] = [countsOf(objects, 'status'), countsOf(objects, 'verdict')];
+  const tile = (filter: Filter, figure: number | undefined, label: string, hint: string): Content =>
+    figure &&
+    markup`<li><a class="card tile ${filter.status ?? filter.verdict}" href="${filterAddress(filter)}" title="${hint}"><b>${amount(figure)}</b> ${label}</a></li>`;
+  return markup`<ul class="tiles" aria-label="Numbers of objects">
+    ${EFFECTS.map((status) => tile({ status }, statuses.get(status), EFFECT_LABELS[status], EFFECT_MEANINGS[status]))}
+    ${tile({ status: 'look' }, statuses.get('look'), STATUSES.look, 'A key is reported, with no known risk.')}
+    ${tile({ status: 'fine' }, statuses.get('fine'), STATUSES.fine, 'No known risk, and no key is reported.')}
+    ${tile({ verdict: 'polluted' }, verdicts.get('polluted'), 'Polluted', 'A rule of the guard matches a key.')}
+  </ul>`;
+}

@@ -1,0 +1,129 @@
+/** Draws each conflict of a recording, with one lane for each writer and one for the cost. */
+import { groupBy, uniq } from 'es-toolkit';
+import type { Move } from '../../diagnosis/conflict/history.ts';
+import { sideName, type SeenConflict } from '../../diagnosis/conflict/risk.ts';
+import { worstFirst } from '../../diagnosis/risk.ts';
+import { shortList } from '../../text/phrases.ts';
+import { isoSeconds } from '../../time.ts';
+import { objectId } from '../../objects/subject.ts';
+import type { Observation } from '../../sources/watch/session.ts';
+import { riskKeyLabel } from '../wording.ts';
+import { objectAddress } from './addresses.ts';
+import { markup, type Content, type Markup } from './markup.ts';
+import type { Report } from './model.ts';
+import { amount, effectBadge, objectName, type Section } from './parts.ts';
+
+const MOST_TIMELINES = 50;
+const LANE_HEIGHT = 30;
+// In percent of the width. kubectl's events have times in seconds at best, so many would coincide.
+const LEAST_STEP = 1.5;
+const MARGIN = 1.5;
+const SIGNS: Record<Move['type'], string> = { added: '+', changed: '~', removed: '−', recreated: '×' };
+
+export const TIMELINE_STYLES = `
+.timeline { padding: 14px 18px 12px; box-shadow: inset 4px 0 var(--tone); break-inside: avoid; }
+.timeline + .timeline { margin-top: 10px; }
+.timeline h3 { font-weight: 400; }
+.lanes { display: grid; grid-template-columns: minmax(90px, 1fr) 3fr; gap: 0 14px; margin-top: 8px; }
+.lanes li { height: ${LANE_HEIGHT}px; line-height: ${LANE_HEIGHT}px; font-size: 13px; white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
+.lanes svg { width: 100%; overflow: visible; }
+.lanes .lane { stroke: var(--line); }
+.lanes .path { stroke: var(--muted); opacity: .45; }
+.lanes circle { fill: var(--link); }
+.lanes .undo circle { fill: var(--grey); }
+.lanes text { fill: var(--card); font: 700 12px var(--mono); text-anchor: middle; }
+.lanes .cost { stroke: var(--tone); stroke-width: 4; stroke-linecap: round; }
+.lanes .axis { grid-column: 2; display: flex; flex-wrap: wrap; gap: 0 12px; justify-content: space-between; }
+`;
+
+export function timelinesSection({ observations, objects }: Report): Section | undefined {
+  // Keys that one write sets share their story.
+  const stories = Object.values(
+    groupBy(
+      observations.toSorted((one, other) => worstFirst(one.risk, other.risk)),
+      ({ risk }) => JSON.stringify([risk.kind, risk.namespace, risk.name, risk.reason]),
+    ),
+  );
+  if (stories.length === 0) return undefined;
+  const addresses = new Set(objects.map(({ id }) => id));
+  const hidden =
+    stories.length > MOST_TIMELINES && ` The ${MOST_TIMELINES} worst of ${amount(stories.length)} are drawn.`;
+  return {
+    id: 'timelines',
+    title: 'Timelines',
+    aside: ['What the recording shows: + adds, ~ changes, − removes, × recreates the object.', hidden],
+    body: stories.slice(0, MOST_TIMELINES).map((story) => timeline(story, addresses)),
+  };
+}
+
+function timeline(story: readonly Observation[], addresses: ReadonlySet<string>): Markup {
+  const [{ risk, seen }] = story as [Observation];
+  const { subject, history } = seen;
+  const address = objectAddress(subject.namespace, objectId(subject));
+  const name = addresses.has(address)
+    ? markup`<a href="#${address}">${objectName(subject)}</a>`
+    : objectName(subject);
+  const [first, last] = [history.moves[0]?.at ?? 0, history.moves.at(-1)?.at ?? 0];
+  return markup`<article class="card timeline ${risk.effect}">
+    <h3>${effectBadge(risk.effect)} ${name} <code>${shortList(
+      story.map((each) => riskKeyLabel(each.risk)),
+      3,
+    )}</code></h3>
+    <p class="muted">${risk.reason}</p>
+    <div class="lanes">
+      ${lanes(seen)}
+      <p class="axis muted">${
+        last > first
+          ? markup`<span>${isoSeconds(first)}</span><span>${first > history.since && 'the latest writes'}</span><span>${isoSeconds(last)}</span>`
+          : 'In order. The recording has no times for these writes.'
+      }</p>
+    </div>
+  </article>`;
+}
+
+function lanes(seen: SeenConflict): Markup {
+  const { moves } = seen.history;
+  const writers = uniq(moves.map((move) => laneOf(move, seen)));
+  const costs = uniq(moves.flatMap((move) => costOf(move) ?? []));
+  const names = [...writers, ...costs];
+  const yOf = (lane: string): number => (names.indexOf(lane) + 0.5) * LANE_HEIGHT;
+  const points = positionsOf(moves).map(({ move, x }) => ({
+    move,
+    x: `${x.toFixed(2)}%`,
+    y: yOf(laneOf(move, seen)),
+  }));
+
+  const mark = ({ move, x, y }: (typeof points)[number]): Content => {
+    const cost = costOf(move);
+    return [
+      markup`<g class="${move.type === 'removed' && 'undo'}"><title>${isoSeconds(move.at)}: ${move.type}, ${laneOf(move, seen)}</title><circle cx="${x}" cy="${y}" r="7"/><text x="${x}" y="${y + 4}">${SIGNS[move.type]}</text></g>`,
+      cost && markup`<line class="cost" x1="${x}" x2="${x}" y1="${yOf(cost) - 7}" y2="${yOf(cost) + 7}"/>`,
+    ];
+  };
+  return markup`<ul>${names.map((name) => markup`<li title="${name}">${name}</li>`)}</ul>
+    <svg height="${names.length * LANE_HEIGHT}" role="img" aria-label="${amount(moves.length, 'write')} by ${writers.join(' and ')}">
+      ${names.map((name) => markup`<line class="lane" x1="0" x2="100%" y1="${yOf(name)}" y2="${yOf(name)}"/>`)}
+      ${points.slice(1).map(({ x, y }, index) => markup`<line class="path" x1="${points[index]?.x}" y1="${points[index]?.y}" x2="${x}" y2="${y}"/>`)}
+      ${points.map(mark)}
+    </svg>`;
+}
+
+function laneOf({ type, by }: Move, { subject, history }: SeenConflict): string {
+  return type === 'removed' && by.length === 0 ? 'an unknown remover' : sideName(subject, history.field, by);
+}
+
+function costOf({ type, rollout }: Move): string | undefined {
+  if (type === 'recreated') return 'Recreations';
+  return rollout ? 'Rollouts' : undefined;
+}
+
+function positionsOf(moves: readonly Move[]): { move: Move; x: number }[] {
+  const start = moves[0]?.at ?? 0;
+  const span = (moves.at(-1)?.at ?? 0) - start || 1;
+  let right = -LEAST_STEP;
+  const spread = moves.map((move) => ({
+    move,
+    x: (right = Math.max(right + LEAST_STEP, ((move.at - start) / span) * 100)),
+  }));
+  return spread.map(({ move, x }) => ({ move, x: MARGIN + (x / (right || 1)) * (100 - 2 * MARGIN) }));
+}

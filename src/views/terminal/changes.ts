@@ -1,0 +1,34 @@
+import { groupBy, uniq } from 'es-toolkit';
+import { isNewRemoval, type Change } from '../../sources/changes.ts';
+import type { Source } from '../../sources/source.ts';
+import { keyLabel } from '../wording.ts';
+import { count } from '../../text/phrases.ts';
+import { hanging, type Terminal } from './output.ts';
+
+/** One block for each key and change of action, with every object that has it. */
+export function changesView(changes: readonly Change[], source: Source, terminal: Terminal): string[] {
+  const compared = `Compared two configurations on ${count(source.subjects.length, 'object')} in ${source.origin}`;
+  if (changes.length === 0) return hanging('', `${compared}: no action differs.`, terminal);
+  const groups = groupBy(changes, (change) => `${change.was} -> ${change.action}: ${keyLabel(change)}`);
+  const removals = changes.filter(isNewRemoval).length;
+  return [
+    ...Object.entries(groups).flatMap(([title, group]) => [
+      ...hanging('', title, terminal, group.some(isNewRemoval) ? 'red' : 'bold'),
+      ...uniq(group.map(({ reason }) => reason)).flatMap((reason) => hanging('  ', reason, terminal, 'dim')),
+      ...uniq(group.flatMap(({ warning }) => warning ?? [])).flatMap((warning) =>
+        hanging('  warning: ', warning, terminal, 'red'),
+      ),
+      ...group.flatMap(({ kind, name, namespace }) =>
+        hanging('    ', `${kind}/${name}${namespace ? ` in ${namespace}` : ''}`, terminal),
+      ),
+      '',
+    ]),
+    ...hanging('', `${compared}: the action differs for ${count(changes.length, 'key')}.`, terminal),
+    ...hanging(
+      '',
+      `The new one removes ${removals > 0 ? count(removals, 'key') : 'no key'} that the old one kept.`,
+      terminal,
+      'bold',
+    ),
+  ];
+}

@@ -1,0 +1,143 @@
+import { groupBy, uniq } from 'es-toolkit';
+import type { News, WatchSession } from '../../sources/watch/session.ts';
+import { riskKeyLabel } from '../wording.ts';
+import type { Subject } from '../../objects/subject.ts';
+import type { Move } from '../../diagnosis/conflict/history.ts';
+import type { ObservedRisk } from '../../diagnosis/conflict/risk.ts';
+import { fieldId, riskFieldOf, type Write } from '../../diagnosis/conflict/write.ts';
+import type { Played } from '../../diagnosis/conflicts.ts';
+import { managerNames } from '../../diagnosis/wording.ts';
+import { count, shortList, truncate } from '../../text/phrases.ts';
+import { isoTime, SECOND, spellDuration } from '../../time.ts';
+import { hanging, type Style, type Terminal } from './output.ts';
+import { groupRisks, riskBlock } from './risks.ts';
+
+export interface Display extends Terminal {
+  /** In a pipe, each change stays on one line, so that it can be searched for. */
+  readonly wraps: boolean;
+  readonly values: boolean;
+}
+
+const ROUNDS_IN_FULL = 3;
+const VALUE_LENGTH = 80;
+// Beyond this, conflicts that read the same are listed together.
+const MOST_BLOCKS = 10;
+
+export function newsLines(news: News, display: Display): string[] {
+  const line = (text: string, style?: Style): string[] => {
+    const lead = `${isoTime(news.time).slice(11, 19)}  `;
+    return display.wraps ? hanging(lead, text, display, style) : [lead + display.paint(style, text)];
+  };
+  switch (news.type) {
+    case 'note':
+      return [];
+    case 'conflict':
+      return Object.values(groupBy(news.risks, ({ reason }) => reason)).flatMap((risks) =>
+        line(conflictText(risks), 'red'),
+      );
+    case 'recreated': {
+      const { subject, total, lastWrite } = news;
+      const cause = lastWrite
+        ? `The last write, ${spellDuration(news.time - lastWrite.time)} before, changed ${lastWrite.key}${byline(lastWrite.by)}.`
+        : 'No write was seen before it.';
+      return isShown(total)
+        ? line(`${nameOf(subject)}: deleted and recreated${repeats(total)}. ${cause}`)
+        : [];
+    }
+    case 'rounds': {
+      const shown = news.played.filter((played) => isShown(totalOf(played)));
+      const groups = groupBy(shown, ({ pattern, history }) => `${pattern} ${history.last?.type}`);
+      return Object.values(groups).flatMap((group) => line(roundText(news.write, group, display.values)));
+    }
+  }
+}
+
+export function statusText(session: WatchSession): string {
+  const { objects, changes, conflictCount } = session;
+  return `${count(objects, 'object')}, ${count(changes, 'change')}, ${count(conflictCount, 'field')} in conflict`;
+}
+
+export function summaryLines(risks: readonly ObservedRisk[], headline: string, terminal: Terminal): string[] {
+  const byObject = Object.values(groupBy(risks, labelOf)).flatMap(groupRisks);
+  const blocks =
+    byObject.length > MOST_BLOCKS
+      ? Object.values(groupBy(risks, likeness)).map((group) =>
+          riskBlock(group, { objects: 'with-namespace' }, terminal),
+        )
+      : byObject.map((group) => [
+          ...uniq(group.map(labelOf)).map((label) => terminal.paint('bold', label)),
+          ...riskBlock(group, {}, terminal),
+        ]);
+  const verdict =
+    risks.length === 0 ? ' A conflict shows only while it happens; "scan" reads what is stored.' : '';
+  const footer =
+    byObject.length > MOST_BLOCKS
+      ? 'Each "why" describes the first object. "-o json" has every one, with its commands.'
+      : '';
+  return [
+    ...hanging('', headline + verdict, terminal),
+    ...blocks.flatMap((block) => ['', ...(block.at(-1) === '' ? block.slice(0, -1) : block)]),
+    ...(footer ? ['', ...hanging('', footer, terminal)] : []),
+  ];
+}
+
+function likeness({ effect, field, key, owner, writers }: ObservedRisk): string {
+  return JSON.stringify([effect, field, key, owner, writers]);
+}
+
+/** Repeats are folded: the first few, then the 10th, the 100th and so on. */
+function isShown(total: number): boolean {
+  return total <= ROUNDS_IN_FULL || Number.isInteger(Math.log10(total));
+}
+
+function totalOf({ history, pattern }: Played): number {
+  return history.counts[pattern] ?? 0;
+}
+
+function repeats(total: number): string {
+  return total > 1 ? ` (${total} times so far)` : '';
+}
+
+function byline(managers: readonly string[]): string {
+  return managers.length > 0 ? ` by ${managerNames(managers)}` : '';
+}
+
+function labelOf({ kind, name, namespace }: Pick<ObservedRisk, 'kind' | 'name' | 'namespace'>): string {
+  return `${kind}/${name}${namespace ? ` in ${namespace}` : ''}`;
+}
+
+function nameOf({ type, name, namespace }: Subject): string {
+  return labelOf({ kind: type.kind, name, namespace });
+}
+
+function conflictText(risks: readonly ObservedRisk[]): string {
+  const [first] = risks;
+  return first
+    ? `CONFLICT on ${labelOf(first)}, over ${shortList(risks.map(riskKeyLabel), 3)}. ${first.reason}`
+    : '';
+}
+
+function roundText({ before, changes }: Write, group: readonly Played[], values: boolean): string {
+  const [first] = group;
+  const last = first?.history.last;
+  if (!first || !last) return '';
+  const keys = shortList(
+    group.map(({ history: { field } }) => riskKeyLabel({ key: field.key, field: riskFieldOf(field) })),
+    3,
+  );
+  // A removal in kubectl's output has no time of its own, so a delay of 0 says nothing.
+  const answered = ({ at, type, by }: Move, what: string): string =>
+    `, ${last.at - at >= SECOND ? `${spellDuration(last.at - at)} ` : ''}after ${what} ${type}${byline(by)}`;
+  const previous = first.previous?.type === 'recreated' ? undefined : first.previous;
+  const what =
+    last.type === 'recreated'
+      ? `deleted and recreated${previous ? answered(previous, `${keys} ${group.length > 1 ? 'were' : 'was'}`) : ` while it had ${keys}`}`
+      : `${keys} ${last.type}${byline(last.by)}${previous && first.pattern !== 'echo' ? answered(previous, group.length > 1 ? 'they were' : 'it was') : ''}`;
+  const { was, is } =
+    changes.find((each) =>
+      [each.was, each.is].some((field) => field && fieldId(field) === fieldId(first.history.field)),
+    ) ?? {};
+  const show = (value?: string): string =>
+    value === undefined ? 'absent' : JSON.stringify(truncate(value, VALUE_LENGTH));
+  return `${nameOf(before)}: ${what}${last.rollout ? '; pods roll' : ''}${repeats(totalOf(first))}${values ? `: ${show(was?.value)} -> ${show(is?.value)}` : ''}`;
+}
