@@ -1,0 +1,100 @@
+scan:
+  exit: 0
+  risks:
+    - kind: Deployment
+      namespace: agents
+      name: forecast
+      key: kagenti.io/config-hash
+      field: template.annotations
+      effect: restart
+      basis: inferred
+      writers:
+        - kagenti-operator
+      owner: the MCPServer operator
+      reason: The field manager "kagenti-operator" put this annotation in the pod template. The MCPServer operator writes the object with plain updates, so it probably takes it out at its next sync, which rolls the pods again.
+      remedy: |-
+        # If nothing needs the key, configure "kagenti-operator" to leave this object alone.
+        # If the key should stay and its value is fixed, declare it in the MCPServer resource (mcp.x-k8s.io), so that the owner writes it itself. That may roll the pods once.
+    - kind: Deployment
+      namespace: agents
+      name: forecast
+      key: kagenti.io/type
+      field: template.labels
+      effect: restart
+      basis: inferred
+      writers:
+        - kagenti-operator
+      owner: the MCPServer operator
+      reason: The field manager "kagenti-operator" put this label in the pod template. The MCPServer operator writes the object with plain updates, so it probably takes it out at its next sync, which rolls the pods again.
+      remedy: |-
+        # If nothing needs the key, configure "kagenti-operator" to leave this object alone.
+        # If the key should stay and its value is fixed, declare it in the MCPServer resource (mcp.x-k8s.io), so that the owner writes it itself. That may roll the pods once.
+  findings:
+    - kind: Deployment
+      namespace: agents
+      name: forecast
+      key: deployment.kubernetes.io/revision
+      location: metadata
+      writers:
+        - kube-controller-manager
+      tool: Kubernetes
+      time: 2026-12-26T08:42:32Z
+      owner: manager
+      verdict: protected
+      action: none
+      reason: It belongs to Kubernetes, and no setting removes it.
+    - kind: Deployment
+      namespace: agents
+      name: forecast
+      key: kagenti.io/config-hash
+      location: template
+      writers:
+        - kagenti-operator
+      time: 2026-12-26T08:42:32Z
+      owner: manager
+      verdict: foreign
+      action: report
+      reason: The main owner did not write it, and no rule or "allow" entry matches.
+      reaction: The MCPServer operator probably restarts the pods.
+      remedy: "# If nothing needs the key, stop the write at admission with the guard's webhook. An in-house operator can also skip the keys in annotation-guard/ignored-keys. Removing the stored key rolls the pods."
+  notes: []
+watch:
+  exit: 1
+  risks:
+    - kind: Deployment
+      namespace: agents
+      name: forecast
+      key: kagenti.io/type
+      field: template.labels
+      effect: restart
+      basis: observed
+      writers:
+        - kagenti-operator
+      owner: the MCPServer operator
+      reason: "Each time \"kagenti-operator\" writes this label, something removes it: 9 rollouts in 8 s. A removal leaves no name in managedFields; the likely remover is the object's owner, the MCPServer operator."
+      rounds: 4
+      rollouts: 9
+      recreations: 0
+      seconds: 8
+      remedy: |-
+        # If nothing needs the key, configure "kagenti-operator" to leave this object alone.
+        # If the key should stay and its value is fixed, declare it in the MCPServer resource (mcp.x-k8s.io), so that the owner writes it itself. That may roll the pods once.
+    - kind: Deployment
+      namespace: agents
+      name: forecast
+      key: kagenti.io/config-hash
+      field: template.annotations
+      effect: restart
+      basis: observed
+      writers:
+        - kagenti-operator
+      owner: the MCPServer operator
+      reason: "Each time \"kagenti-operator\" writes this annotation, something removes it: 9 rollouts in 8 s. A removal leaves no name in managedFields; the likely remover is the object's owner, the MCPServer operator."
+      rounds: 4
+      rollouts: 9
+      recreations: 0
+      seconds: 8
+      remedy: |-
+        # If nothing needs the key, configure "kagenti-operator" to leave this object alone.
+        # If the key should stay and its value is fixed, declare it in the MCPServer resource (mcp.x-k8s.io), so that the owner writes it itself. That may roll the pods once.
+  notes: []

@@ -1,0 +1,71 @@
+scan:
+  exit: 0
+  risks:
+    - kind: ServiceAccount
+      namespace: streams
+      name: sink-connect
+      key: eks.amazonaws.com/role-arn
+      field: annotations
+      effect: lost
+      basis: known
+      writers:
+        - manager
+      owner: Strimzi
+      reason: The field manager "manager" put this annotation on the ServiceAccount. Strimzi takes it out at its next sync; without it, cloud credentials are lost.
+      remedy: |-
+        # Declare the key and its value at spec.template.serviceAccount.metadata.annotations of the KafkaConnect resource; Strimzi then resets any other value. Strimzi 0.51 and later use server-side apply, and leave other tools' keys alone.
+        kubectl patch -n streams kafkaconnects.kafka.strimzi.io/sink --type=merge -p '{"spec":{"template":{"serviceAccount":{"metadata":{"annotations":{"eks.amazonaws.com/role-arn":"arn:aws:iam::000000000000:role/sink"}}}}}}'
+        # Let the guard keep the key, with a "preserve" entry. It needs ServiceAccount under "kinds", and without the webhook the key is missing until the guard restores it.
+        # preserve:
+        #   - keys: ["eks.amazonaws.com/role-arn"]
+        #     objects: { kinds: [ServiceAccount] }
+        #     action: restore
+  findings:
+    - kind: ServiceAccount
+      namespace: streams
+      name: sink-connect
+      key: eks.amazonaws.com/role-arn
+      location: metadata
+      writers:
+        - manager
+      tool: EKS
+      time: 2026-12-26T08:49:01Z
+      owner: strimzi
+      verdict: load-bearing
+      action: none
+      reason: It belongs to EKS. Without it, cloud credentials are lost.
+      reaction: Strimzi takes the key out again.
+      remedy: |-
+        # Declare the key and its value at spec.template.serviceAccount.metadata.annotations of the KafkaConnect resource; Strimzi then resets any other value. Strimzi 0.51 and later use server-side apply, and leave other tools' keys alone.
+        kubectl patch -n streams kafkaconnects.kafka.strimzi.io/sink --type=merge -p '{"spec":{"template":{"serviceAccount":{"metadata":{"annotations":{"eks.amazonaws.com/role-arn":"arn:aws:iam::000000000000:role/sink"}}}}}}'
+  notes: []
+watch:
+  exit: 1
+  risks:
+    - kind: ServiceAccount
+      namespace: streams
+      name: sink-connect
+      key: eks.amazonaws.com/role-arn
+      field: annotations
+      effect: lost
+      basis: observed
+      writers:
+        - manager
+      owner: Strimzi
+      reason: "Each time \"manager\" writes this annotation, something removes it: 4 rounds in 8 s. A removal leaves no name in managedFields; the likely remover is the object's owner, Strimzi."
+      rounds: 4
+      rollouts: 0
+      recreations: 0
+      seconds: 8
+      remedy: |-
+        # Declare the key and its value at spec.template.serviceAccount.metadata.annotations of the KafkaConnect resource; Strimzi then resets any other value. Strimzi 0.51 and later use server-side apply, and leave other tools' keys alone.
+        current=$(kubectl get -n streams ServiceAccount/sink-connect -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "eks.amazonaws.com/role-arn"}}{{printf "%q" $v}}{{end}}{{end}}')
+        if [ -n "$current" ]; then
+          kubectl patch -n streams kafkaconnects.kafka.strimzi.io/sink --type=merge -p '"spec": {"template": {"serviceAccount": {"metadata": {"annotations": {"eks.amazonaws.com/role-arn": '"$current"'}}}}}'
+        else echo 'The key is gone. Try again when it is back.' >&2; fi
+        # Let the guard keep the key, with a "preserve" entry. It needs ServiceAccount under "kinds", and without the webhook the key is missing until the guard restores it.
+        # preserve:
+        #   - keys: ["eks.amazonaws.com/role-arn"]
+        #     objects: { kinds: [ServiceAccount] }
+        #     action: restore
+  notes: []
