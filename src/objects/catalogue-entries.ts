@@ -99,7 +99,7 @@ const LOAD_BEARING = entries('load-bearing', [
   ['Calico', 'addresses change', '', 'projectcalico.org'],
   ['Cilium', 'addresses change, or a global Service or a policy is lost', 'io.cilium/* io.cilium.*', 'cilium.io'],
   ['AKS', "AKS rewrites the webhook's selector", 'admissions.enforcer/disabled'],
-  ['Kyverno', 'the record of verified images is lost', 'kyverno.io/verify-images'],
+  ['Kyverno', 'the record of verified images is lost', 'kyverno.io/{verify-images,verify-images-scoped,image-verification-outcomes}'],
   ['Rancher', 'the namespace leaves its project', 'field.cattle.io/projectId'],
   ['Multus', 'extra networks are no longer attached', 'k8s.v1.cni.cncf.io/*'],
   ['Consul', 'the proxy is added or lost', 'consul.hashicorp.com/*'],

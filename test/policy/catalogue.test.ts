@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { CATALOGUE } from '../../src/objects/catalogue-entries.ts';
 import { catalogueEntry } from '../../src/objects/catalogue.ts';
 import { checkPattern } from '../../src/objects/patterns.ts';
+import { verdictOf } from './subjects.ts';
 
 // The catalogue may grow. A key must never move to a milder class.
 const KEYS = {
@@ -26,7 +27,8 @@ const KEYS = {
     kappnav.app.auto-create.kinds kappnav.subkind kappnav.component.namespaces kappnav.application.hidden
     kappnav.actions.on.conflict replicator.v1.mittwald.de/replicate-from goldilocks.fairwinds.com/enabled
     image.openshift.io/triggers sidecar.istio.io/inject linkerd.io/inject prometheus.io/scrape
-    cert-manager.io/issuer crossplane.io/external-name`,
+    cert-manager.io/issuer crossplane.io/external-name kyverno.io/verify-images
+    kyverno.io/verify-images-scoped kyverno.io/image-verification-outcomes`,
   informational: `kappnav.status.value kappnav.status.flyover kappnav.status.flyover.nls
     field.cattle.io/publicEndpoints metallb.io/ip-allocated-from-pool metallb.universe.tf/ip-allocated-from-pool
     autopilot.gke.io/resource-adjustment gatekeeper.sh/mutation-id gatekeeper.sh/mutations
@@ -57,3 +59,12 @@ test('stricter classes come first, since the first match wins', () => {
   const ranks = CATALOGUE.map((entry) => Object.keys(KEYS).indexOf(entry.class));
   expect(ranks).toEqual(ranks.toSorted());
 });
+
+test.for(['verify-images', 'verify-images-scoped', 'image-verification-outcomes'])(
+  "a wildcard rule leaves Kyverno's record %s",
+  (name) => {
+    const config = { rules: [{ keys: ['kyverno.io/*'] }] };
+    expect(verdictOf(`kyverno.io/${name}`, 'kyverno', config)).toBe('load-bearing none');
+    expect(verdictOf('kyverno.io/other', 'kyverno', config)).toBe('polluted remove');
+  },
+);
