@@ -1,4 +1,5 @@
 import { difference, uniq } from 'es-toolkit';
+import { isKubernetes } from './managers.ts';
 import { groupOf, valueAt, type FieldSet, type ManagedFieldsEntry, type OwnerReference } from './objects.ts';
 
 export interface Claim {
@@ -93,6 +94,24 @@ export function ownershipOf(
   // Merged claims may be the maker's.
   const editors = owners.filter((owner) => !main.has(owner) && owner !== MERGED_MANAGERS);
   return { owners: [...difference(owners, editors), ...editors], editors };
+}
+
+const WORKLOAD = /^(StatefulSet|Deployment|ReplicaSet|ReplicationController|DaemonSet|CloneSet|Job|CronJob)$/;
+const FROM_TEMPLATE = /^(Pod|PersistentVolumeClaim|ReplicaSet|ControllerRevision|Job)$/;
+
+/**
+ * Whether a workload's controller made the object from a template. The reference tells that whatever the controller
+ * is called, and the manager tells it for a StatefulSet's claim, which seldom has a reference.
+ */
+export function isMadeFromTemplate(
+  kind: string,
+  references: readonly OwnerReference[],
+  { owners, editors }: Ownership,
+): boolean {
+  return (
+    owners.some((owner) => isKubernetes(owner) && !editors.includes(owner)) ||
+    (FROM_TEMPLATE.test(kind) && references.some((reference) => WORKLOAD.test(reference.kind)))
+  );
 }
 
 function holds({ fieldsV1 }: ManagedFieldsEntry, path: readonly string[]): boolean {

@@ -1,5 +1,12 @@
 import { uniq } from 'es-toolkit';
-import { claimsByKey, ownershipOf, UNKNOWN_MANAGER, type Claim, type Ownership } from './attribution.ts';
+import {
+  claimsByKey,
+  isMadeFromTemplate,
+  ownershipOf,
+  UNKNOWN_MANAGER,
+  type Claim,
+  type Ownership,
+} from './attribution.ts';
 import type { CatalogueEntry } from './catalogue-entries.ts';
 import { catalogueEntry } from './catalogue.ts';
 import { qualifiedKind, type Kind } from './kinds.ts';
@@ -64,6 +71,8 @@ export interface Subject extends Ownership {
   readonly ownerReferences: readonly OwnerReference[];
   /** The managers of a custom resource's own controller and, from `readSubject`, of the recognised operator. */
   readonly operatorManagers: readonly string[];
+  /** Made from a workload's template, and nothing on it tells that workload's operator from a third party. */
+  readonly operatorHidden: boolean;
   readonly annotations: readonly Annotation[];
   readonly detail?: Detail;
 }
@@ -132,6 +141,7 @@ export function toSubject(type: Kind, object: KubeObject): Subject {
     owners,
     editors,
     operatorManagers: ownControllers(type, entries) ?? NONE,
+    operatorHidden: isMadeFromTemplate(type.kind, references, { owners, editors }),
     annotations: annotationsAt('metadata').concat(annotationsAt('template')),
     detail: undefined,
   };

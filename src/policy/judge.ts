@@ -3,6 +3,7 @@ import { getDomain } from 'tldts';
 import { MERGED_MANAGERS } from '../objects/attribution.ts';
 import { inDomain } from '../objects/catalogue.ts';
 import { membership, type Applications } from './membership.ts';
+import { isGeneric } from '../objects/managers.ts';
 import { groupOf } from '../objects/objects.ts';
 import { isPatroniState } from './patroni.ts';
 import {
@@ -31,7 +32,14 @@ export interface JudgeInputs {
 
 /** Why the action is milder than the configured one. */
 export type Restraint =
-  'template' | 'overwritten' | 'editor' | 'no-owner' | 'kubectl' | 'out-of-scope' | 'applications-unknown';
+  | 'template'
+  | 'overwritten'
+  | 'editor'
+  | 'no-owner'
+  | 'operator-hidden'
+  | 'kubectl'
+  | 'out-of-scope'
+  | 'applications-unknown';
 
 export type Decision = { readonly action: Action; readonly restraint?: Restraint } & (
   | { readonly verdict: 'protected'; readonly by: string }
@@ -167,14 +175,21 @@ function unlistedDecision(subject: Subject, { writers }: Annotation, inputs: Jud
   if (inside === 'unknown') return foreign('none', 'applications-unknown');
   if (FORCE[unlisted.action] <= FORCE.report) return foreign(unlisted.action);
   if (subject.owners.every((owner) => owner === MERGED_MANAGERS)) return foreign('report', 'no-owner');
-  if (writers.some((writer) => writer.startsWith('kubectl') && !namesKubectl(unlisted, writer))) {
+  if (writers.some((writer) => writer.startsWith('kubectl') && !namesManager(unlisted, writer))) {
     return foreign('report', 'kubectl');
   }
+  if (subject.operatorHidden && !writers.every((writer) => namesThirdParty(unlisted, writer)))
+    return foreign('report', 'operator-hidden');
   return foreign(unlisted.action);
 }
 
-/** `kubectl-annotate` and `kubectl*` name that manager; `*` merely matches it. */
-function namesKubectl({ managers }: Unlisted, writer: string): boolean {
+/** Whether the user has said that this writer is not the operator. */
+function namesThirdParty(unlisted: Unlisted, writer: string): boolean {
+  return !isGeneric(writer) && namesManager(unlisted, writer);
+}
+
+/** Its exact name names a manager, and `kubectl*` names kubectl's. Any other pattern merely matches it. */
+function namesManager({ managers }: Unlisted, writer: string): boolean {
   if (!managers) return false;
   return (
     managers.literals.has(writer) ||

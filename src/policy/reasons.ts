@@ -5,6 +5,8 @@ const RESTRAINTS: Record<Restraint, string> = {
   overwritten: "It overwrote the owner's value, so a removal would delete a key that the owner needs.",
   editor: 'Its writer also set a field of the object, so it may need the key.',
   'no-owner': 'The object has no known owner, so "unlisted" only reports.',
+  'operator-hidden':
+    'The object was made from a workload\'s template, and the writer may be that workload\'s operator, so "unlisted" only reports.',
   kubectl: 'A person may have set it with kubectl, so "unlisted" only reports.',
   'out-of-scope': '"unlisted" does not apply here.',
   'applications-unknown': 'The Applications cannot be read, so the object may be a member.',

@@ -88,6 +88,26 @@ test.concurrent.for([
   },
 );
 
+test.concurrent.for([
+  [
+    'Pod',
+    { containers: [{ name: 'main', image: 'example.com/db:1' }], serviceAccountName: 'annotation-guard' },
+  ],
+  ['PersistentVolumeClaim', { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } }],
+])(
+  'an operator that is in no table keeps its keys on a %s that Kubernetes made, at admission too',
+  async ([kind, spec], { ns, expect }) => {
+    const config = { ...STRICT, kinds: [kind], rules: [{ keys: ['scanner.example.net/*'] }] };
+    const guard = await ns.startGuardWithWebhook({ config });
+    await ns.create({ kind, metadata: { name: 'db-0' }, spec }, 'kube-controller-manager');
+    await ns.annotate(kind, 'db-0', { [KEY]: 'primary' }, 'ledger-operator');
+    await ns.annotate(kind, 'db-0', { 'scanner.example.net/seen': 'x' }, 'scanner');
+    await guard.waitForLog({ event: 'foreign', keys: [KEY] });
+    expect(await ns.annotations(kind, 'db-0')).toEqual({ [KEY]: 'primary' });
+    expect((await scan(ns, config)).findings).toMatchObject([{ key: KEY, action: 'report' }]);
+  },
+);
+
 test.concurrent.for(['kustomize-controller', 'argocd-controller'])(
   'a key that %s applied on its own stays',
   async (manager, { ns, expect }) => {

@@ -74,5 +74,11 @@ export function readSubject(type: Kind, object: KubeObject): Subject {
   // A Go client names its manager after the binary, which is often what this label says.
   const label = subject.labels[MANAGED_BY] ?? [];
   const managers = operators.flatMap((operator) => operator.managers ?? []);
-  return { ...subject, operatorManagers: uniq(subject.operatorManagers.concat(managers, label)) };
+  // Until a listed manager shows up, the operator may be running under another name.
+  const isSeen = object.metadata.managedFields?.some(({ manager = '' }) => managers.includes(manager));
+  return {
+    ...subject,
+    operatorManagers: uniq(subject.operatorManagers.concat(managers, label)),
+    operatorHidden: subject.operatorHidden && !isSeen,
+  };
 }
