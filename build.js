@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { argv } from 'node:process';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 
 // The tests pass a folder of their own.
 const outdir = argv[2] ?? 'dist';
@@ -31,6 +31,17 @@ const withoutUnusedClients = {
   },
 };
 
+// The report's page holds its script as text.
+const browserScripts = {
+  name: 'browser-scripts',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /browser.\w+\.ts$/ }, async ({ path, suffix }) => {
+      if (suffix !== '?browser') return undefined;
+      const options = { loader: 'ts', format: 'iife', target: 'es2022' };
+      return { contents: (await transform(readFileSync(path, 'utf8'), options)).code, loader: 'text' };
+    }),
+};
+
 const { metafile } = await build({
   entryPoints: { 'annotation-guard': 'src/commands/main.ts' },
   outdir,
@@ -45,7 +56,7 @@ const { metafile } = await build({
     // Node would pick the CommonJS build, from which nothing unused can be dropped.
     rxjs: './node_modules/rxjs/dist/esm/index.js',
   },
-  plugins: [withoutUnusedModels, withoutUnusedClients],
+  plugins: [withoutUnusedModels, withoutUnusedClients, browserScripts],
   legalComments: 'none',
   metafile: true,
   // The CommonJS packages in the bundle load Node's own modules with require().

@@ -45,19 +45,24 @@ async function report(options: ReportOptions): Promise<void> {
   const isLive = !options.filename && label !== undefined;
   const { journals, installed } = source.records;
   const guarded = covered ?? [...journals.keys(), ...installed.keys()];
-  const page = reportPage({
-    objects,
-    observations: source.observations ?? [],
-    journals,
-    enforced: new Set(isLive ? guarded.filter((namespace) => configFor(namespace).mode === 'enforce') : []),
-    notes: [...source.notes],
-    errors: source.errors ?? [],
-    origin: source.origin,
-    configuration: `${label ?? 'built-in'}${config.mode === 'audit' ? ', in audit mode' : ''}`,
-    values,
-    version: VERSION,
-    time: isoTime(Date.now()),
-  });
+  // Only the bundle can load this, and the manual's generator imports this file.
+  const { default: script } = await import('../views/html/browser/script.ts?browser');
+  const page = reportPage(
+    {
+      objects,
+      observations: source.observations ?? [],
+      journals,
+      enforced: new Set(isLive ? guarded.filter((namespace) => configFor(namespace).mode === 'enforce') : []),
+      notes: [...source.notes],
+      errors: source.errors ?? [],
+      origin: source.origin,
+      configuration: `${label ?? 'built-in'}${config.mode === 'audit' ? ', in audit mode' : ''}`,
+      values,
+      version: VERSION,
+      time: isoTime(Date.now()),
+    },
+    script,
+  );
   await writeOutput(page, output);
   printNotes(source.notes);
   if (output !== '-') console.error(`Wrote ${shellWord(output)}, ${values ? 'with' : 'without'} values.`);

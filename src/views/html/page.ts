@@ -6,7 +6,6 @@ import { toReport, type Report, type ReportInput } from './model.ts';
 import { notesSection } from './notes.ts';
 import { objectsSection } from './objects.ts';
 import { amount, type Section } from './parts.ts';
-import { SCRIPT } from './script.ts';
 import { STYLES } from './styles.ts';
 import { headline, summarySection } from './summary.ts';
 import { timelinesSection } from './timelines.ts';
@@ -17,10 +16,10 @@ const SECTIONS = [summarySection, notesSection, timelinesSection, objectsSection
 const SHIELD = 'M12 1 3 4.5V11c0 5.5 3.7 10.2 9 12 5.3-1.8 9-6.5 9-12V4.5Zm-4 7.5h8v2H8Zm0 4h5v2H8Z';
 
 /** One HTML file that loads nothing, in pieces. Its policy lets only its own style and script run. */
-export function* reportPage(input: ReportInput): Generator<string> {
+export function* reportPage(input: ReportInput, script: string): Generator<string> {
   const report = toReport(input);
   const sections = SECTIONS.flatMap((section) => section(report) ?? []);
-  const policy = `default-src 'none'; style-src ${hashOf(STYLES)}; script-src ${hashOf(SCRIPT)}; base-uri 'none'; form-action 'none'`;
+  const policy = `default-src 'none'; style-src ${hashOf(STYLES)}; script-src ${hashOf(script)}; base-uri 'none'; form-action 'none'`;
   yield markup`<!doctype html>
     <html lang="en">
     <head>
@@ -29,7 +28,7 @@ export function* reportPage(input: ReportInput): Generator<string> {
       <meta name="viewport" content="width=device-width, initial-scale=1">
       <title>Annotations in ${report.origin}</title>
       <style>${new Markup(STYLES)}</style>
-      <script>${new Markup(SCRIPT)}</script>
+      <script>${new Markup(script)}</script>
     </head>
     <body>
       ${masthead(report, sections)}
