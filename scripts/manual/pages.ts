@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
 import { chartValues } from './chart-values.ts';
 import { commands, sharedFlags } from './commands.ts';
+import { conflictSigns } from './conflicts.ts';
 import { fields } from './fields.ts';
 import { alertTypes, metrics } from './telemetry.ts';
 import { owners, signs, writers } from './tools.ts';
@@ -15,6 +16,7 @@ export const PARTS: Record<string, () => string | Promise<string>> = {
   alertTypes,
   chartValues,
   commands,
+  conflictSigns,
   fields,
   metrics,
   owners,

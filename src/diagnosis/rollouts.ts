@@ -1,6 +1,7 @@
 /** Reads what each past rollout changed from a workload's ControllerRevisions or ReplicaSets. */
-import { isEqual, isPlainObject, range, union } from 'es-toolkit';
-import { textAt, valueAt, type KubeObject } from '../objects/objects.ts';
+import { range } from 'es-toolkit';
+import { changesBetween, changeType, mapOf } from '../objects/diff.ts';
+import { valueAt, type KubeObject } from '../objects/objects.ts';
 import type { Subject } from '../objects/subject.ts';
 import type { Risk } from './risk.ts';
 
@@ -42,7 +43,7 @@ export function rolloutsOf(subject: Subject, revisions: readonly KubeObject[]): 
     return {
       revision,
       time: isNew ? time : undefined,
-      changes: changesBetween(templateOf(before), templateOf(object)),
+      changes: templateChanges(before, object),
     };
   });
 }
@@ -66,59 +67,25 @@ function withAlternation({ detail }: Subject, revisions: readonly KubeObject[]):
   if (!first || !second || third || pruned || first[1].revision === undefined || second[0] !== first[0] + 1)
     return numbered;
   // A value that changes makes a new revision each time, so here the older ones were deleted.
-  if (changesBetween(templateOf(first[1]), templateOf(second[1])).some(({ type }) => type === 'changed'))
-    return numbered;
+  if (templateChanges(first[1], second[1]).some(({ type }) => type === 'changed')) return numbered;
   return range(Math.min(second[0], MOST_ROLLOUTS + 1)).map((age) => [
     second[0] - age,
     (age % 2 === 0 ? second : first)[1],
   ]);
 }
 
-function templateOf(revision: KubeObject): unknown {
-  return valueAt(revision, ['spec', 'template']) ?? valueAt(revision, ['data', 'spec', 'template']);
+/** A workload with nothing but the revision's pod template. */
+function workloadOf(revision: KubeObject): KubeObject {
+  const template = valueAt(revision, ['spec', 'template']) ?? valueAt(revision, ['data', 'spec', 'template']);
+  const part = (...path: string[]): unknown => valueAt(template, path) ?? undefined;
+  const metadata = { annotations: part('metadata', 'annotations'), labels: part('metadata', 'labels') };
+  return { metadata: { name: '' }, spec: { template: { metadata, spec: part('spec') } } };
 }
 
-function changesBetween(before: unknown, after: unknown): Change[] {
-  const keys = (['annotations', 'labels'] as const).flatMap((map) =>
-    differences(valueAt(before, ['metadata', map]), valueAt(after, ['metadata', map]))
-      .filter(({ key }) => key !== 'pod-template-hash')
-      .map(({ key, type }): Change => ({ field: `template.${map}`, key, type })),
-  );
-  return [
-    ...keys,
-    ...changedPaths('spec.template.spec', valueAt(before, ['spec']), valueAt(after, ['spec'])),
-  ];
-}
-
-function differences(
-  before: unknown,
-  after: unknown,
-): { key: string; type: Change['type']; was: unknown; is: unknown }[] {
-  const names = (map: unknown): string[] => (isPlainObject(map) ? Object.keys(map) : []);
-  return union(names(before), names(after)).flatMap((key) => {
-    const [was, is] = [valueAt(before, [key]), valueAt(after, [key])];
-    if (isEqual(was, is)) return [];
-    return { key, was, is, type: was === undefined ? 'added' : is === undefined ? 'removed' : 'changed' };
+function templateChanges(before: KubeObject, after: KubeObject): Change[] {
+  return changesBetween('Deployment', workloadOf(before), workloadOf(after)).flatMap((change) => {
+    const field = change.is ?? change.was;
+    if (!field || field.key === 'pod-template-hash') return [];
+    return { field: mapOf(field), key: field.key, type: changeType(change) };
   });
-}
-
-/** Goes into containers and their variables by name, and no deeper. */
-function changedPaths(path: string, before: unknown, after: unknown): Change[] {
-  return differences(before, after).flatMap(({ key, type, was, is }): Change[] => {
-    const whole: Change = { field: 'other', key: `${path}.${key}`, type };
-    if (!['containers', 'initContainers', 'env'].includes(key)) return [whole];
-    const items = differences(byName(was), byName(is)).flatMap((item): Change[] => {
-      const inner = `${whole.key}[${item.key}]`;
-      return key !== 'env' && item.type === 'changed'
-        ? changedPaths(inner, item.was, item.is)
-        : [{ field: 'other', key: inner, type: item.type }];
-    });
-    return items.length > 0 ? items : [whole];
-  });
-}
-
-function byName(list: unknown): object {
-  return Object.fromEntries(
-    (Array.isArray(list) ? list : []).map((item: unknown) => [textAt(item, ['name']) ?? '', item]),
-  );
 }

@@ -1,6 +1,6 @@
 import { serialize } from 'node:v8';
 import { expect, test } from 'vitest';
-import { ConflictDetector, CONFLICT_HORIZON } from '../../src/diagnosis/conflicts.ts';
+import { ConflictDetector, CONFLICT_HORIZON } from '../../src/diagnosis/conflict/detector.ts';
 import { Timeline } from './timeline.ts';
 
 const KEY = 'example.com/tier';
@@ -28,6 +28,21 @@ test('still notices a tool that goes round more objects than there is room for',
     for (const object of objects) object.remove(KEY);
   }
   expect(objects.filter((object) => object.conflict()).length).toBeGreaterThan(100);
+});
+
+test('still notices a tool that goes round more keys than there is room for, one write at a time', () => {
+  const fought = () => {
+    const object = new Timeline();
+    const keys = Array.from({ length: 24 }, (_, index) => `example.com/key-${index}`);
+    for (let round = 0; round < 6; round++) {
+      for (const key of keys) object.write('labeller', key, 'x');
+      for (const key of keys) object.remove(key);
+    }
+    expect([...object.detector.exceeded]).toEqual(['fields']);
+    return object.conflict().report.keys;
+  };
+  expect(fought().length).toBeGreaterThan(8);
+  expect(fought()).toEqual(fought());
 });
 
 test('forgets healthy traffic long before it is full, and not a fight of one round', () => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { CONFLICT_HORIZON } from '../../src/diagnosis/conflicts.ts';
+import { CONFLICT_HORIZON } from '../../src/diagnosis/conflict/detector.ts';
 import { HOUR, MINUTE, SECOND } from '../../src/time.ts';
 import { OWNER, Timeline } from './timeline.ts';
 

@@ -1,4 +1,4 @@
-import { ConflictDetector } from '../../src/diagnosis/conflicts.ts';
+import { ConflictDetector } from '../../src/diagnosis/conflict/detector.ts';
 import { conflictReport } from '../../src/guard/outcomes/conflict-report.ts';
 import { nest, type KubeObject } from '../../src/objects/objects.ts';
 import { objectId, toSubject, type Subject } from '../../src/objects/subject.ts';

@@ -62,6 +62,12 @@ test.concurrent.for(KINDS)(
     expect(
       JSON.parse((await runCli(['scan', '-o', 'json', '-f', '-'], { input: saved.stdout })).stdout).risks,
     ).toEqual(risks);
+
+    const explain = ['explain', `${kind}/db`, '-o', 'json'];
+    const { rollouts } = JSON.parse((await ns.cli(explain)).stdout);
+    expect(rollouts.map(({ time }) => typeof time)).toEqual(['string', 'string', 'string']);
+    const fromFile = await runCli([...explain, '-f', '-'], { input: saved.stdout });
+    expect(JSON.parse(fromFile.stdout).rollouts).toEqual(rollouts);
   },
 );
 

@@ -3,7 +3,8 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { newRedaction } from '../../src/sources/watch/redaction.ts';
-import { changesBetween } from '../../src/diagnosis/conflict/object-diff.ts';
+import { changesBetween } from '../../src/objects/diff.ts';
+import { objectWith } from '../policy/subjects.ts';
 import { runCli } from '../support/index.ts';
 import { asLines, eventsIn, replay, storyFile } from './setup.ts';
 
@@ -128,4 +129,23 @@ test("hashes hide an operator's copy of the spec, and differ from run to run", (
   expect(one).not.toContain('secret');
   expect(one).toContain('"note":"kept"');
   expect(one).not.toBe(other);
+});
+
+test('100 contested keys give the same 64 risks in each replay, and a note about the rest', async () => {
+  const keys = Array.from({ length: 100 }, (_, index) => `example.com/key-${index}`);
+  const version = (writer, index) => ({
+    type: index === 0 ? 'ADDED' : 'MODIFIED',
+    object: {
+      apiVersion: 'apps/v1',
+      kind: 'StatefulSet',
+      ...objectWith({ keys: Object.fromEntries(writer ? keys.map((key) => [key, writer]) : []) }),
+    },
+  });
+  const recording = asLines(Array.from({ length: 9 }, (_, index) => version(index % 2 && 'tool', index)));
+  const [first, second] = [await replay(recording), await replay(recording)];
+  expect(first.risks.map(({ key, rounds }) => [key, rounds])).toEqual(
+    keys.slice(0, 64).map((key) => [key, 4]),
+  );
+  expect(first.notes).toEqual([expect.stringContaining('more than 64 changing fields')]);
+  expect(second).toEqual(first);
 });

@@ -1,33 +1,8 @@
 /** What the conflict detector remembers of one field of one object. */
 import { hash } from 'node:crypto';
 import { union } from 'es-toolkit';
-import type { Field } from './write.ts';
-
-/** If a field shows several, the first one is its diagnosis. */
-export const PATTERNS = [
-  /** A third party writes the field, and the object is recreated without that write. */
-  'recreation',
-  /** The owner's key is removed, and the object is recreated with it. */
-  'restoration',
-  /** Two managers take the field from each other. */
-  'flip',
-  /** One manager adds the field, and it is removed. */
-  'strip',
-  /** One manager name keeps going back to an earlier value. */
-  'loop',
-  /** A third party keeps changing the pod template, and nobody undoes it. */
-  'churn',
-  /** A webhook changes each write that would have changed nothing. */
-  'echo',
-] as const;
-export type Pattern = (typeof PATTERNS)[number];
-
-/** One occurrence of a pattern. */
-export interface Round {
-  readonly pattern: Pattern;
-  /** How many rounds make a conflict. The more else could explain this one, the more it takes. */
-  readonly needed: number;
-}
+import type { Field } from '../../objects/diff.ts';
+import type { Pattern, Round } from './signs.ts';
 
 export interface Move {
   readonly at: number;

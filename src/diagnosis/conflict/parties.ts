@@ -1,13 +1,13 @@
 /** Tells the sides of a conflict from writers that are only doing their job. */
 import { mainOwnerOf, operatorOf } from '../../tools/owners/registry.ts';
 import type { Reaction } from '../../tools/owners/owner.ts';
+import type { Field } from '../../objects/diff.ts';
 import { isDeployer, isInteractive, isKubernetes } from '../../objects/managers.ts';
 import { isPatroniState } from '../../policy/patroni.ts';
 import { heldByMainOwner, type Subject } from '../../objects/subject.ts';
 import { writerOfKey, writerOfPath } from '../../tools/writers/registry.ts';
 import type { Writer } from '../../tools/writers/writer.ts';
 import { isForeign, isInOwnGroup, isMadeByKubernetes, isStamp } from '../foreign.ts';
-import type { Field } from './write.ts';
 
 const LOCK = /(^|[^a-z])(leader|lease|lock|holder|in-?progress)([^a-z]|$)/i;
 const AUTOSCALER = /keda|autoscal|downscaler|pykube/i;

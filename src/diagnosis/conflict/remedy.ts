@@ -6,9 +6,9 @@ import { objectId, type Subject } from '../../objects/subject.ts';
 import { shellCommand } from '../../text/escape.ts';
 import { remedyForKey, remedyForPath } from '../remedy.ts';
 import type { Effect, Step } from '../risk.ts';
-import type { Pattern } from './history.ts';
+import type { Pattern } from './signs.ts';
 import { isAutoscaling, isOwners, knownReaction } from './parties.ts';
-import { riskFieldOf, type Field, type Segment } from './write.ts';
+import { mapOf, type Field, type Segment } from '../../objects/diff.ts';
 
 interface Case {
   readonly subject: Subject;
@@ -49,7 +49,7 @@ export function conflictRemedy(of: Case): Step[] {
 
 function stopRemover({ subject, field }: Case): Step {
   const text = "Make the remover leave it alone. The API server's audit log names it.";
-  if (riskFieldOf(field) !== 'annotations') return { changes: 'writer', text };
+  if (mapOf(field) !== 'annotations') return { changes: 'writer', text };
   return {
     changes: 'guard',
     text: `${text} If the guard's history lists the key, the guard's rule is too wide: narrow it, or allow the key.`,

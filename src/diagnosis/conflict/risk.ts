@@ -10,10 +10,11 @@ import { isNeeded } from '../foreign.ts';
 import type { Effect, Risk } from '../risk.ts';
 import { toolOfManager } from '../tools.ts';
 import { leading, managerNames, writingTool } from '../wording.ts';
-import type { History, Move, Pattern } from './history.ts';
+import type { History, Move } from './history.ts';
+import type { Pattern } from './signs.ts';
 import { isOwners, isRestartStamp, knownReaction, knownWriter } from './parties.ts';
 import { conflictRemedy } from './remedy.ts';
-import { riskFieldOf, type Field } from './write.ts';
+import { mapOf, type Field } from '../../objects/diff.ts';
 
 export interface SeenConflict {
   /** The object when the last round was played. */
@@ -51,7 +52,7 @@ export function conflictRisk(seen: SeenConflict): ObservedRisk {
     namespace: subject.namespace,
     name: subject.name,
     key: field.key,
-    field: riskFieldOf(field),
+    field: mapOf(field),
     effect,
     basis: 'observed',
     writers: field.writers.length > 0 ? field.writers : undefined,
@@ -189,13 +190,13 @@ function removersOf({ moves, field }: History): string[] {
 function isOutsider({ subject, history }: SeenConflict): boolean {
   const { field } = history;
   if (isOwners(subject, field)) return true;
-  if (removersOf(history).length > 0 || riskFieldOf(field) !== 'annotations') return false;
+  if (removersOf(history).length > 0 || mapOf(field) !== 'annotations') return false;
   const reaction = knownReaction(subject, field);
   return reaction !== undefined && reaction !== 'drops' && (reaction === 'recreates' || isTolerant(reaction));
 }
 
 function guardHint({ guarded, history }: SeenConflict): string {
-  if (riskFieldOf(history.field) !== 'annotations') return '';
+  if (mapOf(history.field) !== 'annotations') return '';
   return guarded
     ? ' It may be annotation-guard, which has state in this namespace.'
     : ' If annotation-guard runs here, it may be the one.';

@@ -1,9 +1,12 @@
-/** The signs by which one changed field counts as a round of a conflict. docs/watch.md lists them. */
+/** Tells which changes are rounds of a conflict, and by which sign. */
 import { difference } from 'es-toolkit';
+import { changedHands, fieldId, type Field, type FieldChange } from '../../objects/diff.ts';
 import { isDeployer, isInteractive } from '../../objects/managers.ts';
-import { heldByMainOwner } from '../../objects/subject.ts';
-import { isKubernetesKey, isNeeded, isRequested } from '../foreign.ts';
-import { hadSide, hadValue, type History, type Round } from './history.ts';
+import { heldByMainOwner, mainManagers } from '../../objects/subject.ts';
+import { MINUTE } from '../../time.ts';
+import { isTolerant } from '../../tools/owners/owner.ts';
+import { isKubernetesKey, isMadeByKubernetes, isNeeded, isRequested } from '../foreign.ts';
+import { hadSide, hadValue, type History } from './history.ts';
 import {
   isAutoscaling,
   isByHand,
@@ -12,7 +15,11 @@ import {
   knownReaction,
   knownWriter,
 } from './parties.ts';
-import { changedHands, type Field, type FieldChange, type Write } from './write.ts';
+import type { Round, Sign } from './signs.ts';
+import type { Write } from './write.ts';
+
+// The slowest known owner syncs every 30 minutes.
+export const RECREATED_WITHIN = 35 * MINUTE;
 
 /** A write, with what is the same for all of its fields. */
 export interface Context extends Write {
@@ -47,14 +54,15 @@ export function isWorthKeeping({ was, is }: FieldChange, write: Context): boolea
 /** `history` is as it was before this change, and knows the state that the change ended. */
 export function roundOf({ was, is }: FieldChange, history: History, write: Context): Round | undefined {
   if (was && is && takesOver(was, is, write)) return flip(is, history);
-  if (was && !is && mayBeStripped(was, write)) return strip(was, history, write);
+  if (was && !is && mayBeStripped(was, write))
+    return { pattern: 'strip', sign: removalSign(was, history, write) };
   if (!write.detail) return undefined;
   // Before 1.22, a write to the scale subresource recorded no manager.
-  if (is && write.detail.idle && is.key !== 'spec.replicas') return { pattern: 'echo', needed: 4 };
+  if (is && write.detail.idle && is.key !== 'spec.replicas') return { pattern: 'echo', sign: 'echoed' };
   if (is && isThirdParty(write.after, is)) return churn(is, history, write);
   const field = is ?? was;
   const loops = field && mayLoop(field, write) && !isByHand(field) && hadValue(history, is);
-  return loops ? { pattern: 'loop', needed: 4 } : undefined;
+  return loops ? { pattern: 'loop', sign: 'switched-back' } : undefined;
 }
 
 function takesOver(was: Field, is: Field, { detail }: Write): boolean {
@@ -72,10 +80,8 @@ function mayLoop({ location, writers }: Field, { detail }: Write): boolean {
 function flip(is: Field, history: History): Round | undefined {
   // A field that only passes on to new hands is not being fought over.
   if (!hadSide(history, is) || (isAutoscaling(is) && isAutoscaling(history.field))) return undefined;
-  // Nor is one that only moves forward, until a side puts its value back.
-  if (!hadValue(history, is)) return { pattern: 'flip', needed: Infinity };
-  // One deploy that resets an autoscaled workload already makes two rounds.
-  return { pattern: 'flip', needed: is.path ? 3 : 2 };
+  if (!hadValue(history, is)) return { pattern: 'flip', sign: 'moved-forward' };
+  return { pattern: 'flip', sign: is.path ? 'field-taken-back' : 'key-taken-back' };
 }
 
 function removersOf({ writers }: Field, { detail }: Write): string[] {
@@ -91,11 +97,10 @@ function mayBeStripped(was: Field, write: Write): boolean {
   );
 }
 
-/** Three removals make a conflict. It takes one less if the remover shows, and one less if a removal does harm. */
-function strip(was: Field, history: History, write: Context): Round {
+function removalSign(was: Field, history: History, write: Context): Sign {
   const { before, detail, upgrade } = write;
-  if (!detail) return { pattern: 'strip', needed: 3 };
-  if (upgrade) return { pattern: 'strip', needed: 5 };
+  if (!detail) return 'removed';
+  if (upgrade) return 'removed-in-upgrade';
   const stamp = isRestartStamp(was);
   const reaction = knownReaction(before, was);
   const removerShows =
@@ -106,9 +111,9 @@ function strip(was: Field, history: History, write: Context): Round {
   const harms =
     (was.location === 'template' && detail.rolls !== 'never') || (removerShows && isNeeded(before, was));
   const manualEdit = isByHand(was) && !stamp;
-  const needed = 3 - Number(removerShows) - Number(harms && !manualEdit);
-  // The first removal of a field that was there all along could be a clean-up.
-  return { pattern: 'strip', needed: history.last ? needed : Math.max(needed, 2) };
+  if (!harms || manualEdit) return removerShows ? 'removed-by-other' : 'removed';
+  if (!removerShows) return 'removed-with-rollout';
+  return history.last ? 'removed-by-other-with-harm' : 'old-field-removed';
 }
 
 function churn(is: Field, history: History, { detail, upgrade, newImage }: Context): Round | undefined {
@@ -118,6 +123,86 @@ function churn(is: Field, history: History, { detail, upgrade, newImage }: Conte
     return undefined;
   // A new image is a normal rollout, whoever sets it and whatever it notes beside it.
   if (is.path ? !isRestartStamp(is) : newImage) return undefined;
-  // Someone asked a tool such as Reloader to restart the pods, so it gets the benefit of one more.
-  return { pattern: 'churn', needed: knownWriter(is) ? 3 : 2 };
+  return { pattern: 'churn', sign: knownWriter(is) ? 'restarted-by-known-tool' : 'restarted' };
+}
+
+interface Recreation extends Context {
+  /** Whether the new object has a change of the owner's own, which is reason enough. */
+  readonly ownReason: boolean;
+}
+
+export interface Cause {
+  readonly field: Field;
+  readonly round: Round;
+}
+
+/** The fields of the last third-party write that the recreation undid. Without one, the keys known to cause it. */
+export function causesOf(context: Context, histories: ReadonlyMap<string, History>, now: number): Cause[] {
+  if (isMadeByKubernetes(context.before)) return [];
+  const write = { ...context, ownReason: context.upgrade || changesOwnTemplateKey(context, histories) };
+  const undone = write.changes.flatMap((change) => {
+    const field = change.was ?? change.is;
+    const last = field && histories.get(fieldId(field))?.last;
+    if (!field || !last || now - last.at >= RECREATED_WITHIN) return [];
+    const round = recreationRound(change, last, write);
+    return round ? { field, round, order: last.write } : [];
+  });
+  const latest = undone.reduce((most, { order }) => Math.max(most, order), 0);
+  return undone.length > 0 ? undone.filter(({ order }) => order === latest) : suspectsOf(write, now);
+}
+
+function recreationRound(
+  { was, is }: FieldChange,
+  last: NonNullable<History['last']>,
+  write: Recreation,
+): Round | undefined {
+  if (was) {
+    // Kubernetes annotates a new Deployment or volume claim by itself, which is no reason for the next recreation.
+    const blamed = last.thirdParty && !isKubernetesKey(was) && (!is || heldByMainOwner(write.after, is));
+    return blamed ? { pattern: 'recreation', sign: recreationSign(was, last.at, write) } : undefined;
+  }
+  const restored = is && write.detail && last.type === 'removed' && heldByMainOwner(write.after, is);
+  const byOwner = last.by.some((manager) => write.before.owners.includes(manager));
+  return restored && !byOwner
+    ? { pattern: 'restoration', sign: recreationSign(is, last.at, write) }
+    : undefined;
+}
+
+function recreationSign(
+  field: Field,
+  writtenAt: number,
+  { before, after, detail, ownReason }: Recreation,
+): Sign {
+  if (!detail) return 'recreated';
+  if (ownReason) return 'recreated-in-upgrade';
+  const reaction = knownReaction(before, field);
+  if (reaction === 'recreates') return 'recreated';
+  const doubts = [
+    reaction !== undefined && isTolerant(reaction),
+    isByHand(field) && !isRestartStamp(field),
+    mainManagers(after).some((manager) => isInteractive(manager) || isDeployer(manager)),
+    // The owner has written since, and left the field alone.
+    Date.parse(before.detail?.ownerTime ?? '') > writtenAt,
+  ];
+  return doubts.includes(true) ? 'recreated-in-doubt' : 'recreated';
+}
+
+/** For a key that came before the watch began, or that comes with each new object. */
+function suspectsOf({ changes, detail, ownReason }: Recreation, now: number): Cause[] {
+  if (!detail || ownReason) return [];
+  const gone = new Set(changes.flatMap(({ was, is }) => (was && !is ? fieldId(was) : [])));
+  return detail.suspects.map((field) => {
+    const recent = gone.has(fieldId(field)) && now - Date.parse(field.time ?? '') < RECREATED_WITHIN;
+    return { field, round: { pattern: 'recreation', sign: recent ? 'recreated' : 'recreated-with-suspect' } };
+  });
+}
+
+function changesOwnTemplateKey(
+  { before, after, changes }: Context,
+  histories: ReadonlyMap<string, History>,
+): boolean {
+  return changes.some(({ was, is }) => {
+    if (is?.location !== 'template' || !heldByMainOwner(after, is)) return false;
+    return was ? heldByMainOwner(before, was) : histories.get(fieldId(is))?.last?.type !== 'removed';
+  });
 }

@@ -1,21 +1,13 @@
 /** What the conflict detector is fed: one write, as the fields that it changed. */
-import { fieldOf } from '../../objects/keys.ts';
-import { slotOf, type Annotation, type Key, type Subject } from '../../objects/subject.ts';
-import type { Risk } from '../risk.ts';
+import { isEqual, uniq } from 'es-toolkit';
+import { changesBetween, fieldId, managersThatWrote, type FieldChange } from '../../objects/diff.ts';
+import { kindOf } from '../../objects/kinds.ts';
+import { groupOf, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
+import type { Key, Subject } from '../../objects/subject.ts';
+import { keysOf, risksOf } from '../assess.ts';
+import { readDetailedSubject } from '../detail.ts';
 
-/** A step into a map, or to the item of a list whose `field` has this `value`. */
-export type Segment = string | { readonly field: string; readonly value: string | number };
-
-/** An annotation, a label, or any other field in the shape of one. */
-export interface Field extends Key {
-  /** Present for other fields. Their `key` spells it out. */
-  readonly path?: readonly Segment[];
-}
-
-export interface FieldChange {
-  readonly was?: Field;
-  readonly is?: Field;
-}
+type Version = KubeObject & { apiVersion: string; kind: string };
 
 /** What only two whole versions of an object show. The controller watches metadata, and does without it. */
 export interface WriteDetail {
@@ -38,33 +30,60 @@ export interface Write {
   readonly detail?: WriteDetail;
 }
 
-export function riskFieldOf(field: Field): Risk['field'] {
-  return field.path ? 'other' : fieldOf(field);
+// These make pods from their template, and never replace one because it changed.
+const NEVER_ROLL = ['CronJob', 'Job', 'ReplicaSet', 'ReplicationController'];
+
+/** Undefined if only the status changed. After a gap the versions may be many writes apart, so nobody is named. */
+export function writeBetween(id: string, was: Version, is: Version, afterGap: boolean): Write | undefined {
+  const changes = changesBetween(is.kind, was, is);
+  const recreated = was.metadata.uid !== is.metadata.uid;
+  if (changes.length === 0 && !recreated) return undefined;
+  const type = kindOf(groupOf(is.apiVersion), is.kind);
+  const before = readDetailedSubject(type, was);
+  const after = readDetailedSubject(type, is);
+  const by = uniq([...managersThatWrote(was, is), ...changes.flatMap((change) => change.is?.writers ?? [])]);
+  const detail = {
+    by: afterGap ? [] : by,
+    idle:
+      !afterGap &&
+      by.length === 0 &&
+      after.fullyTracked &&
+      changes.every((each) => each.was && each.is) &&
+      isEqual(was.status, is.status),
+    rolls: rollsOf(is),
+    suspects: recreated ? suspectsOn(before) : [],
+  };
+  return { id, before, after, changes, detail };
 }
 
-export function fieldId(field: Field): string {
-  return `${riskFieldOf(field)} ${field.key}`;
+/** Flux first makes kubectl's fields its own, and only its next write removes them, as if they had been its own. */
+export function takesOverFromKubectl(was: Version, is: Version): boolean {
+  const entries = ({ metadata }: Version): number =>
+    metadata.managedFields?.filter(({ manager }) => manager?.startsWith('kubectl')).length ?? 0;
+  return entries(is) < entries(was);
 }
 
-export function annotationChanges(before: Subject, after: Subject): FieldChange[] {
-  const [earlier, later] = [bySlot(before), bySlot(after)];
-  // A watch of metadata does not carry a pod template's values, so there only the writers can tell.
-  const differs = (was: Annotation, is?: Annotation): boolean =>
-    !is || was.value !== is.value || (was.location === 'template' && changedHands(was, is));
-  return [
-    ...[...earlier].flatMap(([slot, was]) =>
-      differs(was, later.get(slot)) ? { was, is: later.get(slot) } : [],
-    ),
-    ...[...later].flatMap(([slot, is]) => (earlier.has(slot) ? [] : { is })),
-  ];
+/** Whether pods went away that the workload still wants. */
+export function lostPods(was: Version, is: Version): boolean {
+  const ready = (object: Version): number =>
+    Number(valueAt(object, ['status', 'readyReplicas']) ?? valueAt(object, ['status', 'numberReady']) ?? 0);
+  const wanted = Number(valueAt(is, ['spec', 'replicas']) ?? Infinity);
+  return (
+    rollsOf(is) === 'on delete' &&
+    was.metadata.uid === is.metadata.uid &&
+    ready(is) < Math.min(ready(was), wanted)
+  );
 }
 
-/** A counter that one manager keeps raising changes its value, but not its hands. */
-export function changedHands(was: Key, is: Key): boolean {
-  const known = was.writers.length > 0 && is.writers.length > 0;
-  return known && !is.writers.some((writer) => was.writers.includes(writer));
+function rollsOf(object: Version): WriteDetail['rolls'] {
+  const spec = (...path: string[]): unknown => valueAt(object, ['spec', ...path]);
+  const idle = spec('paused') === true || spec('replicas') === 0;
+  if (idle || NEVER_ROLL.includes(object.kind) || !spec('template', 'spec')) return 'never';
+  return textAt(object, ['spec', 'updateStrategy', 'type']) === 'OnDelete' ? 'on delete' : 'at once';
 }
 
-function bySlot({ annotations }: Subject): Map<string, Annotation> {
-  return new Map(annotations.map((each) => [slotOf(each), each]));
+function suspectsOn(subject: Subject): Key[] {
+  const risks = risksOf(subject, { targets: {} }).filter(({ effect }) => effect === 'recreate');
+  const ids = new Set(risks.map(({ field, key }) => `${field} ${key}`));
+  return keysOf(subject).filter((key) => ids.has(fieldId(key)));
 }

@@ -3,7 +3,7 @@ import type { Connection } from '../../kube/client.ts';
 import type { Leadership } from '../../kube/election.ts';
 import type { ValueLog } from '../outcomes/outcome.ts';
 import { WatchHealth } from '../outcomes/watch-health.ts';
-import { ConflictDetector } from '../../diagnosis/conflicts.ts';
+import { ConflictDetector } from '../../diagnosis/conflict/detector.ts';
 import { NamespaceState } from '../../state/namespace-state.ts';
 import { Cache } from './cache.ts';
 import type { Discovery } from './discovery.ts';

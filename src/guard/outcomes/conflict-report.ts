@@ -1,6 +1,6 @@
 import type { TagTargets } from '../../tools/owners/owner.ts';
 import { heldByOwner, objectLabel, type Subject } from '../../objects/subject.ts';
-import type { Conflict } from '../../diagnosis/conflicts.ts';
+import type { Conflict } from '../../diagnosis/conflict/detector.ts';
 import type { Report } from './outcome.ts';
 import {
   describeKeys,

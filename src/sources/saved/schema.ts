@@ -27,6 +27,7 @@ const objectSchema = z.looseObject({
     namespace: text,
     uid: text,
     resourceVersion: text,
+    creationTimestamp: text,
     deletionTimestamp: text,
     labels: stringMap,
     annotations: stringMap,

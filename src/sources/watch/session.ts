@@ -2,21 +2,31 @@
 import { CONFIG_MAPS } from '../../kube/resource.ts';
 import type { Subject } from '../../objects/subject.ts';
 import type { History } from '../../diagnosis/conflict/history.ts';
-import { RECREATED_WITHIN } from '../../diagnosis/conflict/recreations.ts';
+import { RECREATED_WITHIN } from '../../diagnosis/conflict/rounds.ts';
 import { conflictRisk, type ObservedRisk, type SeenConflict } from '../../diagnosis/conflict/risk.ts';
-import { fieldId, type Write } from '../../diagnosis/conflict/write.ts';
-import { ConflictDetector, diagnosisOf, type Capacity, type Played } from '../../diagnosis/conflicts.ts';
+import { lostPods, takesOverFromKubectl, writeBetween, type Write } from '../../diagnosis/conflict/write.ts';
+import { fieldId } from '../../objects/diff.ts';
+import {
+  ConflictDetector,
+  diagnosisOf,
+  type Capacity,
+  type Played,
+} from '../../diagnosis/conflict/detector.ts';
 import { isMadeByKubernetes } from '../../diagnosis/foreign.ts';
 import { worstFirst } from '../../diagnosis/risk.ts';
 import { STATE_NAME } from '../../state/format.ts';
 import { MINUTE } from '../../time.ts';
 import { idOf, type ObjectEvent, type PackedObject, type StreamEvent } from './events.ts';
-import { lostPods, takesOverFromKubectl, writeBetween } from './writes.ts';
 
 const CAPACITY: Capacity = { objects: 10_000, quietObjects: 500, fields: 64, moves: 60 };
 const MOST_CONFLICTS = 2000;
 const MOST_DELETED = 5000;
 const MOST_NOTES = 50;
+
+const LIMIT_NOTES = {
+  objects: `More than ${CAPACITY.objects} objects were contested, so some conflicts may be missing. Watch fewer namespaces or kinds to see them.`,
+  fields: `An object had more than ${CAPACITY.fields} changing fields. Only that many are followed, so some of its conflicts may be missing.`,
+};
 
 export interface LastWrite {
   readonly time: number;
@@ -127,7 +137,8 @@ export class WatchSession {
         });
       tracked.lastWrite = undefined;
     }
-    return [...news, ...this.diagnose(write, played, time)];
+    const notes = [...this.detector.exceeded].flatMap((limit) => this.note(LIMIT_NOTES[limit], time));
+    return [...news, ...this.diagnose(write, played, time), ...notes];
   }
 
   private diagnose({ id, before }: Write, played: readonly Played[], time: number): News[] {

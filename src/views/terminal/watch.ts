@@ -4,8 +4,9 @@ import { riskKeyLabel } from '../wording.ts';
 import type { Subject } from '../../objects/subject.ts';
 import type { Move } from '../../diagnosis/conflict/history.ts';
 import type { ObservedRisk } from '../../diagnosis/conflict/risk.ts';
-import { fieldId, riskFieldOf, type Write } from '../../diagnosis/conflict/write.ts';
-import type { Played } from '../../diagnosis/conflicts.ts';
+import type { Write } from '../../diagnosis/conflict/write.ts';
+import { fieldId, mapOf } from '../../objects/diff.ts';
+import type { Played } from '../../diagnosis/conflict/detector.ts';
 import { managerNames } from '../../diagnosis/wording.ts';
 import { count, shortList, truncate } from '../../text/phrases.ts';
 import { isoTime, SECOND, spellDuration } from '../../time.ts';
@@ -122,7 +123,7 @@ function roundText({ before, changes }: Write, group: readonly Played[], values:
   const last = first?.history.last;
   if (!first || !last) return '';
   const keys = shortList(
-    group.map(({ history: { field } }) => riskKeyLabel({ key: field.key, field: riskFieldOf(field) })),
+    group.map(({ history: { field } }) => riskKeyLabel({ key: field.key, field: mapOf(field) })),
     3,
   );
   // A removal in kubectl's output has no time of its own, so a delay of 0 says nothing.

@@ -1,21 +1,12 @@
 import { uniq } from 'es-toolkit';
-import type { Annotation, ObjectChange } from '../objects/subject.ts';
-import { HOUR } from '../time.ts';
-import {
-  addRound,
-  addTo,
-  newHistory,
-  PATTERNS,
-  remember,
-  type History,
-  type Move,
-  type Pattern,
-  type Round,
-} from './conflict/history.ts';
-import { isLock, isThirdParty } from './conflict/parties.ts';
-import { causesOf, RECREATED_WITHIN } from './conflict/recreations.ts';
-import { contextOf, isWorthKeeping, roundOf, type Context } from './conflict/rounds.ts';
-import { annotationChanges, fieldId, type Field, type Write } from './conflict/write.ts';
+import { annotationChanges, changeType, fieldId, type Field } from '../../objects/diff.ts';
+import type { Annotation, ObjectChange } from '../../objects/subject.ts';
+import { HOUR } from '../../time.ts';
+import { addRound, addTo, newHistory, remember, type History, type Move } from './history.ts';
+import { isLock, isThirdParty } from './parties.ts';
+import { causesOf, contextOf, isWorthKeeping, RECREATED_WITHIN, roundOf, type Context } from './rounds.ts';
+import { PATTERNS, SIGNS, type Pattern, type Round } from './signs.ts';
+import type { Write } from './write.ts';
 
 // A watch of metadata cannot show the other patterns.
 const ALERTED = ['recreation', 'flip', 'strip'] as const;
@@ -49,14 +40,19 @@ export interface Capacity {
 export const CONFLICT_HORIZON = 3 * HOUR;
 const FOR_A_CONTROLLER: Capacity = { objects: 1000, fields: 16, moves: 0 };
 const MOVES_BEFORE_A_ROUND = 2;
+// Its multiples spread evenly, and never fall into step with a tool's cycle.
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 type Histories = Map<string, History>;
 
 /** Notices fights in which the guard takes no part, for the controller and for `watch`. It never reads a clock. */
 export class ConflictDetector {
+  /** The limits at which it has dropped a history that had a round. */
+  readonly exceeded = new Set<'objects' | 'fields'>();
   private readonly objects = new Map<string, Histories>();
   private readonly quiet = new Map<string, Histories>();
   private writes = 0;
+  private draws = 0;
 
   constructor(private readonly capacity = FOR_A_CONTROLLER) {}
 
@@ -86,8 +82,9 @@ export class ConflictDetector {
       write.before.uid === write.after.uid
         ? this.recordUpdate(histories, context, now)
         : this.recordRecreation(histories, context, now);
+    this.trimFields(histories);
     if (histories.size > 0) this.keep(write.id, histories);
-    return played;
+    return played.filter(({ history }) => histories.has(fieldId(history.field)));
   }
 
   /** Under the strategy OnDelete, a changed template costs a rollout only once the operator deletes pods. */
@@ -132,10 +129,54 @@ export class ConflictDetector {
 
   private keep(id: string, histories: Histories): void {
     const { objects, quietObjects } = this.capacity;
-    putWithin(this.objects, id, histories, objects, (each) => [...each.values()].some(isContested));
-    if ([...histories.values()].some(({ rounds }) => rounds.length > 0)) this.quiet.delete(id);
-    else if (quietObjects)
-      this.objects.delete(putWithin(this.quiet, id, histories, quietObjects, () => false));
+    const hasRounds = (each: Histories): boolean =>
+      [...each.values()].some(({ rounds }) => rounds.length > 0);
+    if (!this.objects.has(id) && this.objects.size >= objects) {
+      const dropped = this.evict(this.objects, (each) => [...each.values()].some(isContested));
+      if (dropped && hasRounds(dropped)) this.exceeded.add('objects');
+    }
+    this.objects.set(id, histories);
+    if (hasRounds(histories)) this.quiet.delete(id);
+    else if (quietObjects) {
+      if (!this.quiet.has(id) && this.quiet.size >= quietObjects) this.evict(this.quiet, () => false);
+      this.quiet.set(id, histories);
+    }
+  }
+
+  /**
+   * A number from 0 to 1, the same in every run, to choose what is dropped. Dropping the oldest would forget
+   * everything just before its next round, once a tool cycles through more than there is room for.
+   */
+  private draw(): number {
+    return (++this.draws * GOLDEN_RATIO) % 1;
+  }
+
+  /** Drops an object, sparing those that are fought over. */
+  private evict(
+    among: Map<string, Histories>,
+    isFought: (each: Histories) => boolean,
+  ): Histories | undefined {
+    const all = [...among];
+    const start = Math.floor(this.draw() * all.length);
+    const shifted = [...all.slice(start), ...all.slice(0, start)];
+    const [id = '', histories] = shifted.find(([, each]) => !isFought(each)) ?? shifted[0] ?? [];
+    this.objects.delete(id);
+    this.quiet.delete(id);
+    return histories;
+  }
+
+  /** Keeps the fields that are fought over, then those of this write. Among equals, those that came first stay. */
+  private trimFields(histories: Histories): void {
+    if (histories.size <= this.capacity.fields) return;
+    const rankOf = (history: History): number =>
+      isContested(history) ? 2 : history.last?.write === this.writes ? 1 : this.draw();
+    const ranked = [...histories]
+      .map(([id, history]) => ({ id, rounds: history.rounds, rank: rankOf(history) }))
+      .sort((one, other) => other.rank - one.rank);
+    for (const { id, rounds } of ranked.slice(this.capacity.fields)) {
+      histories.delete(id);
+      if (rounds.length > 0) this.exceeded.add('fields');
+    }
   }
 
   private recordUpdate(histories: Histories, write: Context, now: number): Played[] {
@@ -146,13 +187,13 @@ export class ConflictDetector {
       const isOwnersReturn = !was && histories.has(fieldId(field));
       if (!isOwnersReturn && !isWorthKeeping(change, write)) return [];
 
-      const history = this.historyOf(histories, was ?? field, now);
+      const history = historyOf(histories, was ?? field, now);
       remember(history, was);
       const round = roundOf(change, history, write);
       remember(history, is);
       const move: Move = {
         at: now,
-        type: is ? (was ? 'changed' : 'added') : 'removed',
+        type: changeType(change),
         by: is ? is.writers : uniq(write.detail?.by ?? []),
         rollout: field.location === 'template' && write.detail?.rolls === 'at once',
       };
@@ -163,7 +204,7 @@ export class ConflictDetector {
   private recordRecreation(histories: Histories, write: Context, now: number): Played[] {
     const causes = causesOf(write, histories, now);
     const played = causes.flatMap(({ field, round }) => {
-      const history = this.historyOf(histories, field, now);
+      const history = historyOf(histories, field, now);
       remember(history, field);
       addTo(history, 'recreations');
       return this.play(
@@ -177,12 +218,6 @@ export class ConflictDetector {
     for (const history of histories.values())
       if (history.last) history.last = { ...history.last, type: 'recreated', thirdParty: false };
     return played;
-  }
-
-  private historyOf(histories: Histories, field: Field, now: number): History {
-    const history = histories.get(fieldId(field)) ?? newHistory(field, now);
-    putWithin(histories, fieldId(field), history, this.capacity.fields, isContested);
-    return history;
   }
 
   private play(history: History, move: Move, round: Round | undefined, thirdParty: boolean): Played[] {
@@ -207,7 +242,7 @@ function isSure(history: History, pattern: Pattern, now: number): boolean {
   const rounds = recentRounds(history, now).filter((round) => round.pattern === pattern);
   // A template that nobody fights over does harm only if pods restart.
   if (pattern === 'churn' && !history.counts.rollouts) return false;
-  return rounds.some(({ needed }) => rounds.length >= needed);
+  return rounds.some(({ sign }) => rounds.length >= SIGNS[sign].rounds);
 }
 
 function recentRounds({ rounds }: History, now: number): History['rounds'] {
@@ -219,26 +254,8 @@ function isContested({ rounds, last }: History): boolean {
   return rounds.length > (last?.type === 'removed' ? 1 : 0);
 }
 
-/**
- * Makes room at random, sparing what is being fought over. Dropping the oldest would forget every object just
- * before its next round, once a tool cycles through more objects than there is room for. Returns the name that had
- * to go, which is empty if there was room.
- */
-function putWithin<Item>(
-  items: Map<string, Item>,
-  name: string,
-  item: Item,
-  most: number,
-  isFought: (item: Item) => boolean,
-): string {
-  let victim = '';
-  if (items.size >= most && !items.has(name)) {
-    const all = [...items];
-    const start = Math.floor(Math.random() * all.length);
-    const shifted = [...all.slice(start), ...all.slice(0, start)];
-    [victim = ''] = shifted.find(([, each]) => !isFought(each)) ?? shifted[0] ?? [];
-    items.delete(victim);
-  }
-  items.set(name, item);
-  return victim;
+function historyOf(histories: Histories, field: Field, now: number): History {
+  const history = histories.get(fieldId(field)) ?? newHistory(field, now);
+  histories.set(fieldId(field), history);
+  return history;
 }

@@ -1,11 +1,24 @@
-/** Compares two whole versions of an object, and reads from managedFields who holds each changed field. */
+/** Compares two versions of an object, and reads from managedFields who holds each changed field. */
 import { isEqual, isPlainObject, pick, union, uniq } from 'es-toolkit';
-import { UNKNOWN_MANAGER } from '../../objects/attribution.ts';
-import { catalogueEntry } from '../../objects/catalogue.ts';
-import { mapPath, placeOf } from '../../objects/keys.ts';
-import { valueAt, type KubeObject, type ManagedFieldsEntry } from '../../objects/objects.ts';
-import { isManifestCopy } from '../../objects/subject.ts';
-import type { Field, FieldChange, Segment } from './write.ts';
+import { UNKNOWN_MANAGER } from './attribution.ts';
+import { catalogueEntry } from './catalogue.ts';
+import { fieldOf, mapPath, placeOf } from './keys.ts';
+import { valueAt, type KeyField, type KubeObject, type ManagedFieldsEntry } from './objects.ts';
+import { isManifestCopy, slotOf, type Annotation, type Key, type Subject } from './subject.ts';
+
+/** A step into a map, or to the item of a list whose `field` has this `value`. */
+export type Segment = string | { readonly field: string; readonly value: string | number };
+
+/** An annotation, a label, or any other field in the shape of one. */
+export interface Field extends Key {
+  /** Present for other fields. Their `key` spells it out. */
+  readonly path?: readonly Segment[];
+}
+
+export interface FieldChange {
+  readonly was?: Field;
+  readonly is?: Field;
+}
 
 /** One version's value at a path, and each manager's part of managedFields there. */
 interface Side {
@@ -27,6 +40,43 @@ const DEEPEST = 24;
 const KEY_PLACES = (['annotations', 'labels', 'template.annotations', 'template.labels'] as const).map(
   placeOf,
 );
+
+/** The map that holds a field, as the JSON names it. */
+export function mapOf(field: Field): KeyField | 'other' {
+  return field.path ? 'other' : fieldOf(field);
+}
+
+export function fieldId(field: Field): string {
+  return `${mapOf(field)} ${field.key}`;
+}
+
+export function changeType({ was, is }: FieldChange): 'added' | 'changed' | 'removed' {
+  return is ? (was ? 'changed' : 'added') : 'removed';
+}
+
+/** For the guard, which keeps only subjects. */
+export function annotationChanges(before: Subject, after: Subject): FieldChange[] {
+  const [earlier, later] = [bySlot(before), bySlot(after)];
+  // A watch of metadata does not carry a pod template's values, so there only the writers can tell.
+  const differs = (was: Annotation, is?: Annotation): boolean =>
+    !is || was.value !== is.value || (was.location === 'template' && changedHands(was, is));
+  return [
+    ...[...earlier].flatMap(([slot, was]) =>
+      differs(was, later.get(slot)) ? { was, is: later.get(slot) } : [],
+    ),
+    ...[...later].flatMap(([slot, is]) => (earlier.has(slot) ? [] : { is })),
+  ];
+}
+
+/** A counter that one manager keeps raising changes its value, but not its hands. */
+export function changedHands(was: Key, is: Key): boolean {
+  const known = was.writers.length > 0 && is.writers.length > 0;
+  return known && !is.writers.some((writer) => was.writers.includes(writer));
+}
+
+function bySlot({ annotations }: Subject): Map<string, Annotation> {
+  return new Map(annotations.map((each) => [slotOf(each), each]));
+}
 
 /** Leaves out the status, and all metadata but annotations, labels and ownerReferences. */
 export function changesBetween(kind: string, before: KubeObject, after: KubeObject): FieldChange[] {
