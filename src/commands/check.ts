@@ -100,6 +100,7 @@ function checkFile(text: string, path: string): Checked {
   if (basename(path) !== ALLOWLIST_KEY) return checkConfig(text, label);
   const [refusal, entries] = attempt(() => parseAllowlist(text, label));
   if (entries) return checkAllowlist(entries, label);
+  if (isBlank(text)) throw refusal as Error;
   const checked = checkConfig(text, label);
   const warning = `read as a configuration. As a team's allowlist (--allowlist) it is invalid: ${messageOf(refusal)}`;
   return { ...checked, warnings: [warning, ...checked.warnings] };

@@ -1,12 +1,14 @@
 /** How one configuration becomes that of each namespace. */
-import { sum } from 'es-toolkit';
+import { sumBy } from 'es-toolkit';
+import type { Document } from 'yaml';
 import { UserError } from '../errors.ts';
 import { SINGLE } from '../objects/glob.ts';
-import { GUARD_NAME, textAt, type KubeObject } from '../objects/objects.ts';
-import { countAlternatives } from '../objects/patterns.ts';
+import { GUARD_NAME, textAt, valueAt, type KubeObject } from '../objects/objects.ts';
+import { alternativesOf } from '../objects/patterns.ts';
 import type { AllowEntry } from '../policy/policy.ts';
 import { parseYaml } from './parse.ts';
 import { allowlistSchema, type Config } from './schema.ts';
+import { expandedLength } from './size.ts';
 
 export const ALLOWLIST_NAME = `${GUARD_NAME}-allow`;
 export const ALLOWLIST_KEY = 'allow.yaml';
@@ -14,7 +16,10 @@ export const ALLOWLIST_KEY = 'allow.yaml';
 // Every key is matched against every entry, in a process that other teams share.
 const MOST_TEAM_PATTERNS = 1000;
 const MOST_COSTLY_PATTERNS = 10;
+const MOST_TEAM_STARS = 2000;
 const MOST_TEAM_BYTES = 64 * 1024;
+// A pattern with ? or brackets is tried at each place of a key, and a star is one search.
+const COSTLY_STEPS = 300;
 
 /** A team's `allow.yaml`. */
 export function parseAllowlist(text: string, source: string): AllowEntry[] {
@@ -22,23 +27,48 @@ export function parseAllowlist(text: string, source: string): AllowEntry[] {
     throw new UserError(
       `${source} is larger than the limit of ${MOST_TEAM_BYTES / 1024} KiB. Replace lists of keys with patterns.`,
     );
-  const { data, located } = parseYaml(text, source, allowlistSchema);
-  const patterns = data.allow
-    .flatMap(({ keys, managers, users, objects }) => [
-      keys,
-      managers,
-      users,
-      objects?.names,
-      objects?.namespaces,
-    ])
-    .flatMap((each) => each?.sources ?? []);
-  if (sum(patterns.map(countAlternatives)) > MOST_TEAM_PATTERNS)
-    throw new UserError(
-      `${source} has more than ${MOST_TEAM_PATTERNS} patterns, with its braces written out. Use *.`,
-    );
-  if (sum(patterns.filter((each) => SINGLE.test(each)).map(countAlternatives)) > MOST_COSTLY_PATTERNS)
-    throw new UserError(`${source} has more than ${MOST_COSTLY_PATTERNS} patterns with ? or [ ]. Use *.`);
+  const { data, located } = parseYaml(text, source, allowlistSchema, {
+    document: documentProblem,
+    data: patternsProblem,
+  });
   return data.allow.map((entry, index) => located({ ...entry, team: true as const }, 'allow', index));
+}
+
+function documentProblem(document: Document | undefined): string | undefined {
+  // A template or a redirection that fails leaves an empty file, and the team still believes its keys safe.
+  if (!document) return 'it holds no document. To allow nothing, write "allow: []".';
+  if (expandedLength(document) <= MOST_TEAM_BYTES) return undefined;
+  return `it is larger than the limit of ${MOST_TEAM_BYTES / 1024} KiB with its aliases written out. Merge the entries that share a value.`;
+}
+
+/** Reads the data before the schema does, since that compiles the patterns. */
+function patternsProblem(data: unknown): string | undefined {
+  const fields = [['keys'], ['managers'], ['users'], ['objects', 'names'], ['objects', 'namespaces']];
+  const sources = [valueAt(data, ['allow'])]
+    .flat()
+    .flatMap((entry) => fields.flatMap((path) => valueAt(entry, path) ?? []));
+  const patterns: string[] = [];
+  for (const source of sources) {
+    if (patterns.push(...(typeof source === 'string' ? alternativesOf(source) : [''])) > MOST_TEAM_PATTERNS)
+      return `it has more than ${MOST_TEAM_PATTERNS} patterns, with its braces written out. Use *.`;
+  }
+  if (patterns.filter((each) => SINGLE.test(each)).length > MOST_COSTLY_PATTERNS)
+    return `it has more than ${MOST_COSTLY_PATTERNS} patterns with ? or [ ]. Use *.`;
+  if (sumBy(patterns, starsIn) <= MOST_TEAM_STARS) return undefined;
+  return `its patterns have more than ${MOST_TEAM_STARS} stars in all. Use fewer and wider patterns.`;
+}
+
+function starsIn(pattern: string): number {
+  return pattern.split('*').length - 1;
+}
+
+/** The most steps that a team's entries take to judge one key from one writer. */
+export function stepsPerKey(allow: readonly AllowEntry[]): number {
+  const patterns = allow
+    .filter(({ team }) => team)
+    .flatMap(({ keys, managers, users }) => [keys, managers, users].flatMap((each) => each?.sources ?? []))
+    .flatMap(alternativesOf);
+  return sumBy(patterns, (each) => (SINGLE.test(each) ? COSTLY_STEPS : Math.max(1, starsIn(each))));
 }
 
 export function allowlistLabel(namespace: string): string {

@@ -42,7 +42,18 @@ export function parseConfig<Receiver>(
   };
 }
 
-export function parseYaml<Data>(text: string, source: string, schema: z.ZodType<Data>): Parsed<Data> {
+/** For a file from someone who is not trusted. Each gives a problem, before the next step could cost too much. */
+export interface Screening {
+  readonly document: (document: Document | undefined) => string | undefined;
+  readonly data: (data: unknown) => string | undefined;
+}
+
+export function parseYaml<Data>(
+  text: string,
+  source: string,
+  schema: z.ZodType<Data>,
+  screening?: Screening,
+): Parsed<Data> {
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
   const refuse = (offset: number | undefined, message: string): never => {
@@ -66,9 +77,11 @@ export function parseYaml<Data>(text: string, source: string, schema: z.ZodType<
   if (second)
     refuse(second.range[0], 'a second document starts here. Merge the two: a configuration is one document.');
 
+  const unfit = screening?.document(document);
+  if (unfit) refuse(undefined, unfit);
   const data = document ? readDocument(document, refuse) : {};
   const offsetOf = (path: Path): number | undefined => document && offsetIn(document, path);
-  const problem = wholeFileProblem(data);
+  const problem = screening?.data(data) ?? wholeFileProblem(data);
   if (problem) refuse(undefined, problem);
   const version = Number(valueAt(data, ['version']));
   if (version > CONFIG_VERSION) {

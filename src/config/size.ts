@@ -1,5 +1,5 @@
-import { CST, Lexer } from 'yaml';
-import { countAlternatives } from '../objects/patterns.ts';
+import { CST, isAlias, isCollection, isNode, isPair, isScalar, Lexer, type Document } from 'yaml';
+import { alternativesOf } from '../objects/patterns.ts';
 
 const MOST_VALUES = 50_000;
 
@@ -30,7 +30,7 @@ export function isTooLarge(data: unknown): boolean {
   let values = 0;
   while (waiting.length > 0 && values <= MOST_VALUES) {
     const value = waiting.pop();
-    if (typeof value === 'string') values += countAlternatives(value) - 1;
+    if (typeof value === 'string') values += alternativesOf(value).length - 1;
     if (typeof value !== 'object' || value === null) continue;
     for (const child of Object.values(value)) {
       waiting.push(child);
@@ -38,4 +38,21 @@ export function isTooLarge(data: unknown): boolean {
     }
   }
   return values > MOST_VALUES;
+}
+
+/** About how long the document would be with its aliases written out. It takes one pass, however they nest. */
+export function expandedLength({ contents }: Document): number {
+  const anchors = new Map<string, number>();
+  const lengthOf = (node: unknown): number => {
+    if (isPair(node)) return lengthOf(node.key) + lengthOf(node.value);
+    if (isAlias(node)) return anchors.get(node.source) ?? 0;
+    if (!isNode(node)) return 0;
+    // An alias inside its own anchor has no end.
+    if (node.anchor) anchors.set(node.anchor, Infinity);
+    let length = 1 + (isScalar(node) ? (node.source ?? '').length : 0);
+    if (isCollection(node)) for (const item of node.items) length += lengthOf(item);
+    if (node.anchor) anchors.set(node.anchor, length);
+    return length;
+  };
+  return lengthOf(contents);
 }

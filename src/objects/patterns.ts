@@ -25,8 +25,9 @@ export function wildcardsOf({ sources }: Patterns): string[] {
   return sources.flatMap(expand).filter((each) => WILDCARD.test(each));
 }
 
-export function countAlternatives(source: string): number {
-  return source.includes('{') && source.length <= MOST_CHARACTERS ? expand(source).length : 1;
+/** For text that `checkPattern` has not seen yet. */
+export function alternativesOf(source: string): string[] {
+  return source.includes('{') && source.length <= MOST_CHARACTERS ? expand(source) : [source];
 }
 
 function expand(source: string): string[] {

@@ -52,6 +52,7 @@ test.concurrent.for([
     { 'allow.yaml': 'allow: []\nunlisted: { action: remove }' },
     /line 2: unlisted: unknown field/,
   ],
+  ['no document', { 'allow.yaml': '' }, /holds no document/],
   ['another file name', { 'allow.yml': 'allow: []' }, /there is no allow.yaml/],
 ])(
   'an allowlist with %s puts its namespace in audit mode, with an alert',
@@ -127,9 +128,40 @@ test('whatever a team allows, the guard removes no key that it would have kept',
 test.for([
   [1001, (index) => `team-${index}.example.com/*`, 'more than 1000 patterns'],
   [11, (index) => `*[a-z]-${index}*`, 'more than 10 patterns with ?'],
+  [75, (index) => `${'*a'.repeat(27)}${index}`, 'more than 2000 stars'],
+  [16, (index) => `{a,b,c,d}{a,b,c,d}{a,b,c,d}${index}`, 'more than 1000 patterns'],
 ])("a team's allowlist with %i such patterns is refused", ([length, pattern, message], { expect }) => {
   const text = (amount) =>
     JSON.stringify({ allow: [{ keys: Array.from({ length: amount }, (_, i) => pattern(i)) }] });
   expect(() => parseAllowlist(text(length), 'allow.yaml')).toThrow(message);
   expect(parseAllowlist(text(length - 1), 'allow.yaml')).toHaveLength(1);
+});
+
+test.for(['', ' \r\n', '\ufeff', '# allow: []\n', '---\n', '---\n...\n---\n', 'null', '~'])(
+  'the allowlist %j holds no document, and is invalid',
+  (text, { expect }) => {
+    expect(() => parseAllowlist(text, 'allow.yaml')).toThrow('holds no document');
+    expect(parseAllowlist('allow: []', 'allow.yaml')).toEqual([]);
+  },
+);
+
+const SELECTOR = Array.from({ length: 800 }, (_, index) => `k${index}`).join();
+const doubling = (wrap) =>
+  `x0: &a0 {a: b}\n${Array.from({ length: 40 }, (_, i) => `x${i + 1}: &a${i + 1} ${wrap(`[*a${i}, *a${i}]`)}\n`).join('')}`;
+
+test.for(
+  Object.entries({
+    'an entry': `allow: [&a {objects: {selector: "${SELECTOR}"}}${',*a'.repeat(990)}]`,
+    'a text': `allow: [{objects: {selector: &a "${SELECTOR}"}}${',{objects: {selector: *a}}'.repeat(20)}]`,
+    'other aliases': doubling((list) => list),
+    'merged maps': doubling((list) => `{<<: ${list}}`),
+    itself: 'allow: &a [*a]',
+  }),
+)('an allowlist that multiplies through aliases of %s is refused', ([, text], { expect }) => {
+  expect(() => parseAllowlist(text, 'allow.yaml')).toThrow('with its aliases written out');
+});
+
+test('an allowlist may share a value through an alias', ({ expect }) => {
+  const text = 'allow: [{keys: [a], objects: &db {selector: tier=db}}, {keys: [b], objects: *db}]';
+  expect(parseAllowlist(text, 'allow.yaml')[1].objects.selector).toMatchObject([{ key: 'tier' }]);
 });
