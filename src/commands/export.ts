@@ -1,16 +1,36 @@
 import { Command, Option } from 'commander';
+import { difference, filterAsync } from 'es-toolkit';
 import { stringify } from 'yaml';
 import { ascii } from '../guard/export/cel.ts';
 import { discoverPolicies } from '../guard/export/installed.ts';
-import { API_VERSIONS, manifests, policyName, takeOffCommand } from '../guard/export/policy.ts';
+import {
+  API_VERSIONS,
+  manifests,
+  NAMESPACE_LABEL,
+  policyName,
+  takeOffCommand,
+} from '../guard/export/policy.ts';
 import { resolveKinds } from '../guard/export/kinds.ts';
 import { caveats, checkExportable, unsupportedParts } from '../guard/export/support.ts';
 import { UserError } from '../errors.ts';
 import { connect, type Client } from '../kube/client.ts';
 import { checkNamespace, NoKubeconfig } from '../kube/kubeconfig.ts';
+import type { NamespaceChoice } from '../kube/namespaces.ts';
+import { GUARD_NAME } from '../objects/objects.ts';
+import { NAMESPACES_AT_ONCE } from '../sources/guards/coverage.ts';
+import { deployed } from '../sources/guards/deployment.ts';
+import { found } from '../sources/guards/objects.ts';
 import { printable } from '../text/escape.ts';
-import { count } from '../text/phrases.ts';
-import { chooseConfig, withInstalled, type ConfigOptions } from './common/installed.ts';
+import { count, shortList } from '../text/phrases.ts';
+import {
+  chooseConfig,
+  configOf,
+  findInstalled,
+  namespaceFlagsOf,
+  withInstalled,
+  type ConfigOptions,
+  type InstalledGuard,
+} from './common/installed.ts';
 import { namespaceChoice, withNamespaceChoice, type NamespaceOptions } from './common/namespaces.ts';
 import { examples, print, withCluster, withConfig } from './common/options.ts';
 import { printNotes } from '../views/terminal/output.ts';
@@ -34,6 +54,7 @@ export function command(): Command {
       'after',
       examples(
         'annotation-guard export -n shop -c guard.yaml | kubectl apply -f -',
+        'annotation-guard export -n platform --installed',
         'annotation-guard export -n platform -c guard.yaml --namespace-selector tier=db --api-version v1',
       ),
     )
@@ -41,8 +62,10 @@ export function command(): Command {
 }
 
 async function exportPolicy(options: ExportOptions): Promise<void> {
-  const { config } = await chooseConfig(options);
-  const choice = namespaceChoice(options);
+  const guard = options.installed ? await findInstalled(options) : undefined;
+  const { config } = guard ? configOf(guard) : await chooseConfig(options);
+  const typed = namespaceChoice(options);
+  const { choice, leftOut } = guard && !typed ? await enforcedBy(guard) : { choice: typed, leftOut: [] };
   checkExportable(config);
   const unsupported = unsupportedParts(config);
   if (unsupported.length > 0 && !options.skipUnsupported) {
@@ -53,9 +76,11 @@ async function exportPolicy(options: ExportOptions): Promise<void> {
   }
   const now = Date.now();
   const notes = [...unsupported.map((part) => `Left out: ${part}`), ...caveats(config, now)];
+  if (leftOut.length > 0)
+    notes.push(`The policy leaves out the namespaces that have a guard of their own: ${shortList(leftOut)}.`);
   printNotes(notes);
 
-  const home = checkNamespace(options.namespace ?? connect(options, process.env).namespace);
+  const home = guard?.home ?? checkNamespace(options.namespace ?? connect(options, process.env).namespace);
   const client = (): Client => connect(options, process.env).client;
   const kinds = await resolveKinds(config, client);
   const version = options.apiVersion ?? (await servedVersion(client));
@@ -65,6 +90,43 @@ async function exportPolicy(options: ExportOptions): Promise<void> {
     stringify(object, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false }),
   );
   print(header(home, notes) + documents.join('---\n'));
+}
+
+/** The namespaces in which the installed guard enforces. No choice stands for its home alone. */
+async function enforcedBy(guard: InstalledGuard): Promise<{ choice?: NamespaceChoice; leftOut: string[] }> {
+  const { home, finder } = guard;
+  const deployment = found(await finder.objects.get('deployment', home));
+  if (deployment && deployed(deployment).dryRun)
+    throw new UserError(
+      `the guard in "${home}" runs with --dry-run, and a policy can only enforce. To export its rules all the same, pass the file with -c.`,
+    );
+  const choice = namespaceChoice(await namespaceFlagsOf(guard));
+  if (!choice) return { leftOut: [] };
+  const leftOut = difference(await withOwnGuard(guard, choice), [home]).sort();
+  if (leftOut.length === 0) return { choice, leftOut };
+  if ('selector' in choice) {
+    const others = { key: NAMESPACE_LABEL, operator: 'NotIn', values: leftOut };
+    return { choice: { ...choice, selector: [...choice.selector, others] }, leftOut };
+  }
+  const names = difference(choice.names, leftOut);
+  if (names.length > 0) return { choice: { names }, leftOut };
+  throw new UserError(`each namespace of the guard in "${home}" has a guard of its own. Export those.`);
+}
+
+/** Under a selector it names all such namespaces, since a label can be added after the export. */
+async function withOwnGuard({ finder }: InstalledGuard, choice: NamespaceChoice): Promise<string[]> {
+  const refuse = (where: string): never => {
+    throw new UserError(
+      `you may not read the ConfigMap ${GUARD_NAME} in ${where}, which tells whether a namespace has a guard of its own. Ask for that right, or name the policy's namespaces with --namespaces.`,
+    );
+  };
+  if ('selector' in choice)
+    return [...((await finder.objects.everywhere('config')) ?? refuse('every namespace')).keys()];
+  const hasOwn = async (name: string): Promise<boolean> => {
+    const config = await finder.objects.get('config', name);
+    return config === 'forbidden' ? refuse(`"${name}"`) : config !== undefined;
+  };
+  return filterAsync(choice.names, hasOwn, { concurrency: NAMESPACES_AT_ONCE });
 }
 
 function header(home: string, notes: readonly string[]): string {

@@ -17,7 +17,7 @@ import {
   type AcrossOptions,
 } from './common/across.ts';
 import { examples, print } from './common/options.ts';
-import { PolicyReports } from './common/policies.ts';
+import { policyNotes } from './common/policies.ts';
 import { reachNotes } from './common/reach.ts';
 import { printNotes } from '../views/terminal/output.ts';
 
@@ -68,7 +68,7 @@ async function pause(options: PauseOptions): Promise<void> {
   const where = options.allNamespaces ? ['-A'] : [targets.several ? '--namespaces' : '-n', paused.join(',')];
   if (paused.length > 0) print(`To end the pause: ${shellCommand(GUARD_NAME, 'resume', ...where)}`);
   if (!options.allNamespaces) printNotes(await reachNotes(targets, paused, 'pause'));
-  printNotes(await new PolicyReports(targets.finder.objects).pauseNotes(paused));
+  printNotes(await policyNotes(targets.finder.objects, paused, 'a pause'));
   reportFailures(results, 'pause the guard');
   requireAllFound(targets);
 }

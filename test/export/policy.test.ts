@@ -1,6 +1,7 @@
 import { range } from 'es-toolkit';
 import fc from 'fast-check';
 import { expect, onTestFinished } from 'vitest';
+import { parseAllDocuments } from 'yaml';
 import { compile } from '../../src/guard/export/policy.ts';
 import { configFrom } from '../../src/commands/common/configuration.ts';
 import { findBuiltIn } from '../../src/objects/kinds.ts';
@@ -262,7 +263,7 @@ test('the largest configurations that it accepts, over 100 rules, judge 200 anno
   }
 });
 
-test('status says when the policy no longer matches the configuration, and pause that it goes on', async ({
+test('status says when the policy no longer matches the configuration, and pause and exempt that it goes on', async ({
   ns,
 }) => {
   const name = `annotation-guard.${ns.name}`;
@@ -284,6 +285,9 @@ test('status says when the policy no longer matches the configuration, and pause
   expect(problems(await status())).toContain('policy-outdated');
   expect((await ns.cli(['status'])).stdout).toContain(`${name} (outdated)`);
 
+  const exempt = async (...args) => (await ns.cli(['exempt', 'sts/db', '--key', STATUS, ...args])).stderr;
+  expect(await exempt()).toContain(`${name} ignores an exemption`);
+  expect(await exempt('--lift')).toBe('');
   const { stderr } = await ns.cli(['pause']);
   const [, takeOff] = /still takes keys out.*: kubectl (.*)/.exec(stderr);
   expect(await ns.plane.kubectl(takeOff.split(' '))).toMatchObject({ code: 0 });
@@ -301,4 +305,37 @@ test('a tenant, who may not read policies, is told that one could go on', async 
     stderr: expect.stringContaining('the policies could not be read'),
   });
   expect(JSON.parse((await as('status', '-o', 'json')).stdout).namespaces[0].policies).toBe(null);
+});
+
+test.for([
+  ['a list', (names) => `--namespaces=${names.join(',')}`],
+  ['a selector', (names) => `--namespace-selector=kubernetes.io/metadata.name in (${names.join(',')})`],
+])('--installed covers where a guard of %s enforces, and nothing else', async ([, flag], { ns }) => {
+  const [shop, audited, own, other] = await Promise.all(range(4).map(() => sandbox(ns.plane)));
+  const data = { 'config.yaml': JSON.stringify({ ...CONFIG, auditNamespaces: [audited.name] }) };
+  for (const each of [ns, own])
+    await each.create({ kind: 'ConfigMap', metadata: { name: 'annotation-guard' }, data });
+  const { selector, template } = statefulSet('annotation-guard').spec;
+  const args = ['run', flag([shop.name, audited.name, own.name])];
+  template.spec.containers[0].args = args;
+  await ns.create({
+    kind: 'Deployment',
+    metadata: { name: 'annotation-guard' },
+    spec: { selector, template },
+  });
+
+  const { stdout } = await ns.cli(['export', '--installed']);
+  expect((await shop.cli(['export', '--installed'])).stdout).toBe(stdout);
+  await installPolicy(
+    ns,
+    parseAllDocuments(stdout).map((document) => document.toJS()),
+  );
+  const kept = [];
+  for (const each of [shop, ns, audited, own, other])
+    kept.push((await keysAfter(each, await each.create(statefulSet('db'), OWNER), [STATUS])).length);
+  expect(kept).toEqual([0, 1, 1, 1, 1]);
+
+  args.push('--dry-run');
+  await ns.patch('Deployment', 'annotation-guard', { spec: { template } });
+  expect(await ns.cli(['export', '--installed'])).toMatchObject({ code: 2, stdout: '' });
 });

@@ -1,4 +1,4 @@
-/** What `status` and `pause` say about exported policies. */
+/** What the commands say about exported policies. */
 import { mapAsync, uniq } from 'es-toolkit';
 import { InstalledPolicies, type InstalledPolicy } from '../../guard/export/installed.ts';
 import { takeOffCommand } from '../../guard/export/policy.ts';
@@ -42,28 +42,34 @@ export class PolicyReports {
     };
   }
 
-  async pauseNotes(namespaces: readonly string[]): Promise<string[]> {
-    const lookUp = (namespace: string): ReturnType<typeof this.covering> =>
-      this.covering(namespace).catch((error: unknown) => {
-        // A read that fails must not fail a pause that is already stored.
-        if (error instanceof UserError) return 'forbidden';
-        throw error;
-      });
-    const policies = (await mapAsync(namespaces, lookUp, { concurrency: NAMESPACES_AT_ONCE })).flat();
-    const notes = policies.map((policy) =>
-      policy === 'forbidden'
-        ? 'A pause does not stop a policy from "annotation-guard export", and the policies could not be read. If one is installed, ask an administrator to delete its binding.'
-        : `The policy ${policy.name} ignores a pause, and still takes keys out of writes. To stop it in all of its namespaces: ${takeOffCommand(...policy.bindings)}`,
-    );
-    return uniq(notes);
-  }
-
-  private covering(namespace: string): Promise<InstalledPolicy[] | 'forbidden'> {
+  covering(namespace: string): Promise<InstalledPolicy[] | 'forbidden'> {
     return this.installed.covering(
       namespace,
       async () => found(await this.objects.get('namespace', namespace))?.metadata.labels,
     );
   }
+}
+
+/** Warns of each installed policy that goes on in these namespaces, although the command has stored `ignored`. */
+export async function policyNotes(
+  objects: GuardObjects,
+  namespaces: readonly string[],
+  ignored: 'a pause' | 'an exemption',
+): Promise<string[]> {
+  const reports = new PolicyReports(objects);
+  const lookUp = (namespace: string): ReturnType<typeof reports.covering> =>
+    reports.covering(namespace).catch((error: unknown) => {
+      // A read that fails must not fail a command whose write is already stored.
+      if (error instanceof UserError) return 'forbidden';
+      throw error;
+    });
+  const policies = (await mapAsync(namespaces, lookUp, { concurrency: NAMESPACES_AT_ONCE })).flat();
+  const notes = policies.map((policy) =>
+    policy === 'forbidden'
+      ? `A policy from "annotation-guard export" ignores ${ignored}, and the policies could not be read. If one is installed, ask an administrator to delete its binding.`
+      : `The policy ${policy.name} ignores ${ignored}, and still takes keys out of writes. To stop it in all of its namespaces: ${takeOffCommand(...policy.bindings)}`,
+  );
+  return uniq(notes);
 }
 
 function problemOf({ name, home, bindings }: InstalledPolicy): Problem {
