@@ -3,14 +3,13 @@ import { Dispatcher } from '../reporting/alerts/dispatcher.ts';
 import type { NamespaceScope } from '../controller/scope.ts';
 import { messageOf } from '../../errors.ts';
 import { endOf } from '../outcomes/endings.ts';
-import type { Condition, ConditionType, Outcome, Report } from '../outcomes/outcome.ts';
+import type { Condition, Outcome, Report } from '../outcomes/outcome.ts';
+import { guardCommand } from '../outcomes/reports.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { EventRecorder } from '../reporting/events.ts';
 import { logOutcome } from '../reporting/log.ts';
 import { Metrics } from '../reporting/metrics.ts';
-import { shellCommand, shellWord } from '../../text/escape.ts';
-
-const ENDS_IN_EXPLAIN = /Details: annotation-guard explain -n \S+ \S+$/;
+import { shellCommand } from '../../text/escape.ts';
 
 export interface ReporterOptions {
   readonly dryRun: boolean;
@@ -68,16 +67,14 @@ export class Reporter {
   accept(outcome: Outcome): void {
     if (!('scope' in outcome)) return this.tell(outcome);
     if (!this.track(outcome)) return;
-    this.tell({
-      ...outcome,
-      report: outcome.event === 'resolved' ? endOf(outcome) : this.withCommand(outcome.report),
-    });
+    this.tell(outcome.event === 'resolved' ? { ...outcome, report: endOf(outcome) } : outcome);
   }
 
   /** A reporter that throws must not stop the others, or the patch that it reports. */
   private tell(plain: Outcome): void {
-    const { logger, metrics, alerts, dryRun, configFlags } = this.shared;
-    const outcome = withConfigFlags(dryRun ? markedAsDryRun(plain) : plain, configFlags);
+    const { logger, metrics, alerts } = this.shared;
+    const outcome =
+      'report' in plain ? ({ ...plain, report: this.complete(plain.report) } as Outcome) : plain;
     for (const reporter of [{ accept: () => logOutcome(logger, outcome) }, metrics, this.events, alerts]) {
       try {
         reporter?.accept(outcome, this.namespace);
@@ -87,23 +84,21 @@ export class Reporter {
     }
   }
 
-  /** Only here is it known where the guard runs, and which namespace the report is for. */
-  private withCommand(report: Report<ConditionType>): Report<ConditionType> {
-    if (!report.see) return report;
-    const command = {
-      log: () =>
-        shellCommand(
-          'kubectl',
-          'logs',
-          '-n',
-          this.shared.home,
-          '-l',
-          `app.kubernetes.io/name=${GUARD_NAME}`,
-          '--tail=200',
-        ),
-      status: () => shellCommand(GUARD_NAME, 'status', '-n', this.namespace),
-    }[report.see]();
-    return { ...report, next: `${report.next} Details: ${command}` };
+  private complete(report: Report): Report {
+    const command = this.detailsCommand(report);
+    const details = command && ` Details: ${command}`;
+    const told = details ? { ...report, details, next: report.next + details } : report;
+    return this.shared.dryRun ? { ...told, dryRun: true, summary: `Dry run: ${report.summary}` } : told;
+  }
+
+  /** Only here is it known where the guard runs, with which configuration, and which namespace the report is for. */
+  private detailsCommand({ see, object }: Report): string | undefined {
+    const { namespace } = this;
+    const { home, configFlags } = this.shared;
+    if (see === 'status') return shellCommand(GUARD_NAME, 'status', '-n', namespace);
+    if (see === 'explain') return object && guardCommand({ ...object, namespace }, 'explain', ...configFlags);
+    const pods = `app.kubernetes.io/name=${GUARD_NAME}`;
+    return see && shellCommand('kubectl', 'logs', '-n', home, '-l', pods, '--tail=200');
   }
 
   /** False for news of a condition that `close` has already ended. */
@@ -114,24 +109,4 @@ export class Reporter {
     this.firing.set(key, outcome);
     return true;
   }
-}
-
-/** Without the flags, `explain` would give the verdicts of the built-in configuration. */
-function withConfigFlags(outcome: Outcome, flags: readonly string[]): Outcome {
-  if (!('report' in outcome) || flags.length === 0 || !ENDS_IN_EXPLAIN.test(outcome.report.next))
-    return outcome;
-  const { report } = outcome;
-  return {
-    ...outcome,
-    report: { ...report, next: `${report.next} ${flags.map(shellWord).join(' ')}` },
-  } as Outcome;
-}
-
-function markedAsDryRun(outcome: Outcome): Outcome {
-  if (!('report' in outcome)) return outcome;
-  const { report } = outcome;
-  return {
-    ...outcome,
-    report: { ...report, dryRun: true, summary: `Dry run: ${report.summary}` },
-  } as Outcome;
 }

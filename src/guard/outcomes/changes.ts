@@ -3,7 +3,7 @@ import { objectId, objectLabel, type Subject } from '../../objects/subject.ts';
 import type { JournalEntry } from '../../state/journal.ts';
 import { isoTime } from '../../time.ts';
 import type { Outcome } from './outcome.ts';
-import { describeKeys, describeWriters, explainCommand, guardCommand, reportOn } from './reports.ts';
+import { describeKeys, describeWriters, guardCommand, reportOn } from './reports.ts';
 
 /** A key that the guard acts on. One that it restores has no verdict. */
 export type ChangedKey = Pick<Judgement, 'annotation'> & Partial<Judgement>;
@@ -37,7 +37,7 @@ export function changeNotice(
     ],
     tagged: () => [
       `Asked the owner of ${object} to ignore ${keys}, written by ${describeWriters(annotations)}.`,
-      `If the owner's settings are kept in Git, add the key there too. Details: ${explainCommand(subject)}`,
+      "If the owner's settings are kept in Git, add the key there too.",
     ],
     restored: () => [
       `Restored ${keys} on ${object}.`,
@@ -49,6 +49,7 @@ export function changeNotice(
     report: reportOn(action, subject, annotations, {
       summary: detail ? `${happened} ${detail}` : happened,
       next,
+      see: action === 'tagged' ? 'explain' : undefined,
     }),
     entry: {
       time: isoTime(now),

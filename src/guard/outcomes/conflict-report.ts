@@ -2,22 +2,17 @@ import type { TagTargets } from '../../tools/owners/owner.ts';
 import { heldByOwner, objectLabel, type Subject } from '../../objects/subject.ts';
 import type { Conflict } from '../../diagnosis/conflict/detector.ts';
 import type { Report } from './outcome.ts';
-import {
-  describeKeys,
-  describeWriters,
-  explainCommand,
-  guessRemover,
-  lastingFix,
-  reportOn,
-  writersOf,
-} from './reports.ts';
+import { describeKeys, describeWriters, guessRemover, lastingFix, reportOn, writersOf } from './reports.ts';
 
 export function conflictReport(
   subject: Subject,
   conflict: Conflict,
   targets: TagTargets,
 ): Report<'conflict'> {
-  return reportOn('conflict', subject, conflict.annotations, describe(subject, conflict, targets));
+  return reportOn('conflict', subject, conflict.annotations, {
+    ...describe(subject, conflict, targets),
+    see: 'explain',
+  });
 }
 
 function describe(
@@ -42,9 +37,7 @@ function describe(
           sides.length > 0
             ? `${sides.join(' and ')} keep overwriting each other's value of ${keys} on ${object}.`
             : `The value of ${keys} on ${object} keeps changing back. The writers are unknown; probably two tools set different values.`,
-        next: withOwner
-          ? fix
-          : `Give both the same value, or take the key out of one tool's settings. Details: ${explainCommand(subject)}`,
+        next: withOwner ? fix : "Give both the same value, or take the key out of one tool's settings.",
       };
     }
     case 'strip':

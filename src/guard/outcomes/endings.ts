@@ -28,5 +28,5 @@ function describeEnd({ report: { type, object, keys = [] }, scope }: Condition):
 
 /** The report for the end of a condition. The original summary would read as if it still held. */
 export function endOf(condition: Condition, why = describeEnd(condition)): Report<ConditionType> {
-  return { ...condition.report, summary: `Resolved: ${why}.`, next: 'No action is needed.' };
+  return { ...condition.report, summary: `Resolved: ${why}.`, next: 'No action is needed.', see: undefined };
 }

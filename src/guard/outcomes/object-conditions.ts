@@ -13,7 +13,6 @@ import {
   describeKeys,
   describeLoss,
   describeWriters,
-  explainCommand,
   guardCommand,
   lastingFix,
   reportOn,
@@ -102,7 +101,8 @@ function fightReport(
   if (first.preserved) {
     return reportOn('fight', subject, annotations, {
       summary: `${about}: something keeps deleting it. ${describeStance(first.fight)}`,
-      next: `${remedyForLoss({ subject, annotation: first.annotation, targets }).text} Details: ${explainCommand(subject)}`,
+      next: remedyForLoss({ subject, annotation: first.annotation, targets }).text,
+      see: 'explain',
     });
   }
   const risks = risksOfKeys(subject, annotations, { targets });
@@ -110,6 +110,7 @@ function fightReport(
   return reportOn('fight', subject, annotations, {
     summary: `${about}, written by ${describeWriters(annotations)}: ${CAUSES[first.fight.cause]}. ${describeStance(first.fight)}${risk ? ` ${risk.reason}` : ''}`,
     next: lastingFix(subject, annotations, targets, risks),
+    see: 'explain',
     effect: risk?.effect,
   });
 }
@@ -129,8 +130,9 @@ function leftReport<Type extends ReportType>(
     summary: `${objectLabel(subject)} has ${describeKeys(annotations)}, written by ${describeWriters(annotations)}. ${reasons.join(' ')}`,
     next:
       type === 'foreign' && !risk
-        ? `If the key belongs there, add it to "allow". If not, name it in a rule. Details: ${explainCommand(subject)}`
+        ? 'If the key belongs there, add it to "allow". If not, name it in a rule.'
         : lastingFix(subject, annotations, targets, risks),
+    see: 'explain',
     effect: risk?.effect,
     severity: risk && HARMS.includes(risk.effect) ? 'warning' : undefined,
   });

@@ -62,8 +62,10 @@ export interface Report<Type extends ReportType = ReportType> {
   /** What happened, and what the guard did. */
   readonly summary: string;
   readonly next: string;
-  /** Where the details of a condition are, if `next` has no command. */
-  readonly see?: 'log' | 'status';
+  /** Where the details are. The `Reporter` appends that command to `next`; `explain` is for `object`. */
+  readonly see?: 'log' | 'status' | 'explain';
+  /** What the `Reporter` has appended, for a channel that must cut the text and keep its end. */
+  readonly details?: string;
 }
 
 export interface Condition {

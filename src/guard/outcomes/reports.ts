@@ -13,14 +13,13 @@ import { shortList, truncate } from '../../text/phrases.ts';
 // An alert's next step is cut at 2,000 characters, and the command comes last.
 const MOST_REMEDY = 1200;
 
-export function guardCommand(subject: Subject, command: string, ...rest: string[]): string {
+export function guardCommand(
+  subject: Pick<Subject, 'type' | 'name' | 'namespace'>,
+  command: string,
+  ...rest: string[]
+): string {
   const object = subject.type.group.includes('.') ? objectId(subject) : objectLabel(subject);
   return shellCommand('annotation-guard', command, '-n', subject.namespace, object, ...rest);
-}
-
-/** Put it last in a report: the `Reporter` appends the flags that name the guard's configuration. */
-export function explainCommand(subject: Subject): string {
-  return guardCommand(subject, 'explain');
 }
 
 export function writersOf(annotations: readonly Annotation[]): string[] {
@@ -65,7 +64,7 @@ export function lastingFix(
 ): string {
   const [annotation] = annotations;
   const remedy = risk?.remedy ?? (annotation ? remedyForKey({ subject, targets }, annotation, 'fight') : []);
-  return `${truncate(remedyLine({ remedy }), MOST_REMEDY)} Details: ${explainCommand(subject)}`.trim();
+  return truncate(remedyLine({ remedy }), MOST_REMEDY);
 }
 
 /** Deleting a key leaves no entry in managedFields, so only admission can name who did it. */

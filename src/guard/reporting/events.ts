@@ -139,7 +139,11 @@ export class EventRecorder {
     series.due = undefined;
     const { report, count, lastAt, resolved, name } = series;
     const text = resolved ? report.summary : `${report.summary} ${report.next}`;
-    const latest = { count, lastTimestamp: isoSeconds(lastAt), message: clipped(printable(text)) };
+    const latest = {
+      count,
+      lastTimestamp: isoSeconds(lastAt),
+      message: clipped(printable(text), printable(report.details ?? '')),
+    };
     try {
       if (!(name && (await this.update(name, latest)))) series.name = await this.create(series, latest);
       this.count('written');
@@ -190,9 +194,9 @@ export class EventRecorder {
 }
 
 /** The command at the end outlives the cut. */
-function clipped(message: string): string {
+function clipped(message: string, details: string): string {
   if (Buffer.byteLength(message) <= MESSAGE_BYTES) return message;
-  const ending = `…${/ Details: [ -~]{1,400}$/.exec(message)?.[0] ?? ''}`;
+  const ending = `…${Buffer.byteLength(details) <= MESSAGE_BYTES / 2 ? details : ''}`;
   const room = new Uint8Array(MESSAGE_BYTES - Buffer.byteLength(ending));
   return message.slice(0, new TextEncoder().encodeInto(message, room).read) + ending;
 }

@@ -4,7 +4,7 @@ import type { Observable } from 'rxjs';
 import { messageOf } from '../../errors.ts';
 import { journalKeys } from '../outcomes/changes.ts';
 import type { Outcome, Report, ValueLog } from '../outcomes/outcome.ts';
-import { describeKeys, describeWiped, explainCommand, guardCommand, reportOn } from '../outcomes/reports.ts';
+import { describeKeys, describeWiped, guardCommand, reportOn } from '../outcomes/reports.ts';
 import { isTolerant, type TagTargets } from '../../tools/owners/owner.ts';
 import { ownerOf } from '../../tools/owners/registry.ts';
 import { howToStop, remedyForLoss } from '../../tools/owners/remedies.ts';
@@ -42,8 +42,13 @@ export class Notices {
     }
     this.announce(() => {
       const annotations = stopped.map(({ annotation }) => annotation);
-      const next = `If a key belongs there, add it to "allow".${howToStop(annotations)} Details: ${explainCommand(written)}`;
-      return reportOn('prevented', written, annotations, { user, summary: `Took ${what}.`, next });
+      const next = `If a key belongs there, add it to "allow".${howToStop(annotations)}`;
+      return reportOn('prevented', written, annotations, {
+        user,
+        summary: `Took ${what}.`,
+        next,
+        see: 'explain',
+      });
     });
     return true;
   }
