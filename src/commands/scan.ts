@@ -24,6 +24,7 @@ const FAILS = {
 interface ScanOptions extends SourceOptions {
   readonly failOn: keyof typeof FAILS;
   readonly all?: boolean;
+  readonly values?: boolean;
   readonly against?: string;
   readonly output: 'table' | 'json';
 }
@@ -33,6 +34,7 @@ export function command(): Command {
   return withOutput(withInstalled(withConfig(withKinds(base, "the configuration's; with -f, every kind"))))
     .description('list the risks to your workloads, and what the guard would act on')
     .option('--all', 'also list the keys that are kept')
+    .option('--values', "put the annotations' values, which may be confidential, in fixes and in the JSON")
     .addOption(
       new Option('--fail-on <what>', 'what makes it exit 1').choices(Object.keys(FAILS)).default('polluted'),
     )
@@ -63,7 +65,7 @@ async function scan(options: ScanOptions): Promise<void> {
   if (options.against !== undefined) return scanAgainst(options.against, options);
   const { source, objects, guessed } = await survey(options, {
     all: options.all ?? false,
-    values: true,
+    values: options.values ?? false,
     brief: options.output === 'table',
   });
   // An exit code that rests on a guess would mislead a pipeline.
@@ -71,7 +73,7 @@ async function scan(options: ScanOptions): Promise<void> {
   process.exitCode ??= objects.some(FAILS[options.failOn]) ? 1 : 0;
 
   if (options.output === 'json')
-    await writeJson(process.stdout, examinedAsJson(objects, source.notes, false));
+    await writeJson(process.stdout, examinedAsJson(objects, source.notes, options.values ?? false));
   else
     writeLines(
       process.stdout,

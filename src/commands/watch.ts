@@ -30,6 +30,7 @@ interface WatchOptions extends ClusterOptions {
   readonly filename?: string;
   readonly for?: number;
   readonly record?: string;
+  readonly recordValues?: boolean;
   readonly values?: boolean;
   readonly output: 'table' | 'json';
 }
@@ -56,7 +57,8 @@ export function command(): Command {
         parseLength,
       ),
     )
-    .option('--record <file>', 'save the events, with ConfigMap data and environment values hashed')
+    .option('--record <file>', 'save the events, with all values hashed but the few that the analysis reads')
+    .option('--record-values', 'hash nothing in the recording, which then holds any secret in the objects')
     .option('-f, --filename <file>', 'replay a recording instead of watching a cluster; - is standard input')
     .option('--values', 'show the values of changed fields, which may be confidential')
     .addHelpText('after', '\nExits 0 if it observed no risk, 1 if it did, and 2 on an error.')
@@ -81,8 +83,13 @@ function parseLength(text: string): number {
 async function watch(object: string | undefined, options: WatchOptions): Promise<void> {
   if (options.record === '-')
     throw new UserError('--record needs a file, since standard output holds the result.');
-  const redact = newRedaction();
-  const stream = await openStream(selectionOf(object, options), options, options.values ? identity : redact);
+  if (options.recordValues && options.record === undefined)
+    throw new UserError('--record-values needs a recording. Add --record FILE.');
+  const redact = options.recordValues ? identity : newRedaction();
+  // A ConfigMap's data can take a mebibyte, and its hashes show a change as well.
+  const compact: Redact = (each) =>
+    each.kind === 'ConfigMap' && !options.values ? { ...redact(each), metadata: each.metadata } : each;
+  const stream = await openStream(selectionOf(object, options), options, compact);
   const recorder = options.record === undefined ? undefined : new Recorder(options.record, redact);
   const session = new WatchSession();
   const started = Date.now();

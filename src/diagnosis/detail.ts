@@ -3,6 +3,7 @@ import { claimsByKey } from '../objects/attribution.ts';
 import { catalogueEntry } from '../objects/catalogue.ts';
 import { mapPath } from '../objects/keys.ts';
 import type { Kind } from '../objects/kinds.ts';
+import { areKnownToDiffer } from '../objects/masks.ts';
 import { textAt, valueAt, type KubeObject, type Location } from '../objects/objects.ts';
 import {
   heldByMainOwner,
@@ -34,9 +35,7 @@ function detailOf(subject: Subject, object: KubeObject): Detail {
     found.length + taken.length > 0 ? parseManifest(object.metadata.annotations?.[LAST_APPLIED]) : undefined;
   const inManifest = (key: Key): string | undefined =>
     textAt(manifest, [...mapPath(type.kind, key), key.key]);
-  const overwritten = taken.filter(
-    (key) => key.value !== undefined && (inManifest(key) ?? key.value) !== key.value,
-  );
+  const overwritten = taken.filter((key) => areKnownToDiffer(inManifest(key), key.value));
 
   const managers = mainManagers(subject);
   const writes = (object.metadata.managedFields ?? []).filter(

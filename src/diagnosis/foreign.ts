@@ -82,9 +82,9 @@ export function isForeign(subject: Subject, key: Key): boolean {
   );
 }
 
-export function isAddedAtAdmission({ fullyTracked }: Subject, { writers, value }: Key): boolean {
+export function isAddedAtAdmission({ fullyTracked }: Subject, { writers, value, mask }: Key): boolean {
   // A key that is no longer on the object has no manager either, and no value.
-  return fullyTracked && writers.length === 0 && value !== undefined;
+  return fullyTracked && writers.length === 0 && (value ?? mask) !== undefined;
 }
 
 export function isStamp({ key }: Pick<Key, 'key'>): boolean {

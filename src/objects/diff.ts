@@ -3,6 +3,7 @@ import { isEqual, isPlainObject, pick, union, uniq } from 'es-toolkit';
 import { UNKNOWN_MANAGER } from './attribution.ts';
 import { catalogueEntry } from './catalogue.ts';
 import { fieldOf, mapPath, placeOf } from './keys.ts';
+import { isMasked } from './masks.ts';
 import { valueAt, type KeyField, type KubeObject, type ManagedFieldsEntry } from './objects.ts';
 import { isManifestCopy, slotOf, type Annotation, type Key, type Subject } from './subject.ts';
 
@@ -166,6 +167,8 @@ function itemsBy(field: string, list: unknown = []): Map<string | number, unknow
   for (const item of list as unknown[]) {
     const name = valueAt(item, [field]);
     if ((typeof name !== 'string' && typeof name !== 'number') || items.has(name)) return undefined;
+    // A fix would put the mask into a path.
+    if (isMasked(String(name))) return undefined;
     items.set(name, item);
   }
   return items;

@@ -26,6 +26,8 @@ export interface Annotation {
   readonly location: Location;
   /** Unknown for a pod-template key seen through managedFields, and dropped for a copy of the manifest. */
   readonly value?: string;
+  /** What saved objects hold in place of a value that they hide. It is only good for comparing. */
+  readonly mask?: string;
   readonly writers: readonly string[];
   readonly time?: string;
   /** In the last-applied manifest, or held by an owner or a known deployer through server-side apply. */
@@ -48,6 +50,8 @@ export interface Detail {
   readonly ownerTime?: string;
   /** Whether a changed pod template leaves the running pods alone. */
   readonly onDelete: boolean;
+  /** Present if saved objects hide some of its values. Without the `manifest`, `declared` is not certain. */
+  readonly masked?: { readonly manifest: boolean };
   readonly serviceType?: string;
   readonly revisionHistoryLimit?: number;
 }

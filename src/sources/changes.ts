@@ -31,10 +31,15 @@ export function needsOfBoth(old: Config, next: Config): Config {
 }
 
 /** New removals come first. */
-export async function changesBetween(source: Source, old: Config, next: Config): Promise<Change[]> {
+export async function changesBetween(
+  source: Source,
+  old: Config,
+  next: Config,
+  values = false,
+): Promise<Change[]> {
   const judgeBy = (config: Config): Promise<Examined[]> => {
     const applications = (namespace: string): Applications => readBy(config, source, namespace);
-    return examine({ ...source, applications }, config, { all: true, values: true });
+    return examine({ ...source, applications }, config, { all: true, values });
   };
   const before = await judgeBy(old);
   const changes = (await judgeBy(next)).flatMap(({ subject, findings }, index) => {

@@ -123,10 +123,13 @@ export async function fileSource(
 /** What the tool that saved the objects has left out, where that could make a result look better or worse than it is. */
 function gapNotes(entries: readonly Saved[]): string[] {
   const notes: string[] = [];
-  const redacted = entries.filter((entry) => entry.redacted).length;
-  if (redacted > 0) {
+  const masked = entries.flatMap(({ subject }) => subject.detail?.masked ?? []);
+  if (masked.length > 0) {
+    const manifests = masked.some(({ manifest }) => manifest)
+      ? ' Where that hides a last-applied manifest, only the keys that its writer holds are seen as declared.'
+      : '';
     notes.push(
-      `Annotation values are redacted on ${count(redacted, 'object')}. If that hides a last-applied manifest, a key that it declares is not seen as declared.`,
+      `Values are hashed or redacted on ${count(masked.length, 'object')}, and count as unknown.${manifests}`,
     );
   }
   const ownedBySet = ({ subject }: Saved): boolean =>

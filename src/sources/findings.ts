@@ -21,6 +21,7 @@ import { diagnose, type Diagnosis } from './diagnoses.ts';
 import { EvidenceReader } from './evidence.ts';
 import type { Withheld } from './guard-records.ts';
 import { harmOfRemoval } from './harmful-rules.ts';
+import { doubtAbout } from './saved/masked.ts';
 import type { Source } from './source.ts';
 import { mergerOf } from './watch/recording.ts';
 
@@ -38,8 +39,10 @@ export interface Finding {
   readonly action: Action;
   /** Why the running guard does not carry out the action now. `reason` ends with it in words. */
   readonly withheld?: Withheld['by'];
-  /** Present if the verdict or the action depends on Applications that could not be read. */
+  /** Present if the verdict or the action depends on Applications that could not be read, or on a hidden value. */
   readonly undecided?: true;
+  /** Which hidden value. */
+  readonly doubt?: string;
   readonly reason: string;
   /** The harm that the removal itself would do. */
   readonly warning?: string;
@@ -99,26 +102,28 @@ export async function examine(
   const withObserved = mergerOf(source.observations ?? []);
   for (const subject of source.subjects) {
     const evidence = await reader.read(subject);
-    const judgements = judgeStored(subject, {
+    const inputs = {
       ...records.inputsFor(subject),
       applications: source.applications(subject.namespace),
       config: configFor(subject.namespace),
       now,
-    });
+    };
+    const judgements = judgeStored(subject, inputs);
     const diagnoses = await diagnose(subject, judgements, source);
     const diagnosed = new Set(diagnoses.map(({ annotation }) => annotation));
-    const judged = judgements
-      .filter(({ annotation }) => !diagnosed.has(annotation))
-      .filter(
-        ({ decision }) =>
-          all || decision.action !== 'none' || decision.verdict === 'polluted' || isUndecided(decision),
-      )
-      .map((judgement) =>
-        withhold(
-          fromJudgement(subject, judgement, shown(judgement.annotation), evidence, brief),
-          records.withheld(subject, judgement, config, now),
-        ),
+    const judged = judgements.flatMap((judgement): Finding | [] => {
+      const { annotation, decision } = judgement;
+      const doubt = doubtAbout(subject, judgement, inputs.config, inputs.applications);
+      const notable = decision.action !== 'none' || decision.verdict === 'polluted' || isUndecided(decision);
+      if (diagnosed.has(annotation) || !(all || notable || doubt)) return [];
+      const finding = withhold(
+        fromJudgement(subject, judgement, shown(annotation), evidence, brief),
+        records.withheld(subject, judgement, config, now),
       );
+      return doubt
+        ? { ...finding, undecided: true, doubt, reason: `${finding.reason} This is not certain: ${doubt}.` }
+        : finding;
+    });
     const found = diagnoses.map(({ annotation, ...diagnosis }): Finding => ({
       ...about(subject, shown(annotation)),
       action: 'report',

@@ -8,6 +8,7 @@ import { settingId } from '../tools/owners/tags.ts';
 import { catalogueEntry } from '../objects/catalogue.ts';
 import { REFUSALS, stopsInForce, writeGate, type Refusal, type Stops } from '../policy/gate.ts';
 import { isActionable, isUnlistedRemoval, type Judgement } from '../policy/judge.ts';
+import { isMasked } from '../objects/masks.ts';
 import { GUARD_NAME, type KubeObject } from '../objects/objects.ts';
 import { findAnnotation, objectId, type Annotation, type Subject } from '../objects/subject.ts';
 import { decodeControl, exemptKeysByObject, type Control } from '../state/control.ts';
@@ -60,7 +61,16 @@ export class GuardRecords {
         this.add(configMap);
       } catch (error) {
         if (!(error instanceof UnreadableState)) throw error;
+        const { name, namespace = '' } = configMap.metadata;
+        if (Object.values(configMap.data ?? {}).some((text) => isMasked(String(text)))) {
+          notes.add(
+            `The input hides the data of ConfigMap ${name}, so what the guard stores there is left out.`,
+          );
+          continue;
+        }
         notes.add(error.message);
+        if (name === CONTROL_NAME)
+          this.namespaces.set(namespace, { ...this.of(namespace), control: undefined });
       }
     }
   }
@@ -140,7 +150,6 @@ export class GuardRecords {
 
     if (name === GUARD_NAME) this.installed.set(namespace, configMap);
     if (name === CONTROL_NAME) {
-      set({ control: undefined });
       const control = decodeControl(configMap);
       set({ control, exempt: exemptKeysByObject(control) });
     }

@@ -114,23 +114,6 @@ test('any two specs differ exactly if a change is found, hashed or not', () => {
   );
 });
 
-test("hashes hide an operator's copy of the spec, and differ from run to run", () => {
-  const annotations = {
-    'percona.com/last-config-hash': 'secret',
-    'example.com/state': 'secret'.repeat(100),
-    note: 'kept',
-  };
-  const object = {
-    kind: 'Widget',
-    metadata: { name: 'w', annotations },
-    spec: { extraEnv: { TOKEN: 'secret' } },
-  };
-  const [one, other] = [newRedaction(), newRedaction()].map((redact) => JSON.stringify(redact(object)));
-  expect(one).not.toContain('secret');
-  expect(one).toContain('"note":"kept"');
-  expect(one).not.toBe(other);
-});
-
 test('100 contested keys give the same 64 risks in each replay, and a note about the rest', async () => {
   const keys = Array.from({ length: 100 }, (_, index) => `example.com/key-${index}`);
   const version = (writer, index) => ({

@@ -9,7 +9,10 @@ import { openSource, type SourceOptions } from './source.ts';
 import { printNotes, terminalOf, writeLines } from '../../views/terminal/output.ts';
 import { changesView } from '../../views/terminal/changes.ts';
 
-export async function scanAgainst(path: string, options: SourceOptions & { output: string }): Promise<void> {
+export async function scanAgainst(
+  path: string,
+  options: SourceOptions & { output: string; values?: boolean },
+): Promise<void> {
   if (path === '-' && [options.config, ...(options.filename ?? [])].includes('-'))
     throw new UserError('only one of --against, -c and -f can read standard input. Put the others in files.');
   if (options.installed && options.allNamespaces)
@@ -19,11 +22,11 @@ export async function scanAgainst(path: string, options: SourceOptions & { outpu
   const old = await loadConfig(path);
   const { config } = await chooseConfig(options);
   const source = await openSource(options, needsOfBoth(old, config));
-  const changes = await changesBetween(source, old, config);
+  const changes = await changesBetween(source, old, config, options.values);
   process.exitCode ??= changes.some(isNewRemoval) ? 1 : 0;
 
   if (options.output === 'json') {
-    const listed = changes.map((change) => findingAsJson(change, false));
+    const listed = changes.map((change) => findingAsJson(change, options.values ?? false));
     await writeJson(process.stdout, { changes: listed, notes: [...source.notes] });
   } else writeLines(process.stdout, changesView(changes, source, terminalOf(process.stdout, process.env)));
   printNotes(source.notes);

@@ -8,9 +8,6 @@ export interface TypeMeta {
   readonly kind?: string;
 }
 
-/** What a support bundle has in place of a value that was redacted. */
-export const REDACTED = '***HIDDEN***';
-
 const LOG_START = /^==== START (logs for container \S+ of pod \S+ ====)[ \r]*$/gm;
 
 /** `kubectl cluster-info dump` prints each container's log between its lists. The line numbers stay. */

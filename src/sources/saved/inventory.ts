@@ -1,11 +1,13 @@
 import { isEqual } from 'es-toolkit';
 import { USUAL_TARGET } from '../../tools/owners/zalando.ts';
 import { kindOf } from '../../objects/kinds.ts';
+import { isMasked } from '../../objects/masks.ts';
 import { groupOf, GUARD_NAME } from '../../objects/objects.ts';
-import { LAST_APPLIED, type Key, type Subject } from '../../objects/subject.ts';
+import { LAST_APPLIED, type Subject } from '../../objects/subject.ts';
 import { keysOf } from '../../diagnosis/assess.ts';
 import { readDetailedSubject } from '../../diagnosis/detail.ts';
-import { isOtherVersion, REDACTED } from './collectors.ts';
+import { isOtherVersion } from './collectors.ts';
+import { withoutMasks } from './masked.ts';
 import type { SavedObject } from './schema.ts';
 
 export interface Saved {
@@ -13,7 +15,6 @@ export interface Saved {
   /** Present for the few objects whose content another object's result depends on. */
   readonly object?: SavedObject;
   readonly otherVersion: boolean;
-  readonly redacted: boolean;
 }
 
 const REVISION_KINDS = ['ControllerRevision', 'ReplicaSet'];
@@ -24,13 +25,13 @@ export class Inventory {
 
   add(object: SavedObject, file: string): void {
     const read = readDetailedSubject(kindOf(groupOf(object.apiVersion), object.kind), object);
-    const manifest = { value: object.metadata.annotations?.[LAST_APPLIED] };
-    const redacted = isRedacted(manifest) || keysOf(read).some(isRedacted);
+    const redacted =
+      isMasked(object.metadata.annotations?.[LAST_APPLIED]) ||
+      [...keysOf(read).map(({ value }) => value), ...Object.values(read.labels)].some(isMasked);
     const entry = {
-      subject: redacted ? withoutRedacted(read) : read,
+      subject: redacted ? withoutMasks(read, object) : read,
       object: isLookedUp(read) ? essentials(object) : undefined,
       otherVersion: isOtherVersion(file),
-      redacted,
     };
     const id = [read.uid, read.type.group, read.type.kind, read.namespace, read.name].join('/');
     const earlier = this.entries.get(id);
@@ -59,19 +60,4 @@ function isLookedUp({ type, name }: Subject): boolean {
 
 function essentials(object: SavedObject): SavedObject {
   return { ...object, metadata: { ...object.metadata, managedFields: undefined }, status: undefined };
-}
-
-/** A remedy must not write the mask to the cluster, so such a value counts as unknown. */
-function withoutRedacted(subject: Subject): Subject {
-  const blank = <Each extends Key>(key: Each): Each => (isRedacted(key) ? { ...key, value: undefined } : key);
-  const detail = subject.detail && {
-    ...subject.detail,
-    labels: subject.detail.labels.map(blank),
-    overwritten: subject.detail.overwritten.filter((key) => !isRedacted(key)),
-  };
-  return { ...subject, annotations: subject.annotations.map(blank), detail };
-}
-
-function isRedacted({ value }: Pick<Key, 'value'>): boolean {
-  return value?.includes(REDACTED) ?? false;
 }

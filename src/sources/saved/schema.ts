@@ -6,6 +6,8 @@ export type SavedObject = KubeObject & { apiVersion: string; kind: string };
 
 export const HOW_TO_SAVE = 'Save it with "kubectl get -o yaml --show-managed-fields".';
 const UNNAMED = '(unnamed)';
+// Ten times the depth of the largest CRDs' schemas. A few thousand levels end whatever walks the object.
+export const MOST_LEVELS = 500;
 
 // Each of these tries the usual form first, since zod's transforms are several times as slow as its checks.
 function omittable<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> {
@@ -82,6 +84,11 @@ export function toObject(item: unknown): SavedObject | string {
   if (!template.success) return notAnObject(path, 'expected a mapping of texts');
   if (template.data) Object.assign(valueAt(item, path) as object, template.data);
   return result.data as SavedObject;
+}
+
+export function isTooDeep(node: unknown, levels = MOST_LEVELS): boolean {
+  if (typeof node !== 'object' || node === null) return false;
+  return levels === 0 || Object.values(node).some((inner) => isTooDeep(inner, levels - 1));
 }
 
 function notAnObject(path: readonly PropertyKey[], message = ''): string {

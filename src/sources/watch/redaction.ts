@@ -1,47 +1,106 @@
+/** What a recording keeps of an object: its shape, and the few values that the analysis reads. */
 import { createHmac, randomBytes } from 'node:crypto';
-import { isPlainObject, mapValues } from 'es-toolkit';
-import { isManifestCopy } from '../../objects/subject.ts';
-import type { SavedObject } from '../saved/schema.ts';
+import { isPlainObject } from 'es-toolkit';
+import { isHash } from '../../objects/masks.ts';
+import { MARKER_KEY, textAt } from '../../objects/objects.ts';
+import { compilePatterns } from '../../objects/patterns.ts';
+import { LAST_APPLIED, parseManifest } from '../../objects/subject.ts';
+import { COMPONENT_NAMESPACES } from '../../policy/membership.ts';
+import { HOME_ANNOTATION } from '../../state/format.ts';
+import { READABLE_ANNOTATIONS, READABLE_LABELS, READABLE_SETTINGS } from '../../tools/readable-values.ts';
+import { isTooDeep, type SavedObject } from '../saved/schema.ts';
 
-const HASHED = /^hmac:[\w-]{16}$/;
-// Operators keep the spec that they last wrote under names of their own. Percona's "hash" is that spec in base64.
-const SPEC_COPY = /last-?(applied|config)|original|[-/]applied$/i;
-// An annotation this long is a document, and may be a copy under yet another name.
-const LONGEST_ANNOTATION = 512;
-const VARIABLES = /env(s|Vars|Variables)?$/i;
+type Path = readonly string[];
+
+/** Stands in a path for any item of a list. */
+const ITEM = '#';
+const FIELDS = compilePatterns([
+  '{apiVersion,kind,revision}',
+  'metadata.{name,namespace,uid,resourceVersion,generation,creationTimestamp,deletionTimestamp}',
+  'metadata.finalizers.#',
+  'metadata.ownerReferences.#.{apiVersion,kind,name,uid}',
+  'metadata.managedFields.#.{manager,operation,subresource,apiVersion,time,fieldsType}',
+  'spec.{replicas,revisionHistoryLimit,type,updateStrategy.type,componentKinds.#.kind}',
+  'status.{readyReplicas,numberReady}',
+  ...READABLE_SETTINGS,
+]);
+const LABELS = compilePatterns(READABLE_LABELS);
+const ANNOTATIONS = compilePatterns([
+  'deployment.kubernetes.io/{revision,revision-history}',
+  MARKER_KEY,
+  HOME_ANNOTATION,
+  COMPONENT_NAMESPACES,
+  ...READABLE_ANNOTATIONS,
+]);
+const FIELD_SET = 'metadata.managedFields.#.fieldsV1';
+const MANIFEST = `metadata.annotations.${LAST_APPLIED}`;
+// In any other list, an item's "key" may well be a credential.
+const KEYED_LISTS = ['tolerations', 'matchExpressions', 'items'];
+const NAME = /^[\w./-]{1,253}$/;
 
 export type Redact = (object: SavedObject) => SavedObject;
 
-/** Replaces what may be confidential by hashes. Their key is never stored, so nobody can try out guesses. */
+/** The key of the hashes is never stored, so nobody can try out guesses. Equal values still get equal hashes. */
 export function newRedaction(): Redact {
   const secret = randomBytes(32);
-  const hash = (value: unknown): unknown => {
-    if (typeof value === 'string' && HASHED.test(value)) return value;
-    return `hmac:${createHmac('sha256', secret).update(JSON.stringify(value)).digest().toString('base64url', 0, 12)}`;
-  };
-  const annotation = (value: unknown, key: string): unknown =>
-    isManifestCopy(key) || SPEC_COPY.test(key) || String(value).length > LONGEST_ANNOTATION
-      ? hash(value)
-      : value;
-  const variable = (item: unknown): unknown => {
-    if (!isPlainObject(item)) return hash(item);
-    return item.value === undefined ? item : { ...item, value: hash(item.value) };
+  const hash = (value: unknown): string =>
+    `hmac:${createHmac('sha256', secret).update(JSON.stringify(value)).digest().toString('base64url', 0, 12)}`;
+
+  const redact = (node: unknown, path: Path): unknown => {
+    if (Array.isArray(node)) return node.map((item) => redact(item, [...path, ITEM]));
+    if (isPlainObject(node)) return redactMap(node, path);
+    if ((typeof node !== 'string' && typeof node !== 'number') || isReadable(node, path)) return node;
+    // The manifest says which keys are declared, and whether another writer has changed their values.
+    const manifest = path.join('.') === MANIFEST ? parseManifest(String(node)) : undefined;
+    return isPlainObject(manifest) && !isTooDeep(manifest)
+      ? JSON.stringify(redact(manifest, []))
+      : hash(node);
   };
 
-  const walk = (node: unknown, name = ''): unknown => {
-    if (Array.isArray(node)) return node.map((item) => (VARIABLES.test(name) ? variable(item) : walk(item)));
-    if (!isPlainObject(node) || name === 'fieldsV1') return node;
-    const map: Record<string, unknown> = node;
-    if (name === 'annotations') return mapValues(map, annotation);
-    return mapValues(map, VARIABLES.test(name) ? hash : walk);
+  const redactMap = (map: object, path: Path): object => {
+    if (path.join('.') === FIELD_SET) return redactFieldSet(map, []);
+    const label = path.at(-2) === 'matchExpressions' ? textAt(map, ['key']) : undefined;
+    return Object.fromEntries(
+      Object.entries(map).map(([name, value]: [string, unknown]) => [
+        name,
+        // A selector's values fare like those of the label that they are compared with.
+        label !== undefined && name === 'values' && Array.isArray(value)
+          ? value.map((each) => redact(each, ['labels', label]))
+          : redact(value, [...path, name]),
+      ]),
+    );
   };
 
-  return (object) => {
-    const redacted = walk(object) as SavedObject;
-    for (const field of object.kind === 'ConfigMap' ? ['data', 'binaryData'] : []) {
-      const data = redacted[field];
-      if (isPlainObject(data)) redacted[field] = mapValues(data, hash);
-    }
-    return redacted;
-  };
+  /** managedFields name a list's item by its value, as `v:"x"`, or by some of its fields, as `k:{"port":80}`. */
+  const redactFieldSet = (fields: object, path: Path): object =>
+    Object.fromEntries(
+      Object.entries(fields).map(([name, inner]: [string, unknown]) => {
+        const isItem = name !== '.' && !name.startsWith('f:');
+        const next = [...path, isItem ? ITEM : name.slice(2)];
+        const item = isItem ? parseManifest(name.slice(2)) : undefined;
+        const shown = item === undefined || isTooDeep(item) ? hash(name) : redact(item, next);
+        return [
+          isItem ? name.slice(0, 2) + JSON.stringify(shown) : name,
+          isPlainObject(inner) ? redactFieldSet(inner, next) : null,
+        ];
+      }),
+    );
+
+  return (object) => redact(object, []) as SavedObject;
+}
+
+function isReadable(value: string | number, path: Path): boolean {
+  const text = String(value);
+  if (text === '' || isHash(text) || FIELDS.matches(path.join('.'))) return true;
+  const [field = '', parent = '', list = ''] = path.toReversed();
+  if (/annotations$/i.test(parent)) return ANNOTATIONS.matches(field);
+  if (/labels$|^selector$/i.test(parent)) return LABELS.matches(field);
+  return parent === ITEM && path[0] !== 'status' && NAME.test(text) && namesItem(list, field, value);
+}
+
+/** A risk names the item that changed, such as `containers[postgres].env[TZ]`. */
+function namesItem(list: string, field: string, value: string | number): boolean {
+  if (field === 'port' || field === 'containerPort') return typeof value === 'number';
+  if (field === 'key' || field === 'operator') return KEYED_LISTS.includes(list);
+  return field === 'name' || field === 'mountPath';
 }

@@ -4,7 +4,7 @@ import type { Chunks } from '../../files.ts';
 import { parseSpelling, spells } from '../../objects/kinds.ts';
 import { textAt, valueAt } from '../../objects/objects.ts';
 import { count, truncate } from '../../text/phrases.ts';
-import { toObject, type SavedObject } from '../saved/schema.ts';
+import { isTooDeep, MOST_LEVELS, toObject, type SavedObject } from '../saved/schema.ts';
 import { PackedObject, typeOf, type ObjectEvent, type StreamEvent } from './events.ts';
 import { jsonPieces } from './json-stream.ts';
 import { NOTE_REASON } from './recorder.ts';
@@ -63,18 +63,17 @@ export class Replay {
     if (type === 'BOOKMARK') return undefined;
     if (type === 'ERROR') return { type: 'NOTE', time: stated || this.time, message: errorNote(value) };
 
+    if (isTooDeep(value))
+      throw new UserError(
+        `${this.label}, line ${line}: the event is nested more than ${MOST_LEVELS} levels deep, which is the limit. Take that event out.`,
+      );
     const object = toObject(valueAt(value, ['object']));
     if (typeof object === 'string') return void this.skip(line, undefined, false);
     this.time = stated || Math.max(this.time, latestTimeIn(object));
     if (!this.selects(object)) return undefined;
     this.lacksManagedFields =
       (this.objects++ === 0 || this.lacksManagedFields) && !object.metadata.managedFields?.length;
-    try {
-      return { type: type as ObjectEvent['type'], time: this.time, object: new PackedObject(object) };
-    } catch {
-      // It is nested too deeply to be written out again.
-      return void this.skip(line, undefined, false);
-    }
+    return { type: type as ObjectEvent['type'], time: this.time, object: new PackedObject(object) };
   }
 
   private selects(object: SavedObject): boolean {

@@ -1,6 +1,7 @@
 /** Commands for a person to paste. Running one twice does no harm. */
 import { mapPath } from '../../objects/keys.ts';
 import { qualifiedKind } from '../../objects/kinds.ts';
+import { areKnownToDiffer } from '../../objects/masks.ts';
 import { jsonPointer, nest, textAt, type KubeObject } from '../../objects/objects.ts';
 import { objectId, type Key, type Subject } from '../../objects/subject.ts';
 import { shellCommand, shellWord } from '../../text/escape.ts';
@@ -67,7 +68,7 @@ export function declareCommand(target: Target, path: readonly string[], subject:
 /** Whether the owner writes this key itself now. It would reset a value that differs from the declared one. */
 export function isDeclaredAt(resource: KubeObject | undefined, path: readonly string[], key: Key): boolean {
   const declared = textAt(resource, [...path, key.key]);
-  return declared !== undefined && declared === (key.value ?? declared);
+  return declared !== undefined && !areKnownToDiffer(declared, key.value ?? key.mask);
 }
 
 export function removeCommand(subject: Subject, key: Key): string {

@@ -128,7 +128,12 @@ function row(finding: Finding, layout: Layout, terminal: Terminal): string[] {
       ? hanging(underKey, `not now: ${WITHHELD[finding.withheld]}`, terminal, 'yellow')
       : []),
     ...(finding.undecided
-      ? hanging(underKey, 'undecided: the Applications cannot be read', terminal, 'yellow')
+      ? hanging(
+          underKey,
+          `undecided: ${finding.doubt ?? 'the Applications cannot be read'}`,
+          terminal,
+          'yellow',
+        )
       : []),
     ...(isDiagnosis(finding) && finding.remedy
       ? [

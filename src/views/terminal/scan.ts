@@ -69,7 +69,7 @@ export function scanView(
 function removalsIn(findings: readonly Finding[]): string {
   const removals = findings.filter(({ action }) => action === 'remove');
   const unlisted = removals.filter(({ verdict }) => verdict === 'foreign').length;
-  const undecided = findings.filter((finding) => finding.undecided).length;
+  const undecided = findings.filter((finding) => finding.undecided && !finding.doubt).length;
   const removed =
     removals.length === 0
       ? 'no key'

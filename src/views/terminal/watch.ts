@@ -1,3 +1,4 @@
+import { isHash } from '../../objects/masks.ts';
 import { groupBy, uniq } from 'es-toolkit';
 import type { News, WatchSession } from '../../sources/watch/session.ts';
 import { riskKeyLabel } from '../wording.ts';
@@ -138,7 +139,9 @@ function roundText({ before, changes }: Write, group: readonly Played[], values:
     changes.find((each) =>
       [each.was, each.is].some((field) => field && fieldId(field) === fieldId(first.history.field)),
     ) ?? {};
-  const show = (value?: string): string =>
-    value === undefined ? 'absent' : JSON.stringify(truncate(value, VALUE_LENGTH));
+  const show = (value?: string): string => {
+    if (value === undefined) return 'absent';
+    return isHash(value) ? '(hashed)' : JSON.stringify(truncate(value, VALUE_LENGTH));
+  };
   return `${nameOf(before)}: ${what}${last.rollout ? '; pods roll' : ''}${repeats(totalOf(first))}${values ? `: ${show(was?.value)} -> ${show(is?.value)}` : ''}`;
 }

@@ -14,7 +14,10 @@ scan:
       remedy: |-
         # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
         # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value.
-        kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '{"spec":{"kafka":{"template":{"statefulset":{"metadata":{"annotations":{"kappnav.status.flyover":"Resource exists"}}}}}}}'
+        current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.flyover"}}{{printf "%q" $v}}{{end}}{{end}}')
+        if [ -n "$current" ]; then
+          kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.flyover": '"$current"'}}}}}}'
+        else echo 'The key is gone. Try again when it is back.' >&2; fi
         # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
         #   - keys: ["kappnav.status.flyover"]
@@ -33,7 +36,10 @@ scan:
       remedy: |-
         # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
         # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value.
-        kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '{"spec":{"kafka":{"template":{"statefulset":{"metadata":{"annotations":{"kappnav.status.flyover.nls":"\"status.flyover.unregistered\""}}}}}}}'
+        current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.flyover.nls"}}{{printf "%q" $v}}{{end}}{{end}}')
+        if [ -n "$current" ]; then
+          kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.flyover.nls": '"$current"'}}}}}}'
+        else echo 'The key is gone. Try again when it is back.' >&2; fi
         # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
         #   - keys: ["kappnav.status.flyover.nls"]
@@ -52,7 +58,10 @@ scan:
       remedy: |-
         # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
         # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value.
-        kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '{"spec":{"kafka":{"template":{"statefulset":{"metadata":{"annotations":{"kappnav.status.value":"Normal"}}}}}}}'
+        current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.value"}}{{printf "%q" $v}}{{end}}{{end}}')
+        if [ -n "$current" ]; then
+          kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.value": '"$current"'}}}}}}'
+        else echo 'The key is gone. Try again when it is back.' >&2; fi
         # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
         #   - keys: ["kappnav.status.value"]
@@ -74,7 +83,10 @@ scan:
       reaction: Strimzi takes the key out again.
       remedy: |-
         # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value. To stop the writer, upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
-        kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '{"spec":{"kafka":{"template":{"statefulset":{"metadata":{"annotations":{"kappnav.status.flyover":"Resource exists"}}}}}}}'
+        current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.flyover"}}{{printf "%q" $v}}{{end}}{{end}}')
+        if [ -n "$current" ]; then
+          kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.flyover": '"$current"'}}}}}}'
+        else echo 'The key is gone. Try again when it is back.' >&2; fi
     - kind: StatefulSet
       namespace: kappnav-outside
       name: events-kafka
@@ -90,7 +102,10 @@ scan:
       reaction: Strimzi takes the key out again.
       remedy: |-
         # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value. To stop the writer, upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
-        kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '{"spec":{"kafka":{"template":{"statefulset":{"metadata":{"annotations":{"kappnav.status.flyover.nls":"\"status.flyover.unregistered\""}}}}}}}'
+        current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.flyover.nls"}}{{printf "%q" $v}}{{end}}{{end}}')
+        if [ -n "$current" ]; then
+          kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.flyover.nls": '"$current"'}}}}}}'
+        else echo 'The key is gone. Try again when it is back.' >&2; fi
     - kind: StatefulSet
       namespace: kappnav-outside
       name: events-kafka
@@ -106,7 +121,10 @@ scan:
       reaction: Strimzi takes the key out again.
       remedy: |-
         # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value. To stop the writer, upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
-        kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '{"spec":{"kafka":{"template":{"statefulset":{"metadata":{"annotations":{"kappnav.status.value":"Normal"}}}}}}}'
+        current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.value"}}{{printf "%q" $v}}{{end}}{{end}}')
+        if [ -n "$current" ]; then
+          kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.value": '"$current"'}}}}}}'
+        else echo 'The key is gone. Try again when it is back.' >&2; fi
     - kind: StatefulSet
       namespace: kappnav-outside
       name: events-kafka

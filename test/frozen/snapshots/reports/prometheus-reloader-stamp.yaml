@@ -84,5 +84,8 @@ scan:
       reaction: prometheus-operator restarts the pods.
       remedy: |-
         # If its value is fixed, declare the key under spec.podMetadata.annotations of the owning resource. That may roll the pods once.
-        kubectl patch -n monitoring Prometheus.monitoring.coreos.com/main --type=merge -p '{"spec":{"podMetadata":{"annotations":{"reloader.stakater.com/last-reloaded-from":"{\"type\": \"SECRET\", \"name\": \"bucket-keys\", \"hash\": \"5be1c0\", \"containerRefs\": [\"main\"], \"observedAt\": 1798274540}"}}}}'
+        current=$(kubectl get -n monitoring StatefulSet.apps/prometheus-main -o 'go-template={{range $k, $v := .spec.template.metadata.annotations}}{{if eq $k "reloader.stakater.com/last-reloaded-from"}}{{printf "%q" $v}}{{end}}{{end}}')
+        if [ -n "$current" ]; then
+          kubectl patch -n monitoring Prometheus.monitoring.coreos.com/main --type=merge -p '"spec": {"podMetadata": {"annotations": {"reloader.stakater.com/last-reloaded-from": '"$current"'}}}'
+        else echo 'The key is gone. Try again when it is back.' >&2; fi
   notes: []

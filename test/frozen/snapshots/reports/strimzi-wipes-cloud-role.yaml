@@ -14,7 +14,10 @@ scan:
       reason: The field manager "manager" put this annotation on the ServiceAccount. Strimzi takes it out at its next sync; without it, cloud credentials are lost.
       remedy: |-
         # Declare the key and its value at spec.template.serviceAccount.metadata.annotations of the KafkaConnect resource; Strimzi then resets any other value. Strimzi 0.51 and later use server-side apply, and leave other tools' keys alone.
-        kubectl patch -n streams kafkaconnects.kafka.strimzi.io/sink --type=merge -p '{"spec":{"template":{"serviceAccount":{"metadata":{"annotations":{"eks.amazonaws.com/role-arn":"arn:aws:iam::000000000000:role/sink"}}}}}}'
+        current=$(kubectl get -n streams ServiceAccount/sink-connect -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "eks.amazonaws.com/role-arn"}}{{printf "%q" $v}}{{end}}{{end}}')
+        if [ -n "$current" ]; then
+          kubectl patch -n streams kafkaconnects.kafka.strimzi.io/sink --type=merge -p '"spec": {"template": {"serviceAccount": {"metadata": {"annotations": {"eks.amazonaws.com/role-arn": '"$current"'}}}}}'
+        else echo 'The key is gone. Try again when it is back.' >&2; fi
         # Let the guard keep the key, with a "preserve" entry. It needs ServiceAccount under "kinds", and without the webhook the key is missing until the guard restores it.
         # preserve:
         #   - keys: ["eks.amazonaws.com/role-arn"]
@@ -37,7 +40,10 @@ scan:
       reaction: Strimzi takes the key out again.
       remedy: |-
         # Declare the key and its value at spec.template.serviceAccount.metadata.annotations of the KafkaConnect resource; Strimzi then resets any other value. Strimzi 0.51 and later use server-side apply, and leave other tools' keys alone.
-        kubectl patch -n streams kafkaconnects.kafka.strimzi.io/sink --type=merge -p '{"spec":{"template":{"serviceAccount":{"metadata":{"annotations":{"eks.amazonaws.com/role-arn":"arn:aws:iam::000000000000:role/sink"}}}}}}'
+        current=$(kubectl get -n streams ServiceAccount/sink-connect -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "eks.amazonaws.com/role-arn"}}{{printf "%q" $v}}{{end}}{{end}}')
+        if [ -n "$current" ]; then
+          kubectl patch -n streams kafkaconnects.kafka.strimzi.io/sink --type=merge -p '"spec": {"template": {"serviceAccount": {"metadata": {"annotations": {"eks.amazonaws.com/role-arn": '"$current"'}}}}}'
+        else echo 'The key is gone. Try again when it is back.' >&2; fi
   notes: []
 watch:
   exit: 1
