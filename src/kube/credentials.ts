@@ -1,7 +1,8 @@
-import type { OutgoingHttpHeaders } from 'node:http';
+import { validateHeaderValue, type OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { createSecureContext } from 'node:tls';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { attempt } from 'es-toolkit';
 import { messageOf, UserError } from '../errors.ts';
 import { SECOND } from '../time.ts';
 import type { ExecConfig, PluginAnswer } from './credential-plugin.ts';
@@ -36,8 +37,9 @@ export class Credentials {
     private readonly prefersHttp2 = false,
   ) {}
 
+  /** For messages, so without a login or a query, either of which may hold a secret. */
   get server(): string {
-    return this.cluster.server;
+    return this.cluster.server.replace(/(?<=\/\/).*@/s, '').replace(/[?#].*/s, '');
   }
 
   /** What to do about a 401. */
@@ -67,7 +69,7 @@ export class Credentials {
     if (refused !== this.access) return;
     // Someone who switches context in a shared kubeconfig must not move a running guard to another cluster.
     const fresh = this.reload(this.config.currentContext);
-    if (fresh.getCurrentCluster()?.server === this.server) this.config = fresh;
+    if (fresh.getCurrentCluster()?.server === this.cluster.server) this.config = fresh;
     this.access = undefined;
     this.wasRefused = true;
   }
@@ -83,7 +85,7 @@ export class Credentials {
       if (user.isOidc && !user.token)
         throw new UserError(`the kubeconfig's user "${user.name}" has no id-token. ${OIDC_CURE}`);
       const impersonation = impersonationHeaders(user.impersonation);
-      this.proxy = proxyFor(this.server, this.cluster.proxy, this.environment);
+      this.proxy = proxyFor(this.cluster.server, this.cluster.proxy, this.environment);
       const options: RequestOptions = {};
       await this.config.applyToHTTPSOptions(options);
       const headers = { ...options.headers } as OutgoingHttpHeaders;
@@ -94,6 +96,7 @@ export class Credentials {
         if (answer.token) headers.Authorization = `Bearer ${answer.token}`;
         Object.assign(options, { cert: answer.clientCertificateData, key: answer.clientKeyData });
       }
+      checkHeaders({ ...headers, ...impersonation });
       const route = await this.routeFor(options);
       return { ...route, headers: { ...route.headers, ...headers, ...impersonation } };
     } catch (error) {
@@ -120,12 +123,24 @@ export class Credentials {
         rejectUnauthorized,
         serverName: this.cluster.tlsServerName,
       };
-      const route = await routeTo(new URL(this.server), this.proxy, trust, this.prefersHttp2);
+      const route = await routeTo(new URL(this.cluster.server), this.proxy, trust, this.prefersHttp2);
       this.dropIdleConnections();
       this.pool?.route.http2?.close();
       this.pool = { identity, route };
     }
     return this.pool.route;
+  }
+}
+
+/** The value is a secret, so the error does not repeat it. */
+function checkHeaders(headers: OutgoingHttpHeaders): void {
+  for (const [name, value] of Object.entries(headers)) {
+    const [error] = attempt(() => validateHeaderValue(name, String(value)));
+    if (!error) continue;
+    const what = name === 'Authorization' ? 'the token' : 'a name to impersonate';
+    throw new UserError(
+      `cannot get credentials: ${what} holds a line break, or another character that a header cannot carry. Take it out of the kubeconfig, the token file or the plugin's output.`,
+    );
   }
 }
 

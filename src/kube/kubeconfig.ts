@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { attempt } from 'es-toolkit';
 import { UserError } from '../errors.ts';
 import { readKubeConfigFile, tokenFileAuthenticator, type KubectlUser } from './kubeconfig-file.ts';
 
@@ -66,8 +67,15 @@ function settleUser(config: KubeConfig): void {
   const context = config.getContextObject(config.currentContext);
   const cluster = config.getCurrentCluster();
   if (!context || !cluster) return;
-  if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
-    throw new UserError(`the kubeconfig's server "${cluster.server}" is not a URL. Write https://HOST:PORT.`);
+  // The text may hold a password, so the error does not repeat it.
+  if (
+    !/^https?:\/\//.test(cluster.server) ||
+    !URL.canParse(cluster.server) ||
+    hasBrokenLogin(new URL(cluster.server))
+  ) {
+    throw new UserError(
+      `the server of the kubeconfig's cluster "${cluster.name}" is not a URL. Write https://HOST:PORT, and percent-encode any password in it.`,
+    );
   }
   const plain = cluster.server.startsWith('http:');
   if (plain) config.clusters.unshift({ ...cluster, skipTLSVerify: true });
@@ -80,6 +88,11 @@ function settleUser(config: KubeConfig): void {
       `the context "${context.name}" names the user "${context.user}", whom the kubeconfig lacks. Log in again, or pass --context.`,
     );
   }
+}
+
+/** Node would throw on each request. */
+function hasBrokenLogin({ username, password }: URL): boolean {
+  return attempt(() => decodeURIComponent(`${username}:${password}`))[0] !== null;
 }
 
 /** As in kubectl, the first file to name something wins: client-node looks entries up from the front. */

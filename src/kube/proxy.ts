@@ -39,7 +39,9 @@ export function proxyFor(
 /** The text may hold a password, so the error does not repeat it. */
 function parseProxy(text: string, setting: string): Proxy {
   const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.hostname && SCHEMES.test(url.protocol)) return { url, setting };
+  // After a slash in the password, the login would be taken for the address.
+  const isLoginCut = url && `${url.pathname}${url.search}${url.hash}`.includes('@');
+  if (url?.hostname && SCHEMES.test(url.protocol) && !isLoginCut) return { url, setting };
   throw new UserError(
     `${setting} is not the URL of a proxy. Write http://HOST:PORT, https://HOST:PORT or socks5://HOST:PORT.`,
   );

@@ -2,7 +2,7 @@
 
 const HASH = /^hmac:[\w-]{16}$/;
 // A bundle's redactors also put it in the middle of a value.
-const HIDDEN = '***HIDDEN***';
+export const HIDDEN = '***HIDDEN***';
 
 export function isHash(text: string): boolean {
   return HASH.test(text);

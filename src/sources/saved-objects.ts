@@ -1,16 +1,25 @@
 import { stat } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { sumBy, uniq } from 'es-toolkit';
+import { groupBy, sumBy, uniq } from 'es-toolkit';
 import { UserError } from '../errors.ts';
 import { fileLabel, readChunks, textOf } from '../files.ts';
 import { textAt, valueAt } from '../objects/objects.ts';
 import { count, shortList, truncate } from '../text/phrases.ts';
-import { archiveMembers, unpack } from './saved/archive.ts';
+import { archiveMembers, refuseTooMuchText, unpack } from './saved/archive.ts';
 import { collectorErrors, typeFromPath } from './saved/collectors.ts';
 import { parseDocuments } from './saved/documents.ts';
 import { folderMembers } from './saved/folder.ts';
 import { isList, itemsOf, listed, wasStored } from './saved/lists.ts';
-import { FILE_BYTES, PastLimit, SMALLER_FILES, type Member, type SavedFile } from './saved/member.ts';
+import {
+  FILE_BYTES,
+  isGzip,
+  PastLimit,
+  SMALLER_FILES,
+  textOfMember,
+  type Member,
+  type SavedFile,
+  type Unopened,
+} from './saved/member.ts';
 import { toObject, type SavedObject } from './saved/schema.ts';
 import { readRecording, startsLikeRecording, type Recording } from './watch/recording.ts';
 
@@ -45,7 +54,8 @@ class Reading {
   private readonly errors: string[] = [];
   private readonly foreign = new Set<string>();
   private readonly empty: string[] = [];
-  private readonly archives: string[] = [];
+  private readonly unopened: Unopened[] = [];
+  private gunzipped = 0;
   private readonly uncollected: string[] = [];
 
   constructor(private readonly reader: Reader) {}
@@ -79,7 +89,12 @@ class Reading {
       items.length > 0 ? [note(shortList(items, 2))] : [];
     const notes = [
       ...about(this.uncollected, (list) => `The bundle's collector could not read everything: ${list}.`),
-      ...about(this.archives, (list) => `Did not open ${list}. To read an archive, name it with -f.`),
+      ...Object.entries(groupBy(this.unopened, ({ cure }) => cure)).flatMap(([cure, files]) =>
+        about(
+          files.map(({ label }) => label),
+          (list) => `Did not open ${list}. ${cure}`,
+        ),
+      ),
       ...about(this.empty, (list) => `Skipped ${count(this.empty.length, 'empty file')}: ${list}.`),
       ...about([...this.foreign], (list) => `Skipped what is not a Kubernetes object in ${list}.`),
     ];
@@ -90,12 +105,12 @@ class Reading {
     const before = {
       found: this.objects + this.lists,
       errors: this.errors.length,
-      archives: this.archives.length,
+      unopened: this.unopened.length,
     };
     let files = 0;
     for await (const member of members) {
       if (member instanceof UserError) this.errors.push(member.message);
-      else if ('archive' in member) this.archives.push(member.archive);
+      else if ('cure' in member) this.unopened.push(member);
       else {
         this.reader.onProgress?.(`Reading ${member.label}`);
         this.readMember(member);
@@ -103,16 +118,19 @@ class Reading {
       }
     }
     if (this.objects + this.lists > before.found || this.errors.length > before.errors) return;
-    const archive = this.archives[before.archives];
+    const unopened = this.unopened[before.unopened];
     const lack = files > 0 ? 'Kubernetes object' : '.yaml, .yml or .json file';
     throw new UserError(
-      `${label} holds no ${lack}. ${archive ? `To read the archive ${archive}, name it with -f.` : 'Check the path.'}`,
+      `${label} holds no ${lack}. ${unopened ? `Did not open ${unopened.label}. ${unopened.cure}` : 'Check the path.'}`,
     );
   }
 
-  private readMember({ label, text }: SavedFile): void {
+  private readMember(member: SavedFile): void {
+    const { label, bytes } = member;
     let documents: unknown[];
     try {
+      const text = textOfMember(member);
+      if (isGzip(bytes)) refuseTooMuchText('the input', (this.gunzipped += text.length));
       documents = parseDocuments(text, label);
     } catch (error) {
       return this.fail(error);

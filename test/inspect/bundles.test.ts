@@ -29,6 +29,8 @@ test.for([
   'null-spec-claim.yaml',
   'cluster-info-stdout.txt',
   'old-cluster-info',
+  'bundle-with-collector-pods',
+  'bundle-with-redacted-yaml',
 ])('%s gives its one finding once', async (name) => {
   const result = await scan(dump(name));
   expect([result.code, brief(result)]).toEqual([1, found('db')]);
@@ -58,7 +60,7 @@ test('an object that is nested without end costs only itself', async () => {
   const deep = `{"apiVersion":"a.example/v1","kind":"A","metadata":{},"spec":${'['.repeat(100_000)}${']'.repeat(100_000)}}`;
   const result = await scan(folderWith({ 'a.json': stored('a'), 'deep.json': `[${deep},${deep}]` }));
   expect([result.code, brief(result)]).toEqual([2, found('a')]);
-  expect(result.stderr).toMatch(/^error: .*deep\.json, object 2 is nested too deeply/);
+  expect(result.stderr).toMatch(/^error: .*deep\.json, object 1 is nested too deeply/);
 });
 
 test('a named file that is empty or missing does not cost the others', async () => {
@@ -244,7 +246,7 @@ test('more objects than the limit are refused', async () => {
 test('what is not opened is named: a zip, an archive in a folder, an empty file', async () => {
   expectRefusal(await scan(fileWith('PK\x03\x04rest', 'bundle.zip')), /is a zip archive\. Unpack it/);
   const backup = { 'backup.tar.gz': readFileSync(dump('velero-backup.tar.gz')) };
-  expectRefusal(await scan(folderWith(backup)), /To read the archive .*backup\.tar\.gz, name it with -f/);
+  expectRefusal(await scan(folderWith(backup)), /backup\.tar\.gz\. To read an archive, name it with -f/);
   expectRefusal(
     await scan(folderWith({ 'values.yaml': 'a: 1', 'b.yaml': '' })),
     /holds no Kubernetes object/,
@@ -253,6 +255,68 @@ test('what is not opened is named: a zip, an archive in a folder, an empty file'
   const { code, stderr } = await scan(folderWith({ ...backup, 'a.json': stored('a'), 'b.yaml': '' }));
   expect(stderr).toMatch(/Did not open .*backup\.tar\.gz[^]*Skipped 1 empty file: .*b\.yaml/);
   expect(code).toBe(1);
+});
+
+const XZ = Buffer.from('fd377a585a000004', 'hex');
+const packings = [
+  ['a folder', (files) => folderWith(files)],
+  ['an archive', (files) => fileWith(tarGzOf(files), 'bundle.tar.gz')],
+];
+
+test.for(packings)('gzipped files in %s are read, whatever their names', async ([, pack]) => {
+  const zipped = (object) => gzipSync(stringify(object));
+  const result = await scan(
+    pack({
+      'a.yaml.gz': zipped(stored('a')),
+      'deep/B.JSON.GZ': gzipSync(JSON.stringify(stored('b'))),
+      'c.yaml': zipped(stored('c')),
+      'd.gz': zipped(stored('d', {}, { [KEY]: randomBytes(20_000).toString('hex') })),
+      'cluster-resources/statefulsets/shop.json.gz': gzipSync(JSON.stringify([bare(stored('e'))])),
+      f: `# Saved by hand\n---\n${stringify(stored('f'))}`,
+      'audit.log.gz': zipped(stored('logged')),
+      'core.gz': gzipSync(randomBytes(20_000)),
+    }),
+  );
+  expect([result.code, brief(result), result.stderr.match(/error|Did not/)]).toEqual([
+    1,
+    found(...'abcdef'),
+    null,
+  ]);
+});
+
+test.for(packings)('a file in %s that may hold objects and is not read is named', async ([, pack]) => {
+  const text = stringify(stored('db'));
+  const { code, stdout, stderr } = await scan(
+    pack({
+      'a.json': stored('a'),
+      'cut.yaml.gz': gzipSync(text).subarray(0, 50),
+      'twice.yaml.gz': gzipSync(gzipSync(text)),
+      'huge.yaml.gz': Buffer.concat(Array(129).fill(gzipSync(Buffer.alloc(2 ** 20)))),
+      'packed.yaml.xz': XZ,
+      'inner.tar.xz': XZ,
+      'db.yaml.bak': text,
+      '.db.yaml': text,
+    }),
+  );
+  expect([code, brief({ stdout })]).toEqual([2, found('a')]);
+  for (const message of [
+    /^error: .*cut\.yaml\.gz is damaged or cut short/m,
+    /^error: .*twice\.yaml\.gz is gzipped twice/m,
+    /^error: .*huge\.yaml\.gz is larger than the limit/m,
+    /^error: .*packed\.yaml\.xz is compressed with xz/m,
+    /Did not open .*inner\.tar\.xz\. It is compressed with xz/,
+    /Did not open .*db\.yaml\.bak/,
+    /Did not open .*[/:]\.db\.yaml/,
+  ])
+    expect(stderr).toMatch(message);
+});
+
+test.for([
+  ['scan', 'xz', XZ],
+  ['scan', 'bzip2', Buffer.from('BZh91AY&SY')],
+  ['watch', 'zstd', Buffer.from('28b52ffd0458', 'hex')],
+])('%s names the cause for a file that is compressed with %s', async ([command, format, bytes]) => {
+  expectRefusal(await runCli([command, '-f', fileWith(bytes, 'download')]), `is compressed with ${format}`);
 });
 
 test('links in a folder are followed once, and one that leads nowhere is named', async () => {

@@ -165,3 +165,54 @@ test('a command names the server that it cannot reach, in one line', async () =>
   expect(code).toBe(2);
   expect(stderr).toMatch(new RegExp(`^error: cannot reach the API server at ${server}: .*ECONNREFUSED.*\n$`));
 });
+
+test.for([
+  [
+    'a server that is down',
+    (port) => ({ server: `https://admin:hunter2@127.0.0.1:${port}` }),
+    /cannot reach/,
+  ],
+  ['a query', (port) => ({ server: `https://127.0.0.1:${port}/?token=hunter2` }), /cannot reach/],
+  ['a server without a scheme', (port) => ({ server: `admin:hunter2@127.0.0.1:${port}` }), /is not a URL/],
+  [
+    'a stray percent sign',
+    (port) => ({ server: `https://admin:hunter2%@127.0.0.1:${port}` }),
+    /percent-encode/,
+  ],
+  [
+    'a proxy that is down',
+    (port) => ({ 'proxy-url': `socks5://admin:hunter2@127.0.0.1:${port}` }),
+    /the proxy/,
+  ],
+  [
+    "a slash in a proxy's password",
+    (port) => ({ 'proxy-url': `http://127.0.0.1:${port}/hunter2@127.0.0.1:${port}` }),
+    /not the URL of a proxy/,
+  ],
+])('the error for %s holds no password', async ([, clusterAt, cause]) => {
+  const cluster = clusterAt(await freePort());
+  const error = await (async () => clientFor(document({ cluster })).json(NAMESPACE))().catch((each) => each);
+  expect(error).toBeInstanceOf(UserError);
+  expect(error.message).toMatch(cause);
+  expect(error.message).not.toContain('hunter2');
+});
+
+test('the error for a server that does not answer in JSON holds no password', async () => {
+  const address = await listening(createServer((_request, response) => response.end('<html>')));
+  const client = clientFor(document({ cluster: { server: address.replace('//', '//admin:hun@ter2@') } }));
+  await expect(client.json(NAMESPACE)).rejects.toThrow(new RegExp(`^${address} did not answer in JSON`));
+});
+
+test.for([
+  ['a token with a newline', { token: 'hunter2\n' }],
+  ['a token with a curly quote', { token: 'hunter2\u2019' }],
+  ['a token file of two lines', { tokenFile: save('hunter2\nmore\n') }],
+  ['a name to impersonate with a newline', { token: 'hunter2', as: 'someone\n' }],
+])('%s gets an error that does not repeat the token', async ([, user]) => {
+  const error = await clientFor(document({ user }))
+    .json(NAMESPACE)
+    .catch((each) => each);
+  expect(error).toBeInstanceOf(UserError);
+  expect(error.message).toMatch(/holds a line break, or another character/);
+  expect(error.message).not.toContain('hunter2');
+});

@@ -189,3 +189,23 @@ test('--for ends it, and a watch that never opened does not pass for a healthy c
   expect(code).toBe(2);
   expect(stderr).toContain('statefulsets were not being watched');
 });
+
+test('an object that is nested 3,000 deep is noted, and the watch goes on', async ({ ns }) => {
+  const data = JSON.parse(`${'{"a":'.repeat(3000)}1${'}'.repeat(3000)}`);
+  const revision = {
+    apiVersion: 'apps/v1',
+    kind: 'ControllerRevision',
+    metadata: { name: 'deep' },
+    revision: 1,
+    data,
+  };
+  await ns.create(revision);
+  const file = join(ns.dir, 'events.jsonl');
+  const access = ['--kubeconfig', ns.plane.kubeconfig, '-n', ns.name, '--kinds', 'controllerrevisions'];
+  const watch = await start([...access, '--record', file, '-o', 'json']);
+  expect(await watch.interrupt()).toBe(0);
+  expect(JSON.parse(watch.stdout).notes).toEqual([
+    expect.stringContaining('ControllerRevision/deep is nested'),
+  ]);
+  expect(eventsIn(file).map(({ type }) => type)).toEqual(['ERROR', 'ADDED']);
+});

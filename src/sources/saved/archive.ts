@@ -1,10 +1,22 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { sumBy } from 'es-toolkit';
 import { Parser } from 'tar/parse';
 import type { ReadEntry } from 'tar/read-entry';
-import { messageOf, UserError } from '../../errors.ts';
 import { decode, MEBIBYTE, type Chunks } from '../../files.ts';
-import { isArchiveName, isHidden, mayHoldObjects, PastLimit, sizeRefusal, type Member } from './member.ts';
+import {
+  damaged,
+  HEAD_BYTES,
+  isGzip,
+  isHidden,
+  isNamedLikeObjects,
+  isTar,
+  PastLimit,
+  refuseUnreadFormat,
+  sizeRefusal,
+  sniff,
+  type Member,
+} from './member.ts';
 
 const GIBIBYTE = 1024 * MEBIBYTE;
 // Most of a bundle is logs, which pass by and are not kept.
@@ -23,20 +35,12 @@ export interface Content {
 /** Takes off gzip. The first bytes decide, since standard input has no name, and browsers rename downloads. */
 export async function unpack(input: Chunks, label: string): Promise<Content> {
   const outer = await peek(input);
-  if (outer.head.startsWith('PK\x03\x04')) {
-    throw new UserError(`${label} is a zip archive. Unpack it, and name the folder.`);
-  }
-  const { head, chunks } = outer.head.startsWith('\x1f\x8b')
-    ? await peek(gunzip(outer.chunks, label))
-    : outer;
-  return {
-    isTar: /^ustar(\0| {2}\0)/.test(head.slice(257)),
-    start: decode(Buffer.from(head, 'latin1')),
-    chunks,
-  };
+  const { head, chunks } = isGzip(outer.head) ? await peek(gunzip(outer.chunks, label)) : outer;
+  if (!isTar(head)) refuseUnreadFormat(head, label);
+  return { isTar: isTar(head), start: decode(head), chunks };
 }
 
-async function peek(input: Chunks): Promise<{ head: string; chunks: Chunks }> {
+async function peek(input: Chunks): Promise<{ head: Buffer; chunks: Chunks }> {
   const rest = input[Symbol.asyncIterator]();
   let start = Buffer.alloc(0);
   while (start.length < TAR_BLOCK) {
@@ -52,7 +56,7 @@ async function peek(input: Chunks): Promise<{ head: string; chunks: Chunks }> {
       await rest.return?.();
     }
   }
-  return { head: start.toString('latin1', 0, TAR_BLOCK), chunks: chunks() };
+  return { head: start.subarray(0, TAR_BLOCK), chunks: chunks() };
 }
 
 async function* gunzip(chunks: Chunks, label: string): Chunks {
@@ -62,11 +66,6 @@ async function* gunzip(chunks: Chunks, label: string): Chunks {
   } catch (error) {
     throw damaged(label, error);
   }
-}
-
-function damaged(label: string, cause: unknown): UserError {
-  if (cause instanceof UserError) return cause;
-  return new UserError(`${label} is damaged or cut short: ${messageOf(cause)}. Copy or download it again.`);
 }
 
 /** The files of a tar archive, up to any damage. Nothing is written to disk, and links are not followed. */
@@ -94,17 +93,35 @@ export async function* archiveMembers(chunks: Chunks, label: string): AsyncGener
 function take(entry: ReadEntry, archive: string, limits: Limits, ready: Member[]): void {
   const { path, size, type } = entry;
   const label = `${archive}:${path}`;
-  const isFile = ['File', 'OldFile', 'ContiguousFile'].includes(type) && !path.split('/').some(isHidden);
-  const wanted = isFile && mayHoldObjects(path);
-  limits.countEntry(size, wanted);
-  const refusal = wanted && sizeRefusal(label, size);
-  if (refusal) ready.push(refusal);
-  else if (wanted) {
+  const hidden = path.split('/').some(isHidden);
+  const isFile = ['File', 'OldFile', 'ContiguousFile'].includes(type);
+  const named = !hidden && isNamedLikeObjects(path);
+  limits.countEntry(size, isFile && named);
+  if (type === 'SymbolicLink' && named) ready.push({ label, cure: "An archive's links are not followed." });
+  const refusal = sizeRefusal(label, size);
+  if (isFile && named && refusal) ready.push(refusal);
+  else if (isFile) {
     const parts: Buffer[] = [];
-    entry.on('end', () => ready.push({ label, text: decode(Buffer.concat(parts.splice(0))) }));
-    entry.on('data', (part) => parts.push(part));
-  } else if (isFile && isArchiveName(path)) ready.push({ archive: label });
+    let isWanted: boolean | undefined = named || undefined;
+    const decide = (): boolean => {
+      const choice = sniff(label, Buffer.concat(parts, Math.min(size, HEAD_BYTES)), hidden);
+      const instead = choice === 'read' ? refusal : choice;
+      if (instead) ready.push(instead);
+      return choice === 'read' && !refusal;
+    };
+    entry.on('end', () => {
+      if (isWanted ?? decide()) ready.push({ label, bytes: Buffer.concat(parts.splice(0)) });
+    });
+    entry.on('data', (part) => {
+      if (isWanted !== false) parts.push(part);
+      if (isWanted === undefined && sumBy(parts, ({ length }) => length) >= HEAD_BYTES) isWanted = decide();
+    });
+  }
   entry.resume();
+}
+
+export function refuseTooMuchText(label: string, bytes: number): void {
+  if (bytes > OBJECT_BYTES) throw new PastLimit(label, `${OBJECT_BYTES / GIBIBYTE} GiB of YAML and JSON`);
 }
 
 /** Sizes are taken from the headers too, so that a huge entry is refused before it is unpacked. */
@@ -131,8 +148,7 @@ class Limits {
   private check(): void {
     if (Math.max(this.unpacked, this.announced) > UNPACKED_BYTES)
       throw new PastLimit(this.label, `${UNPACKED_BYTES / GIBIBYTE} GiB when unpacked`);
-    if (this.wanted > OBJECT_BYTES)
-      throw new PastLimit(this.label, `${OBJECT_BYTES / GIBIBYTE} GiB of YAML and JSON`);
+    refuseTooMuchText(this.label, this.wanted);
     if (this.entries > MOST_ENTRIES) throw new PastLimit(this.label, `${MOST_ENTRIES} files`);
   }
 }

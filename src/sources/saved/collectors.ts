@@ -1,7 +1,7 @@
 /** What is particular to the tools that write bundles, backups and dumps. */
 import { uniq } from 'es-toolkit';
 import { BUILT_IN_KINDS, type Kind } from '../../objects/kinds.ts';
-import { textAt } from '../../objects/objects.ts';
+import { textAt, valueAt } from '../../objects/objects.ts';
 
 export interface TypeMeta {
   readonly apiVersion?: string;
@@ -58,9 +58,15 @@ export function typeFromLink(object: unknown): TypeMeta | undefined {
   return known && [known.group, 'extensions'].includes(group) ? typeOf(known) : undefined;
 }
 
+/** A support bundle's collectors save the Pods that they ran, and those Pods' Events, in folders of any name. */
+export function typeFromShape(object: unknown): TypeMeta | undefined {
+  if (valueAt(object, ['involvedObject'])) return typeOf(kindNamed('events'));
+  return valueAt(object, ['spec', 'containers']) ? typeOf(kindNamed('pods')) : undefined;
+}
+
 /** A support bundle has cluster-resources/KIND/NAMESPACE.json, and a dump has NAMESPACE/KIND.json. */
 export function typeFromPath(path: string): TypeMeta | undefined {
-  const parts = path.replace(/\.\w+$/, '').split(/[/\\:]/);
+  const parts = path.replace(/\.\w+(\.gz)?$/i, '').split(/[/\\:]/);
   const resources = parts.lastIndexOf('cluster-resources');
   if (resources >= 0) return typeOf(kindNamed(parts[resources + 1]));
   // A namespace can be named like a kind. Then nothing says which of the two is meant.
@@ -75,7 +81,7 @@ export function isOtherVersion(path: string): boolean {
 
 /** What a support bundle's collector could not list: it writes the messages to KIND-errors.json. */
 export function collectorErrors(path: string, document: unknown): string[] {
-  if (!/cluster-resources[/\\].*-errors\.json$/.test(path) || typeof document !== 'object') return [];
+  if (!/cluster-resources[/\\].*-errors\.json(\.gz)?$/.test(path) || typeof document !== 'object') return [];
   const values: unknown[] = Object.values(document ?? {});
   return values.every((value) => typeof value === 'string') && !textAt(document, ['kind']) ? values : [];
 }

@@ -1,5 +1,6 @@
 import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
 import { UserError } from '../../errors.ts';
+import { HIDDEN } from '../../objects/masks.ts';
 import { withoutLogs } from './collectors.ts';
 import { HOW_TO_SAVE } from './schema.ts';
 
@@ -20,6 +21,8 @@ const SCHEMA = FAILSAFE_SCHEMA.extend({
 
 /** How many values aliases may add to a file. */
 const MOST_ALIASED_VALUES = 1_000_000;
+
+const BARE_MARKER = /(?<=^|[\s[{,])\*{3}HIDDEN\*{3}/g;
 
 // No JSON value holds this, so it can only be where one ends and the next begins.
 const BETWEEN_VALUES = /(?<=\})\s*\n(?=[ \t]*\{)/g;
@@ -47,7 +50,9 @@ function parseSeveral(text: string, source: string): unknown[] {
 /** docs/performance.md has the measurement for which js-yaml reads these files, and not `yaml`. */
 function parseYaml(text: string, source: string): unknown[] {
   try {
-    const documents = loadAll(text, null, { schema: SCHEMA });
+    // A bundle's redactor edits the text. Its marker then reads as an alias, and can make two keys the same.
+    const json = text.includes(HIDDEN);
+    const documents = loadAll(json ? text.replace(BARE_MARKER, '_$&') : text, null, { schema: SCHEMA, json });
     refuseExpansion(documents, text.length + MOST_ALIASED_VALUES, source);
     return documents;
   } catch (error) {

@@ -1,7 +1,18 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { cannotRead, decode } from '../../files.ts';
-import { isArchiveName, isHidden, mayHoldObjects, sizeRefusal, type Member } from './member.ts';
+import { cannotRead } from '../../files.ts';
+import {
+  HEAD_BYTES,
+  isHidden,
+  isNamedLikeObjects,
+  NAME_IT,
+  sizeRefusal,
+  sniff,
+  type Member,
+} from './member.ts';
+
+// Git's own data, and the second path to each file of a mounted ConfigMap.
+const NEVER_NEW = /^\.git$|^\.\./;
 
 /** The files under a folder. The calls block, since a backup has a file for each object, and each wait adds up. */
 export function* folderMembers(folder: string, visited = new Set<string>()): Generator<Member> {
@@ -15,21 +26,34 @@ export function* folderMembers(folder: string, visited = new Set<string>()): Gen
     yield cannotRead(folder, error);
     return;
   }
-  for (const name of names.filter((each) => !isHidden(each)).sort()) {
-    yield* membersAt(join(folder, name), visited);
+  for (const name of names.filter((each) => !NEVER_NEW.test(each)).sort()) {
+    yield* membersAt(join(folder, name), isHidden(name), visited);
   }
 }
 
-function membersAt(path: string, visited: Set<string>): Iterable<Member> {
+function membersAt(path: string, hidden: boolean, visited: Set<string>): Iterable<Member> {
+  const named = !hidden && isNamedLikeObjects(path);
   try {
     const stats = statSync(path);
-    if (stats.isDirectory()) return folderMembers(path, visited);
-    if (isArchiveName(path)) return [{ archive: path }];
-    if (!stats.isFile() || !mayHoldObjects(path)) return [];
-    return [sizeRefusal(path, stats.size) ?? { label: path, text: decode(readFileSync(path)) }];
+    if (stats.isDirectory()) return hidden ? [{ label: path, cure: NAME_IT }] : folderMembers(path, visited);
+    // Reading a pipe could wait for ever.
+    if (!stats.isFile()) return named ? [{ label: path, cure: NAME_IT }] : [];
+    const choice = named ? 'read' : sniff(path, headOf(path), hidden);
+    if (choice !== 'read') return choice ? [choice] : [];
+    return [sizeRefusal(path, stats.size) ?? { label: path, bytes: readFileSync(path) }];
   } catch (error) {
+    if (named) return [cannotRead(path, error)];
     // A link that leads nowhere is no loss if it stood for a log.
     const dangling = (error as NodeJS.ErrnoException).code === 'ENOENT';
-    return dangling && !mayHoldObjects(path) ? [] : [cannotRead(path, error)];
+    return dangling ? [] : [{ label: path, cure: 'Check its permissions.' }];
+  }
+}
+
+function headOf(path: string): Buffer {
+  const [descriptor, head] = [openSync(path, 'r'), Buffer.alloc(HEAD_BYTES)];
+  try {
+    return head.subarray(0, readSync(descriptor, head));
+  } finally {
+    closeSync(descriptor);
   }
 }

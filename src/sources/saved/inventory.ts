@@ -8,7 +8,7 @@ import { keysOf } from '../../diagnosis/assess.ts';
 import { readDetailedSubject } from '../../diagnosis/detail.ts';
 import { isOtherVersion } from './collectors.ts';
 import { withoutMasks } from './masked.ts';
-import type { SavedObject } from './schema.ts';
+import { isTooDeep, type SavedObject } from './schema.ts';
 
 export interface Saved {
   readonly subject: Subject;
@@ -33,6 +33,8 @@ export class Inventory {
       object: isLookedUp(read) ? essentials(object) : undefined,
       otherVersion: isOtherVersion(file),
     };
+    // Whatever compares two such objects would run out of stack.
+    if (isTooDeep(entry.object)) throw new RangeError('too deep');
     const id = [read.uid, read.type.group, read.type.kind, read.namespace, read.name].join('/');
     const earlier = this.entries.get(id);
     if (!earlier) this.entries.set(id, entry);

@@ -1,5 +1,5 @@
 import { textAt, valueAt } from '../../objects/objects.ts';
-import { typeFromLink, type TypeMeta } from './collectors.ts';
+import { typeFromLink, typeFromShape, type TypeMeta } from './collectors.ts';
 
 const MOST_NESTED_LISTS = 10;
 
@@ -44,7 +44,8 @@ function itemType(list: unknown): TypeMeta | undefined {
 function typed(item: unknown, ofFile?: TypeMeta, ofList?: TypeMeta): unknown {
   const [apiVersion, kind] = [textAt(item, ['apiVersion']), textAt(item, ['kind'])];
   if ((apiVersion && kind) || typeof item !== 'object') return item;
-  const type = ofList ?? typeFromLink(item) ?? (wasStored(item) ? ofFile : undefined);
+  const type =
+    ofList ?? typeFromLink(item) ?? (wasStored(item) ? (typeFromShape(item) ?? ofFile) : undefined);
   return { ...item, apiVersion: apiVersion || type?.apiVersion, kind: kind || type?.kind };
 }
 

@@ -1,9 +1,32 @@
-import { UserError } from '../../errors.ts';
-import { MEBIBYTE, tooLarge } from '../../files.ts';
+/** Which files of a folder or an archive are read, and how. None that may hold objects is passed over in silence. */
+import { constants, gunzipSync } from 'node:zlib';
+import { attempt } from 'es-toolkit';
+import { messageOf, UserError } from '../../errors.ts';
+import { decode, MEBIBYTE, tooLarge } from '../../files.ts';
+import { startsLikeRecording } from '../watch/recording.ts';
 
 export const FILE_BYTES = 128 * MEBIBYTE;
 export const SMALLER_FILES =
   'Save one kind or one namespace in each file. For "kubectl cluster-info dump", use --output-directory.';
+/** How much of a file tells what it is. */
+export const HEAD_BYTES = 4096;
+export const NAME_IT = 'To read one, name it with -f.';
+
+const GZIP = '\x1f\x8b';
+/** By their first bytes. Gzip is among them for what is left after one layer of it is off. */
+const UNREAD_FORMATS: readonly (readonly [signature: string, is: string])[] = [
+  ['PK\x03\x04', 'a zip archive'],
+  ['7z\xbc\xaf\x27\x1c', 'a 7z archive'],
+  ['Rar!\x1a\x07', 'a RAR archive'],
+  ['\xfd7zXZ\x00', 'compressed with xz'],
+  ['\x5d\x00\x00', 'compressed with lzma'],
+  ['LZIP\x01', 'compressed with lzip'],
+  ['BZh', 'compressed with bzip2'],
+  ['\x28\xb5\x2f\xfd', 'compressed with zstd'],
+  ['\x04\x22\x4d\x18', 'compressed with lz4'],
+  ['\x1f\x9d', 'compressed with compress'],
+  [GZIP, 'gzipped twice'],
+];
 
 /** Ends the command, where other errors only cost their file. */
 export class PastLimit extends UserError {
@@ -17,29 +40,83 @@ export class PastLimit extends UserError {
 export interface SavedFile {
   /** For messages. It ends with the file's path. */
   readonly label: string;
-  readonly text: string;
+  /** They may be gzipped. */
+  readonly bytes: Buffer;
 }
 
-/** An archive inside a folder or another archive. It may hold anything, so it is only read when it is named. */
-export interface InnerArchive {
-  readonly archive: string;
+/** It may hold objects, but also anything else. */
+export interface Unopened {
+  readonly label: string;
+  readonly cure: string;
 }
 
 /** What a folder or an archive holds. An error stands for a file that cannot be read. */
-export type Member = SavedFile | InnerArchive | UserError;
+export type Member = SavedFile | Unopened | UserError;
 
 export function isHidden(name: string): boolean {
   return name.startsWith('.') && name !== '.' && name !== '..';
 }
 
-export function mayHoldObjects(name: string): boolean {
-  return /\.(ya?ml|json)$/i.test(name);
+export function isNamedLikeObjects(path: string): boolean {
+  return /\.(ya?ml|json)(\.(gz|xz|lzma|lz4?|bz2|zstd?|z))?$/i.test(path);
 }
 
-export function isArchiveName(name: string): boolean {
-  return /\.(tar|tar\.gz|tgz|zip)$/i.test(name);
+export function isGzip(head: Buffer): boolean {
+  return head.toString('latin1', 0, GZIP.length) === GZIP;
+}
+
+export function isTar(head: Buffer): boolean {
+  return /^ustar(\0| {2}\0)/.test(head.toString('latin1', 257, 265));
+}
+
+function unreadFormat(head: Buffer): string | undefined {
+  const start = head.toString('latin1', 0, 8);
+  const [, is] = UNREAD_FORMATS.find(([signature]) => start.startsWith(signature)) ?? [];
+  return is && `is ${is}. Unpack it first: only tar and gzip are read.`;
+}
+
+export function refuseUnreadFormat(head: Buffer, label: string): void {
+  const problem = unreadFormat(head);
+  if (problem) throw new UserError(`${label} ${problem}`);
+}
+
+/** For a file that is hidden, or not named like objects. Undefined for a log, a picture and the like. */
+export function sniff(label: string, first: Buffer, hidden: boolean): 'read' | Unopened | undefined {
+  const unzip = (): Buffer => gunzipSync(first, { finishFlush: constants.Z_SYNC_FLUSH });
+  const head = ((isGzip(first) && attempt(unzip)[1]) || first).subarray(0, HEAD_BYTES);
+  const name = label.replace(/^.*[/\\:]|\.gz$/gi, '');
+  // An audit log, and a program's log in JSON, start as an object does.
+  if (/\.log(\.[\w-]+)*$/i.test(name)) return undefined;
+  if (isTar(head) || /\.(tar|tgz)$/i.test(name))
+    return { label, cure: 'To read an archive, name it with -f.' };
+  if (isGzip(first) && head[0] === first[0]) return { label, cure: 'It is damaged, or gzipped twice.' };
+  const problem = unreadFormat(head);
+  if (problem) return { label, cure: `It ${problem}` };
+
+  const text = decode(head).replace(/^#.*/gm, '');
+  const isObject = /^[\s[{-]*"?(apiVersion|kind|items)"?\s*:/.test(text);
+  // Under any other ending it is as likely to be a backup copy or a template.
+  if (isObject && !hidden && !name.includes('.')) return 'read';
+  const mayHoldObjects = isObject || startsLikeRecording(text) || /\.(ya?ml|json|tar)\.\w+$/i.test(name);
+  return mayHoldObjects ? { label, cure: NAME_IT } : undefined;
+}
+
+export function textOfMember({ label, bytes }: SavedFile): string {
+  let plain = bytes;
+  try {
+    if (isGzip(bytes)) plain = gunzipSync(bytes, { maxOutputLength: FILE_BYTES });
+  } catch (error) {
+    throw error instanceof RangeError ? tooLarge(label, FILE_BYTES, SMALLER_FILES) : damaged(label, error);
+  }
+  refuseUnreadFormat(plain, label);
+  return decode(plain);
 }
 
 export function sizeRefusal(label: string, size: number): UserError | undefined {
   return size > FILE_BYTES ? tooLarge(label, FILE_BYTES, SMALLER_FILES) : undefined;
+}
+
+export function damaged(label: string, cause: unknown): UserError {
+  if (cause instanceof UserError) return cause;
+  return new UserError(`${label} is damaged or cut short: ${messageOf(cause)}. Copy or download it again.`);
 }

@@ -10,7 +10,9 @@ import { apiVersionOf } from '../../kube/resource.ts';
 import { watchRequest } from '../../kube/watch-request.ts';
 import { listAndWatch, type WatchEvent } from '../../kube/watch.ts';
 import { qualifiedKind } from '../../objects/kinds.ts';
+import type { KubeObject } from '../../objects/objects.ts';
 import { isoSeconds } from '../../time.ts';
+import { isTooDeep, MOST_LEVELS } from '../saved/schema.ts';
 import type { HealthEvent } from './health.ts';
 import { note, PackedObject, type StreamEvent } from './events.ts';
 import type { Redact } from './redaction.ts';
@@ -102,11 +104,22 @@ function followKind(
   const type = { apiVersion: apiVersionOf(resource), kind: resource.kind };
   return defer(() => {
     const state = new KindState(resource.plural);
+    const notes: StreamEvent[] = [];
+    const convert = (object: KubeObject): PackedObject => {
+      if (!isTooDeep(object)) return new PackedObject(redact({ ...type, ...object }));
+      const metadata = { ...object.metadata, managedFields: undefined };
+      notes.push(
+        note(
+          `${type.kind}/${metadata.name} is nested more than ${MOST_LEVELS} levels deep, so only its metadata is watched.`,
+        ),
+      );
+      return new PackedObject({ ...type, metadata });
+    };
     return listAndWatch({
       name,
       locate: () => Promise.resolve(collection),
-      convert: (object) => new PackedObject(redact({ ...type, ...object })),
-    }).pipe(mergeMap((event) => state.apply(event)));
+      convert,
+    }).pipe(mergeMap((event) => [...notes.splice(0), ...state.apply(event)]));
   });
 }
 
