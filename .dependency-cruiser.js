@@ -9,7 +9,7 @@ const layers = [
   ['config'],
   ['state'],
   ['guard/outcomes'],
-  ['guard/tagging'],
+  ['guard/tagging', 'guard/journal'],
   ['guard/controller'],
   ['guard/webhook'],
   ['guard/export', 'guard/reporting'],

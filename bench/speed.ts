@@ -1,4 +1,4 @@
-// npm run bench [-- small growth large admission saved yaml report] [--rounds N]. Memory is read from /proc, so it needs Linux.
+// npm run bench [-- plain small growth large admission saved yaml report] [--rounds N]. Memory is read from /proc, so it needs Linux.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { NATIVE_POLICY_FLAGS, startControlPlane } from '../test/support/index.ts';
@@ -20,7 +20,19 @@ console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].mode
 if (wanted('saved')) await savedObjectCosts(Number(values.rounds));
 if (wanted('yaml')) await yamlLibraryCosts(Number(values.rounds));
 if (wanted('report')) await reportCosts(Number(values.rounds));
+if (wanted('plain')) await withoutApplications();
 if (['small', 'large', 'growth', 'admission'].some(wanted)) await clusterParts();
+
+async function withoutApplications() {
+  const plane = await startControlPlane({ applicationCrd: false });
+  try {
+    const set = await stage(plane, 1000);
+    await smallNamespace(set, Number(values.rounds), 'without the Application CRD');
+    await set.close();
+  } finally {
+    await plane.stop();
+  }
+}
 
 async function clusterParts() {
   const plane = await startControlPlane({ apiServerFlags: NATIVE_POLICY_FLAGS });
@@ -30,7 +42,7 @@ async function clusterParts() {
 
     const costs = [];
     for (const [part, size, measure] of [
-      ['small', 1000, (set) => smallNamespace(set, Number(values.rounds))],
+      ['small', 1000, (set) => smallNamespace(set, Number(values.rounds), 'with the Application CRD')],
       ['large', 10_000, largeNamespace],
     ]) {
       if (!wanted(part) && !wanted('growth')) continue;

@@ -20,14 +20,15 @@ async function judgeAgain({ ns, names }) {
   await sleep(2000);
   const line = `annotation_guard_conditions{type="polluted"} ${names.length}\n`;
   const time = await seconds(async () => {
-    await ns.delete('Application', 'everything');
+    await ns.patch('Application', 'everything', { spec: { selector: { matchLabels: { app: 'none' } } } });
     await waitFor(async () => (await guard.probe('/metrics')).body.includes(line));
   });
   await guard.stop();
+  await ns.delete('Application', 'everything');
   return time;
 }
 
-/** Seconds for a scan, and for judging every object again after an Application goes. */
+/** Seconds for a scan, and for judging every object again after an Application changes. */
 export async function readingCosts(stage) {
   await stage.polluteAll();
   const [scans, judgings] = [[], []];

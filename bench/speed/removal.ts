@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { KAPPNAV } from '../../test/support/index.ts';
 import { writesTo } from './stage.ts';
 import { median, percentile, printTable } from './statistics.ts';
 
@@ -43,31 +44,46 @@ async function alternate(rounds, measure) {
   return results;
 }
 
-export async function smallNamespace(stage, rounds) {
+export async function smallNamespace(stage, rounds, setting) {
   const results = await alternate(rounds, async (remover) => {
     await stage.polluteAll();
     const result = await sweep(stage, remover);
-    const [lifetimes, lone] = [[], []];
-    for (const name of stage.names.slice(0, 300)) {
-      lifetimes.push(await stage.lifetime(name));
-      await sleep(5);
-    }
-    for (const name of stage.names.slice(300, 305)) {
-      await sleep(1100);
-      lone.push(await stage.lifetime(name));
-    }
+    const timed = async (names, pause, keys) => {
+      const lifetimes = [];
+      for (const name of names) {
+        await sleep(pause);
+        lifetimes.push(await stage.lifetime(name, keys));
+      }
+      return lifetimes;
+    };
+    const changed = { ...KAPPNAV, 'kappnav.status.value': 'Changed' };
+    const known = await timed(stage.names.slice(0, 300), 5, KAPPNAV);
+    const fresh = await timed(stage.names.slice(300, 600), 5, changed);
+    const lone = await timed(stage.names.slice(600, 607), 1100, changed);
     await result.running.stop();
-    return { ...result, lifetimes, lone };
+    return { ...result, known, fresh, lone };
   });
   const measures = {
-    "key's lifetime, median (ms)": ({ lifetimes }) => median(lifetimes),
-    "key's lifetime, 99th percentile (ms)": ({ lifetimes }) => percentile(lifetimes, 0.99),
-    'a lone key after 1.1 s of quiet (ms)': ({ lone }) => median(lone),
+    'lifetime of a value that is in the journal, median (ms)': ({ known }) => median(known),
+    'lifetime of a new value, median (ms)': ({ fresh }) => median(fresh),
+    'lifetime of a new value, 99th percentile (ms)': ({ fresh }) => percentile(fresh, 0.99),
+    'a lone new value after 1.1 s of quiet (ms)': ({ lone }) => median(lone),
     'cleaning, from process start (s)': ({ seconds }) => seconds,
     'peak memory (MiB)': ({ peak }) => peak,
     patches: ({ patches }) => patches,
   };
-  compare(`${stage.names.length} objects, medians of ${rounds} rounds`, measures, results);
+  compare(`${stage.names.length} objects, ${setting}, medians of ${rounds} rounds`, measures, results);
+}
+
+/** Against the running guard, which must then leave the keys alone. */
+async function undoAll({ ns, names, polluted }) {
+  const started = performance.now();
+  const { code, stderr } = await ns.cli(['undo', '--since', '1h', '--yes']);
+  const seconds = (performance.now() - started) / 1000;
+  await sleep(3000);
+  console.log(
+    `\nundo --since: exit ${code}, ${polluted.size} of ${names.length} objects have their keys back, in ${seconds.toFixed(0)} s. ${stderr}`,
+  );
 }
 
 export async function largeNamespace(stage) {
@@ -83,6 +99,7 @@ export async function largeNamespace(stage) {
     const before = await everyWrite();
     await sleep(10_000);
     const idleWrites = (await everyWrite()) - before;
+    if (remover === 'guard') await undoAll(stage);
     await result.running.stop();
     // The one write of the spare object's key was the benchmark's own.
     return { ...result, idleWrites, patches: result.patches - 1 };

@@ -72,13 +72,13 @@ export async function stage(plane, size) {
       await until(() => polluted.size === which.length);
     },
     /** From the watch event that shows the key to the one that shows it gone. */
-    async lifetime(name) {
+    async lifetime(name, keys = KAPPNAV) {
       const gone = new Promise((resolve) => waiting.set(name, resolve));
-      await ns.annotate('StatefulSet', name, KAPPNAV, 'controller');
+      await ns.annotate('StatefulSet', name, keys, 'controller');
       return gone.finally(() => waiting.delete(name));
     },
     async prepare(remover) {
-      await plane.api('DELETE', ns.path('ConfigMap', 'annotation-guard-state'));
+      await plane.api('DELETE', ns.path('ConfigMap'));
       const command = remover === 'guard' ? guardArguments : [bundled(remover, ns.dir), settings];
       return () => startProcess(command, ns.dir);
     },

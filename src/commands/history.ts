@@ -1,7 +1,8 @@
 import { Command } from 'commander';
-import { sumBy } from 'es-toolkit';
-import type { JournalEntry } from '../state/journal.ts';
-import { readState } from '../state/stored.ts';
+import { omit, partition, sumBy } from 'es-toolkit';
+import { configMapsOf } from '../state/configmaps.ts';
+import { readJournal } from '../state/journal-pages.ts';
+import { inOrder, timeOf, type JournalEntry } from '../state/journal.ts';
 import { printable } from '../text/escape.ts';
 import { count, shortList, truncate } from '../text/phrases.ts';
 import { parseSince } from '../time.ts';
@@ -48,18 +49,18 @@ async function history(argument: string | undefined, options: HistoryOptions): P
   const { connection, several } = targets;
   const id = argument === undefined ? undefined : (await namedObject(connection, argument)).id;
   const results = await inEach(targets, async (each) => {
-    const { entries, dropped } = (await readState(each)).journal;
-    const wanted = entries.filter(
-      ({ object, time }) => object === (id ?? object) && Date.parse(time) >= earliest,
-    );
-    return { entries: wanted, dropped };
+    const configMaps = configMapsOf(each);
+    const { entries, unconfirmed, ...rest } = await readJournal((name) => configMaps.get(name), {
+      object: id,
+    });
+    return { ...rest, entries: [...entries, ...unconfirmed].filter((entry) => timeOf(entry) >= earliest) };
   });
 
-  const entries = results
-    .flatMap(({ namespace, value }): Entry[] =>
+  const all = inOrder(
+    results.flatMap(({ namespace, value }): Entry[] =>
       (value?.entries ?? []).map((entry) => (several ? { namespace, ...entry } : entry)),
-    )
-    .sort((one, other) => Date.parse(one.time) - Date.parse(other.time));
+    ),
+  );
   const namespaces = results.map(({ namespace, value, error }) => ({
     namespace,
     dropped: value?.dropped,
@@ -68,26 +69,40 @@ async function history(argument: string | undefined, options: HistoryOptions): P
   const dropped = sumBy(namespaces, (each) => each.dropped ?? 0);
 
   if (options.output === 'json') {
-    await writeJson(process.stdout, { entries, dropped, namespaces: several ? namespaces : undefined });
+    const [unconfirmed, entries] = partition(all, (entry) => entry.unconfirmed === true);
+    await writeJson(process.stdout, {
+      entries,
+      unconfirmed:
+        unconfirmed.length > 0
+          ? unconfirmed.map((entry) => omit(entry, ['action', 'unconfirmed']))
+          : undefined,
+      dropped,
+      namespaces: several ? namespaces : undefined,
+    });
   } else {
     const read = count(results.filter(({ value }) => value).length, 'namespace');
     const journals = several
       ? `The journals of ${read} have`
       : `The journal of "${connection.namespace}" has`;
-    print(entries.flatMap(describe).map(printable).join('\n') || `${journals} no such entries.`);
+    print(all.flatMap(describe).map(printable).join('\n') || `${journals} no such entries.`);
     const where = several
       ? ` (in ${shortList(namespaces.flatMap((each) => (each.dropped ? each.namespace : [])))})`
       : '';
     if (dropped > 0)
-      print(`\nOlder entries that the journal has dropped: ${dropped}${where}. The guard's log has them.`);
+      print(`\nEntries that the journal has dropped, since they expired or made room: ${dropped}${where}.`);
   }
   printNotes(hiddenNotes(targets));
-  reportFailures(results, 'read the journal');
+  const incomplete = results.map(({ namespace, value, error = value?.problems.join(' ') }) =>
+    error ? { namespace, error } : { namespace, value },
+  );
+  reportFailures(incomplete, 'read the journal');
 }
 
-function describe({ time, namespace, action, object, keys }: Entry): string[] {
+function describe({ time, namespace, action, object, keys, unconfirmed }: Entry): string[] {
   return [
-    [time.replace(/\.\d+/, ''), namespace, action, object].filter(Boolean).join('  '),
+    [time.replace(/\.\d+/, ''), namespace, unconfirmed ? 'unconfirmed' : action, object]
+      .filter(Boolean)
+      .join('  '),
     ...keys.flatMap(({ key, value, rule, writers }) => [
       `  ${key} = ${value === undefined ? '(too large for the journal; see the log)' : truncate(JSON.stringify(value), 200)}`,
       ...(rule ? [`    rule ${rule}, written by ${writers.join(', ') || 'an unknown writer'}`] : []),

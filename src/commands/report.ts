@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { reportPage } from '../views/html/page.ts';
 import { shellWord } from '../text/escape.ts';
+import type { Journal } from '../state/journal-pages.ts';
 import { isoTime } from '../time.ts';
 import { withInstalled } from './common/installed.ts';
 import { examples, withConfig } from './common/options.ts';
@@ -43,7 +44,10 @@ async function report(options: ReportOptions): Promise<void> {
   const { source, objects, config, configFor, label, covered } = await survey(options, { all: true, values });
   // The built-in configuration is only a guess at what a guard does.
   const isLive = !options.filename && label !== undefined;
-  const { journals, installed } = source.records;
+  const { states, installed } = source.records;
+  const journals = new Map<string, Journal>();
+  for (const namespace of states.keys())
+    journals.set(namespace, await source.records.journal(namespace, source.related));
   const guarded = covered ?? [...journals.keys(), ...installed.keys()];
   // Only the bundle can load this, and the manual's generator imports this file.
   const { default: script } = await import('../views/html/browser/script.ts?browser');

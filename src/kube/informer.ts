@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import {
   concat,
@@ -32,6 +33,14 @@ interface Mismatch {
   readonly error?: unknown;
 }
 
+interface Reading {
+  readonly startedAt: number;
+  readonly result: Promise<boolean>;
+}
+
+// A read that takes longer may be on a dead link, and holds up no other.
+const SHARE_WITHIN = 100;
+
 function brokenFor(error: unknown): Observable<WatchEvent<never>> {
   const pause$ = timer(backoff(1, retryAfterOf(error))).pipe(ignoreElements());
   return pause$.pipe(startWith({ type: 'broken' as const, problem: messageOf(error) }));
@@ -45,7 +54,7 @@ export class Informer<T> {
   private restarting = false;
   private client?: ResourceClient;
   private confirmedAt = -Infinity;
-  private reading?: { startedAt: number; result: Promise<boolean> };
+  private reading?: Reading;
   private readonly restart$ = new Subject<Mismatch>();
 
   constructor(
@@ -75,26 +84,37 @@ export class Informer<T> {
    */
   async confirm(since: number): Promise<boolean> {
     if (this.isConfirmed(since)) return true;
-    if (!this.reading || this.reading.startedAt < since) {
-      const startedAt = performance.now();
-      const result = this.compareWithServer().then((mismatch) => {
-        if (this.reading?.result === result) this.reading = undefined;
-        this.confirmedAt = mismatch ? -Infinity : Math.max(this.confirmedAt, startedAt);
-        // A broken watch has its own back-off, and a new list must be left to finish.
-        if (mismatch && this.live && !this.restarting) {
-          this.restarting = true;
-          this.restart$.next(mismatch);
-        }
-        return !mismatch;
-      });
-      this.reading = { startedAt, result };
-    }
+    const tooEarly = this.reading && this.reading.startedAt < since ? this.reading : undefined;
+    // All who arrive during one read share the next.
+    if (tooEarly) await Promise.race([tooEarly.result, sleep(SHARE_WITHIN, undefined, { ref: false })]);
+    if (this.isConfirmed(since)) return true;
+    if (!this.reading || this.reading.startedAt < since) this.reading = this.startReading();
     return this.reading.result;
+  }
+
+  /** Whether the kind exists. If it does not, the snapshot is empty. */
+  get isServed(): boolean {
+    return this.client !== undefined;
   }
 
   /** Whether `confirm` would need no read. */
   isConfirmed(since: number): boolean {
     return this.confirmedAt >= since;
+  }
+
+  private startReading(): Reading {
+    const startedAt = performance.now();
+    const result = this.compareWithServer().then((mismatch) => {
+      if (this.reading?.result === result) this.reading = undefined;
+      this.confirmedAt = mismatch ? -Infinity : Math.max(this.confirmedAt, startedAt);
+      // A broken watch has its own back-off, and a new list must be left to finish.
+      if (mismatch && this.live && !this.restarting) {
+        this.restarting = true;
+        this.restart$.next(mismatch);
+      }
+      return !mismatch;
+    });
+    return { startedAt, result };
   }
 
   private async compareWithServer(): Promise<Mismatch | undefined> {

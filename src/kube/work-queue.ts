@@ -6,8 +6,12 @@ export interface ReconcileRequest {
   readonly urgent: boolean;
 }
 
-/** Resolves with the delay after which the object needs reconciling again, if it does. */
-export type Reconcile<Output> = (id: string, emit: (output: Output) => void) => Promise<number | undefined>;
+/** Resolves with the delay after which the object needs reconciling again, if it does. `upcoming` lists who waits. */
+export type Reconcile<Output> = (
+  id: string,
+  emit: (output: Output) => void,
+  upcoming: Iterable<string>,
+) => Promise<number | undefined>;
 
 export interface QueueOptions {
   readonly concurrency: number;
@@ -48,6 +52,12 @@ export function newestPerObject<Output>(
       const running = new Map<string, { again: boolean }>();
       const timers = new Map<string, NodeJS.Timeout>();
       const emit = (output: Output): void => subscriber.next(output);
+      const upcoming = {
+        *[Symbol.iterator](): Iterator<string> {
+          yield* urgent;
+          yield* sweep;
+        },
+      };
       let closing = false;
       let yieldedAt = 0;
 
@@ -74,7 +84,7 @@ export function newestPerObject<Output>(
         running.set(id, run);
         clearTimeout(timers.get(id));
         timers.delete(id);
-        const delay = await reconcile(id, emit);
+        const delay = await reconcile(id, emit, upcoming);
         if (performance.now() - yieldedAt > YIELD_AFTER) {
           await new Promise((resolve) => setImmediate(resolve));
           yieldedAt = performance.now();

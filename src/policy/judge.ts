@@ -88,9 +88,21 @@ export function isActionable({ action }: Decision): boolean {
   return action === 'remove' || action === 'tag';
 }
 
+/** Whether the guard acts only because no Application selects the object. */
+export function restsOnApplications(decision: Decision): boolean {
+  const { outside } = 'unlisted' in decision ? decision.unlisted : (ruleOf(decision) ?? {});
+  return isActionable(decision) && outside === 'applications';
+}
+
 /** Whether it counts towards `breaker.unlistedObjects`. */
 export function isUnlistedRemoval({ verdict, action }: Decision): boolean {
   return verdict === 'foreign' && action === 'remove';
+}
+
+/** The tool whose key this is, if no configuration can make the guard remove it. */
+export function fixedProtection(subject: Subject, annotation: Annotation): string | undefined {
+  if (isPatroniState(subject, annotation)) return 'Patroni';
+  return annotation.known?.class === 'protected' ? annotation.known.tool : undefined;
 }
 
 function protection(
@@ -98,10 +110,9 @@ function protection(
   annotation: Annotation,
   ownerDomains: readonly string[],
 ): Decision | undefined {
-  const { key, known } = annotation;
-  if (isPatroniState(subject, annotation)) return { verdict: 'protected', action: 'none', by: 'Patroni' };
-  if (known?.class === 'protected') return { verdict: 'protected', action: 'none', by: known.tool };
-  const domain = ownerDomains.find((each) => inDomain(key, each));
+  const by = fixedProtection(subject, annotation);
+  if (by) return { verdict: 'protected', action: 'none', by };
+  const domain = ownerDomains.find((each) => inDomain(annotation.key, each));
   return domain ? { verdict: 'protected', action: 'none', by: `the owner's domain ${domain}` } : undefined;
 }
 

@@ -29,7 +29,7 @@ const PREVENTIONS = ['AnnotationPrevented', 'AnnotationDeletionAttempted'];
 
 /** None of it needs a key to be on the object now. */
 export async function activityOn(subject: Subject, { records, related }: Source): Promise<Activity> {
-  const journal = records.journals.get(subject.namespace)?.entries ?? [];
+  const { entries } = await records.journal(subject.namespace, related, objectId(subject));
   const prevented = (await related.events(subject))
     .filter(
       (event) =>
@@ -41,7 +41,7 @@ export async function activityOn(subject: Subject, { records, related }: Source)
       message: textAt(event, ['message']) ?? '',
     }));
   return {
-    history: journal.filter((entry) => entry.object === objectId(subject)),
+    history: entries,
     fights: records
       .fightsOn(subject)
       .map(({ annotation: { key }, fight: { cause, stance, writers, until } }) => ({

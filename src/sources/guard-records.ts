@@ -13,7 +13,7 @@ import { GUARD_NAME, type KubeObject } from '../objects/objects.ts';
 import { findAnnotation, objectId, type Annotation, type Subject } from '../objects/subject.ts';
 import { decodeControl, exemptKeysByObject, type Control } from '../state/control.ts';
 import { CONTROL_NAME, HOME_ANNOTATION, STATE_NAME, UnreadableState } from '../state/format.ts';
-import type { Journal } from '../state/journal.ts';
+import { readJournal, type Journal } from '../state/journal-pages.ts';
 import {
   decodeState,
   heldUntil,
@@ -23,6 +23,7 @@ import {
   type TagRecord,
 } from '../state/stored.ts';
 import { isoSeconds } from '../time.ts';
+import type { Related } from './related.ts';
 
 interface NamespaceRecords {
   /** Absent if the ConfigMap is damaged. */
@@ -47,15 +48,18 @@ const NO_RECORDS: NamespaceRecords = { control: decodeControl(undefined), stops:
 
 /** What the guard's own ConfigMaps add to a verdict, so that a command agrees with the running guard. */
 export class GuardRecords {
-  /** The guard's journal in each namespace where it could be read. */
-  readonly journals = new Map<string, Journal>();
+  /** The state ConfigMap of each namespace where it could be read. */
+  readonly states = new Map<string, KubeObject>();
   /** The ConfigMap with the guard's configuration, in each namespace that has one. */
   readonly installed = new Map<string, KubeObject>();
   /** The namespaces whose state names the home of a guard that serves several. */
   readonly shared = new Set<string>();
   private readonly namespaces = new Map<string, NamespaceRecords>();
 
-  constructor(configMaps: readonly KubeObject[], notes: Set<string>) {
+  constructor(
+    configMaps: readonly KubeObject[],
+    private readonly notes: Set<string>,
+  ) {
     for (const configMap of configMaps) {
       try {
         this.add(configMap);
@@ -73,6 +77,21 @@ export class GuardRecords {
           this.namespaces.set(namespace, { ...this.of(namespace), control: undefined });
       }
     }
+  }
+
+  /** The journal of a namespace, or what it holds of one object. Its pages are read only now. */
+  async journal(namespace: string, related: Related, object?: string): Promise<Journal> {
+    const state = this.states.get(namespace);
+    const hasPages = decodeState(state).journal.pages !== undefined;
+    const page = async (name: string): Promise<KubeObject | undefined> => {
+      const query = { group: '', kind: 'ConfigMap', namespace, name };
+      return hasPages
+        ? (await related.find(query, "The journal's older entries are left out"))[0]
+        : undefined;
+    };
+    const journal = await readJournal(async (name) => (name === STATE_NAME ? state : page(name)), { object });
+    if (journal.problems.length > 0) this.notes.add(`The journal of "${namespace}" is shown only in part.`);
+    return journal;
   }
 
   inputsFor(subject: Subject): Pick<StoredInputs, 'exempt' | 'overwritten' | 'tags'> {
@@ -155,8 +174,8 @@ export class GuardRecords {
     }
     if (name !== STATE_NAME) return;
     if (configMap.metadata.annotations?.[HOME_ANNOTATION]) this.shared.add(namespace);
-    const { journal, stops, overwritten, tags, breaker } = decodeState(configMap);
-    this.journals.set(namespace, journal);
+    const { stops, overwritten, tags, breaker } = decodeState(configMap);
+    this.states.set(namespace, configMap);
     set({
       stops,
       overwritten: new Map(overwritten.map(({ uid, keys }) => [uid, new Set(keys)])),

@@ -5,6 +5,9 @@ import { CONFIG_MAPS } from '../kube/resource.ts';
 import { GUARD_NAME, type KubeObject } from '../objects/objects.ts';
 import type { Subject } from '../objects/subject.ts';
 import { CONTROL_NAME, STATE_NAME } from './format.ts';
+import { JOURNAL_PAGES } from './journal-pages.ts';
+
+const OWN_NAMES = new Set([STATE_NAME, CONTROL_NAME, ...JOURNAL_PAGES]);
 
 export function configMapsOf({ client, namespace }: Connection): ResourceClient {
   return new ResourceClient(client, CONFIG_MAPS, namespace);
@@ -19,7 +22,7 @@ export function configMapInformer<T>(
 }
 
 export function isOwnConfigMap({ type, name }: Subject): boolean {
-  return type.group === '' && type.kind === 'ConfigMap' && (name === STATE_NAME || name === CONTROL_NAME);
+  return type.group === '' && type.kind === 'ConfigMap' && OWN_NAMES.has(name);
 }
 
 export async function createConfigMap(configMaps: ResourceClient, name: string): Promise<KubeObject> {

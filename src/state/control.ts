@@ -1,5 +1,6 @@
 /** What people tell the guard: the ConfigMap that commands write and the guard only reads. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { groupBy, partition, sumBy } from 'es-toolkit';
 import * as z from 'zod';
 import type { Connection } from '../kube/client.ts';
 import { hasStatus } from '../kube/errors.ts';
@@ -7,18 +8,43 @@ import type { KubeObject } from '../objects/objects.ts';
 import { configMapsOf, createConfigMap, writeData } from './configmaps.ts';
 import { CONTROL_NAME, decodeSections, encodeSections, fitting, sizeOf } from './format.ts';
 
+// Each takes memory in a guard that other teams may share.
+const MOST_GROUPED = 60_000;
+
 const controlSchema = z.object({
   pause: z.object({ since: z.iso.datetime(), until: z.iso.datetime().optional() }).nullable().default(null),
   /** Changes with each `resume`. The guard compares it, so no two clocks have to agree. */
   resumed: z.string().default(''),
   exemptions: z.array(z.object({ object: z.string(), key: z.string(), since: z.iso.datetime() })).default([]),
+  /** Each exempts all of its keys on all of its objects. They are for an undo too large for `exemptions`. */
+  exemptionGroups: z
+    .array(z.object({ objects: z.array(z.string()), keys: z.array(z.string()), since: z.iso.datetime() }))
+    .refine((groups) => sumBy(groups, ({ objects, keys }) => objects.length * keys.length) <= MOST_GROUPED)
+    .default([]),
 });
 
-export type Control = z.output<typeof controlSchema>;
-export type Exemption = Control['exemptions'][number];
+type StoredControl = z.output<typeof controlSchema>;
+export type Exemption = StoredControl['exemptions'][number] & { readonly grouped?: true };
+export type Control = Pick<StoredControl, 'pause' | 'resumed'> & { exemptions: Exemption[] };
 
 export function decodeControl(configMap: KubeObject | undefined): Control {
-  return decodeSections(configMap, controlSchema);
+  const { exemptionGroups, exemptions, ...rest } = decodeSections(configMap, controlSchema);
+  const grouped = exemptionGroups.flatMap(({ objects, keys, since }) =>
+    objects.flatMap((object) => keys.map((key) => ({ object, key, since, grouped: true as const }))),
+  );
+  return { ...rest, exemptions: [...exemptions, ...grouped] };
+}
+
+export function encodeControl({ exemptions: all, ...rest }: Control): Record<string, string> {
+  const [grouped, exemptions] = partition(all, (each) => each.grouped === true);
+  const byObject = Object.values(groupBy(grouped, ({ since, object }) => `${since} ${object}`));
+  const alike = groupBy(byObject, (own) => JSON.stringify([own[0]?.since, own.map(({ key }) => key)]));
+  const exemptionGroups = Object.values(alike).map((objects) => ({
+    objects: objects.map(([first]) => first?.object),
+    keys: objects[0]?.map(({ key }) => key),
+    since: objects[0]?.[0]?.since,
+  }));
+  return encodeSections({ ...rest, exemptions, exemptionGroups });
 }
 
 export function exemptKeysByObject({ exemptions }: Control): Map<string, Set<string>> {
@@ -54,11 +80,26 @@ export function withExemptionsThatFit(
       keys.filter((key) => !present.get(object)?.has(key)).map((key) => ({ object, key, since })),
     )
     .filter((added) => added.length > 0);
-  const { kept } = fitting(additions, BULK_EXEMPTION_BYTES - sizeOf(control.exemptions));
+  const room =
+    BULK_EXEMPTION_BYTES - sumBy(Object.values(encodeControl(control)), (text) => Buffer.byteLength(text));
+  const kept = fitting(additions, room).complete ? additions : groupsThatFit(control, additions, room);
   return {
     control: { ...control, exemptions: [...control.exemptions, ...kept.flat()] },
     left: new Set(additions.slice(kept.length).flatMap((added) => added.map(({ object }) => object))),
   };
+}
+
+function groupsThatFit(control: Control, additions: readonly Exemption[][], room: number): Exemption[][] {
+  const groups = new Set<string>();
+  const size = (own: Exemption[]): number => {
+    const group = JSON.stringify({ objects: [], keys: own.map(({ key }) => key), since: own[0]?.since });
+    const first = !groups.has(group);
+    groups.add(group);
+    return sizeOf(own[0]?.object) + (first ? Buffer.byteLength(group) + 1 : 0);
+  };
+  const most = MOST_GROUPED - control.exemptions.filter(({ grouped }) => grouped).length;
+  const { kept } = fitting(fitting(additions, room, size).kept, most, ({ length }) => length);
+  return kept.map((own) => own.map((each) => ({ ...each, grouped: true })));
 }
 
 export async function readControl(connection: Connection): Promise<Control> {
@@ -77,7 +118,7 @@ export async function updateControl(
       const stored =
         (await configMaps.get(CONTROL_NAME)) ?? (await createConfigMap(configMaps, CONTROL_NAME));
       const changed = change(decodeControl(stored));
-      await writeData(configMaps, stored, encodeSections(changed));
+      await writeData(configMaps, stored, encodeControl(changed));
       return changed;
     } catch (error) {
       if (!hasStatus(error, 409) || attempt === ATTEMPTS) throw error;

@@ -12,36 +12,37 @@ const FORMAT_VERSION = 1;
 /** Stored data that this release cannot read. Whoever meets it leaves it as it is. */
 export class UnreadableState extends UserError {}
 
-/** Both ConfigMaps hold a `version`, and one JSON text for each section of their schema. */
+export function damaged({ metadata: { name, namespace = '' } }: KubeObject, what: string): UnreadableState {
+  return new UnreadableState(
+    `the ConfigMap ${name} is damaged: ${what}. Repair it, or save a copy and delete it: ${shellCommand('kubectl', 'delete', 'configmap', '-n', namespace, name)}`,
+  );
+}
+
+/** Each of the guard's ConfigMaps holds a `version`, and one JSON text for each section of their schema. */
 export function decodeSections<Shape extends z.ZodRawShape>(
   configMap: KubeObject | undefined,
   schema: z.ZodObject<Shape>,
 ): z.output<z.ZodObject<Shape>> {
   if (!configMap || Object.keys(configMap.data ?? {}).length === 0) return schema.parse({});
-  const { name, namespace = '' } = configMap.metadata;
-  const damaged = (what: string): UnreadableState =>
-    new UnreadableState(
-      `the ConfigMap ${name} is damaged: ${what}. Repair it, or save a copy and delete it: ${shellCommand('kubectl', 'delete', 'configmap', '-n', namespace, name)}`,
-    );
-
   const version = Number(textAt(configMap, ['data', 'version']));
   if (version > FORMAT_VERSION) {
     throw new UnreadableState(
-      `the ConfigMap ${name} has format version ${version}, and this release reads ${FORMAT_VERSION}. Upgrade annotation-guard.`,
+      `the ConfigMap ${configMap.metadata.name} has format version ${version}, and this release reads ${FORMAT_VERSION}. Upgrade annotation-guard.`,
     );
   }
-  if (version !== FORMAT_VERSION) throw damaged('it has no valid "version"');
+  if (version !== FORMAT_VERSION) throw damaged(configMap, 'it has no valid "version"');
 
   const sections = Object.keys(schema.shape).map((section) => {
     const text = textAt(configMap, ['data', section]);
     try {
       return [section, text === undefined ? undefined : JSON.parse(text)] as [string, unknown];
     } catch {
-      throw damaged(`"${section}" is not JSON`);
+      throw damaged(configMap, `"${section}" is not JSON`);
     }
   });
   const result = schema.safeParse(Object.fromEntries(sections));
-  if (!result.success) throw damaged(`"${result.error.issues[0]?.path.join('.')}" has the wrong shape`);
+  if (!result.success)
+    throw damaged(configMap, `"${result.error.issues[0]?.path.join('.')}" has the wrong shape`);
   return result.data;
 }
 

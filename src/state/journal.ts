@@ -1,80 +1,129 @@
+/** The journal's entries, and which of them matter. Its head is a section of the state; the rest is in pages. */
+import { hash } from 'node:crypto';
 import * as z from 'zod';
-import { DAY } from '../time.ts';
-import { fitting, sizeOf } from './format.ts';
+import { DAY, MINUTE } from '../time.ts';
+import { sizeOf } from './format.ts';
 
 export const journalKeySchema = z.object({
   key: z.string(),
-  /** Absent where the entry was too large for the journal. The log has it. */
+  /** Release 0.1.0 left out the values that were too large for it. */
   value: z.string().optional(),
   rule: z.string().optional(),
   writers: z.array(z.string()),
 });
 
-const entrySchema = z.object({
+export const entrySchema = z.object({
   time: z.iso.datetime(),
   action: z.enum(['removed', 'tagged', 'restored']),
   object: z.string(),
   uid: z.string(),
-  /** Of the object after the change, where it is known. */
+  /** Of the object after the change, where it is known. In a pending entry, of the version that was judged. */
   resourceVersion: z.string().optional(),
   keys: z.array(journalKeySchema),
+  /** The values were stored first, and it can no longer be told whether the patch landed. */
+  unconfirmed: z.literal(true).optional(),
 });
 
 export const journalSchema = z.object({
-  /** How many older entries no longer fit. */
+  /** How many entries have expired or made room. */
   dropped: z.int().default(0),
-  /** Oldest first. */
+  /** What the guard did last, oldest first. */
   entries: z.array(entrySchema).default([]),
+  /** Removals whose values are stored, and whose patch is not known to have landed. */
+  pending: z.array(entrySchema).optional(),
+  /** How many pages are in use. */
+  pages: z.int().nonnegative().optional(),
+  /** Since when it lacks no key's newest value, expiry aside. */
+  completeSince: z.iso.datetime().optional(),
+  /** Removals wait for room. */
+  full: z.literal(true).optional(),
 });
 
 export type JournalEntry = z.output<typeof entrySchema>;
-export type Journal = z.output<typeof journalSchema>;
+export type JournalHead = z.output<typeof journalSchema>;
 
-export const JOURNAL_BYTES = 256 * 1024;
+/** A little more than the 256 KiB of release 0.1.0, so that the same removals fit while some are pending. */
+export const HEAD_BYTES = 264 * 1024;
 export const JOURNAL_AGE = 30 * DAY;
-// One huge value must not push every other entry out.
-const ENTRY_BYTES = JOURNAL_BYTES / 4;
+/** For so long, a key's newest value covers a further removal of the same value under the same rule. */
+export const REPEAT_MARGIN = 10 * MINUTE;
 
-// Each write would otherwise measure the whole journal again.
+// Each write would otherwise measure the whole head again.
 const sizes = new WeakMap<JournalEntry, number>();
 
-function entrySize(entry: JournalEntry): number {
-  const size = sizes.get(entry) ?? sizeOf(entry);
-  sizes.set(entry, size);
-  return size;
+export function bytesOf(entries: readonly JournalEntry[]): number {
+  let bytes = 0;
+  for (const entry of entries) {
+    if (!sizes.has(entry)) sizes.set(entry, sizeOf(entry));
+    bytes += sizes.get(entry) ?? 0;
+  }
+  return bytes;
 }
 
-export function appended(journal: Journal, more: Journal, now: number): Journal {
-  // Entries from a term that lapsed arrive late.
-  const all = [...journal.entries, ...more.entries.map(shrunk)].sort(
-    (one, other) => Date.parse(one.time) - Date.parse(other.time),
-  );
-  const recent = all.filter(({ time }) => now - Date.parse(time) < JOURNAL_AGE);
-  const entries = fitting(recent.reverse(), JOURNAL_BYTES, entrySize).kept.reverse();
-  return { dropped: journal.dropped + more.dropped + all.length - entries.length, entries };
+/** A write whose answer was lost is repeated, so one entry can be stored twice. */
+export function entryId({ time, object, action, unconfirmed }: JournalEntry): string {
+  return `${time} ${object} ${action}${unconfirmed ? '?' : ''}`;
 }
 
-export function hasExpiredEntries({ entries: [oldest] }: Journal, now: number): boolean {
-  return oldest !== undefined && now - Date.parse(oldest.time) >= JOURNAL_AGE;
+export function timeOf({ time }: Pick<JournalEntry, 'time'>): number {
+  return Date.parse(time);
 }
 
-/** Whether it still holds every entry since `earliest`. `created` is when its ConfigMap was made. */
-export function reachesBack(
-  { dropped, entries }: Journal,
-  earliest: number,
-  created: number,
-  now: number,
-): boolean {
-  if (dropped === 0 || Date.parse(entries[0]?.time ?? '') < earliest) return true;
-  // A journal that drops for lack of room stays nearly full. One with room left has dropped only what expired.
-  const onlyExpired = now - created >= JOURNAL_AGE && sizeOf(entries) < JOURNAL_BYTES - 2 * ENTRY_BYTES;
-  return onlyExpired && now - earliest <= JOURNAL_AGE;
+export function isExpired(entry: JournalEntry, now: number): boolean {
+  return now - timeOf(entry) >= JOURNAL_AGE;
 }
 
-function shrunk(entry: JournalEntry): JournalEntry {
-  if (entrySize(entry) <= ENTRY_BYTES) return entry;
-  const withoutLongValues = entry.keys.map((each) =>
-    sizeOf(each) > 1024 ? { ...each, value: undefined } : each,
-  );
-  return { ...entry, keys: fitting(withoutLongValues, ENTRY_BYTES).kept };
+/** Oldest first. A removal that is planned in the millisecond in which the last one landed is the later one. */
+export function inOrder<Entry extends JournalEntry>(entries: readonly Entry[]): Entry[] {
+  return entries
+    .map((entry) => ({ entry, place: timeOf(entry) + (entry.unconfirmed ? 0.5 : 0) }))
+    .sort((one, other) => one.place - other.place)
+    .map(({ entry }) => entry);
+}
+
+/** Since when a head and its pages lack no key's newest value. `created` is when the head's ConfigMap was made. */
+export function completeSince(head: JournalHead, created: number, now: number): number {
+  if (head.completeSince) return Date.parse(head.completeSince);
+  if (head.dropped === 0) return 0;
+  // Release 0.1.0 dropped its oldest entries when it was full, and then stayed over half full.
+  const onlyExpired = now - created >= JOURNAL_AGE && bytesOf(head.entries) < 128 * 1024;
+  return onlyExpired ? 0 : (head.entries[0] ? timeOf(head.entries[0]) : now) + 1;
+}
+
+// More than a journal of ordinary entries holds. A tenant can write pages with millions of keys.
+const MOST_KEYS = 400_000;
+
+/** When each key of each object was last removed. */
+export class LastRemovals {
+  private readonly landed = new Map<number, number>();
+  private readonly unconfirmed = new Map<number, number>();
+
+  add(entries: readonly JournalEntry[]): this {
+    for (const entry of entries.filter(({ action }) => action === 'removed')) {
+      const times = entry.unconfirmed ? this.unconfirmed : this.landed;
+      for (const { key } of entry.keys) {
+        if (this.landed.size + this.unconfirmed.size >= MOST_KEYS) return this;
+        const id = keyNumber(entry.object, key);
+        times.set(id, Math.max(timeOf(entry), times.get(id) ?? 0));
+      }
+    }
+    return this;
+  }
+
+  /** The entry with only the values that are their key's newest. An unconfirmed one replaces none that landed. */
+  newestOf(entry: JournalEntry): JournalEntry[] {
+    if (entry.action !== 'removed') return [];
+    const keys = entry.keys.filter(({ key }) => {
+      const id = keyNumber(entry.object, key);
+      const unconfirmed = entry.unconfirmed ? this.unconfirmed.get(id) : undefined;
+      return timeOf(entry) >= Math.max(this.landed.get(id) ?? 0, unconfirmed ?? 0);
+    });
+    if (keys.length === entry.keys.length) return [entry];
+    return keys.length > 0 ? [{ ...entry, keys }] : [];
+  }
+}
+
+/** 52 bits, which take a tenth of the memory of the names. */
+function keyNumber(object: string, key: string): number {
+  return parseInt(hash('sha256', `${object} ${key}`).slice(0, 13), 16);
 }

@@ -1,7 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Subject } from 'rxjs';
 import type { Stops } from '../policy/gate.ts';
 import { fitting } from './format.ts';
-import type { Journal, JournalEntry } from './journal.ts';
 import {
   breakerSection,
   isUrgentChange,
@@ -11,29 +11,51 @@ import {
   type ObjectState,
 } from './object-state.ts';
 import { StopState } from './stops.ts';
-import { SECTION_BYTES, tagId, type State, type TagRecord } from './stored.ts';
+import { SECTION_BYTES, tagId, TOO_MANY_PROTECTORS, type State, type TagRecord } from './stored.ts';
 
 const NOTHING: ObjectState = {};
-// More than the journal can hold, so trimming here loses nothing that would have been stored.
-const MOST_UNSAVED = 2000;
+
+/** Until it leads, a replica goes by the stops that a leader has stored. They are absent while it cannot read them. */
+type Phase =
+  | { readonly name: 'standby'; readonly storedStops?: Stops }
+  | { readonly name: 'loading'; readonly storedStops?: Stops }
+  | { readonly name: 'leading' };
 
 /** All that the guard knows of a namespace, and its objects do not say. The state store keeps it in a ConfigMap. */
 export class NamespaceState {
+  private readonly changed$ = new Subject<{ urgent: boolean }>();
   /** `urgent`: a kill must not lose the change. */
-  readonly changes$ = new Subject<{ urgent: boolean }>();
-  readonly stops = new StopState(() => this.changed(true));
-  tags = new Map<string, TagRecord>();
-  /** Journal entries that wait for the next write, which may come in a later term. */
-  unsaved: Journal = { dropped: 0, entries: [] };
-  /** Whether this replica leads, and has read the stored state. */
-  loaded = false;
-  /** The stops that the leader has stored, for a replica that stands by. */
-  leadersStops?: Stops;
+  readonly changes$ = this.changed$.asObservable();
+  readonly stops = new StopState(() => this.changed$.next({ urgent: true }));
+  private current: Phase = { name: 'standby' };
   private objects = new Map<string, ObjectState>();
+  private tagRecords = new Map<string, TagRecord>();
+  private protectors: readonly string[] = [];
+
+  get phase(): Phase['name'] {
+    return this.current.name;
+  }
 
   /** Undefined while they cannot be read. */
   get knownStops(): Stops | undefined {
-    return this.loaded ? this.stops.current : this.leadersStops;
+    return this.current.name === 'leading' ? this.stops.current : this.current.storedStops;
+  }
+
+  /** By `tagId`. */
+  get tags(): ReadonlyMap<string, TagRecord> {
+    return this.tagRecords;
+  }
+
+  standBy(storedStops: Stops | undefined): void {
+    this.current = { name: 'standby', storedStops };
+  }
+
+  startLoading(): void {
+    this.current = { name: 'loading', storedStops: this.knownStops };
+  }
+
+  lead(): void {
+    this.current = { name: 'leading' };
   }
 
   /** The objects that it says something about, which may no longer exist. */
@@ -51,17 +73,23 @@ export class NamespaceState {
     if (parts.every((part) => next[part] === before[part])) return;
     if (parts.some((part) => next[part])) this.objects.set(id, next);
     else this.objects.delete(id);
-    this.changed(isUrgentChange(before, next));
+    this.changed$.next({ urgent: isUrgentChange(before, next) });
   }
 
-  addToJournal(entry: JournalEntry): void {
-    if (this.unsaved.entries.push(entry) > 2 * MOST_UNSAVED)
-      this.unsaved.dropped += this.unsaved.entries.splice(0, MOST_UNSAVED).length;
-    this.changed(false);
+  setTag(record: TagRecord): void {
+    this.tagRecords.set(tagId(record), record);
+    this.changed$.next({ urgent: true });
   }
 
-  changed(urgent: boolean): void {
-    this.changes$.next({ urgent });
+  deleteTag(record: TagRecord): void {
+    this.tagRecords.delete(tagId(record));
+    this.changed$.next({ urgent: false });
+  }
+
+  setProtectors(names: readonly string[]): void {
+    if (isDeepStrictEqual(names, this.protectors)) return;
+    this.protectors = names;
+    this.changed$.next({ urgent: true });
   }
 
   /** `overflowing` names the sections that had to be cut short. */
@@ -72,11 +100,13 @@ export class NamespaceState {
       if (!complete) overflowing.push(section);
       return kept;
     };
+    const { kept, complete } = fitting(this.protectors, SECTION_BYTES.protectors);
+    const protectors = complete ? kept : [...kept, TOO_MANY_PROTECTORS];
     const sections = {
       breaker: fit('breaker', breakerSection(this.objects)),
-      stops: this.stops.snapshot(),
+      stops: { ...this.stops.snapshot(), protectors: protectors.length > 0 ? protectors : undefined },
       overwritten: fit('overwritten', overwrittenSection(this.objects)),
-      tags: fit('tags', this.tags.values()),
+      tags: fit('tags', this.tagRecords.values()),
       preserved: fit('preserved', preservedSection(this.objects)),
     };
     return { sections, overflowing };
@@ -85,6 +115,6 @@ export class NamespaceState {
   restore(stored: State): void {
     this.objects = restoreObjects(stored, this.objects);
     this.stops.restore(stored.stops);
-    this.tags = new Map(stored.tags.map((record) => [tagId(record), record]));
+    this.tagRecords = new Map(stored.tags.map((record) => [tagId(record), record]));
   }
 }

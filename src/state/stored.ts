@@ -1,10 +1,11 @@
 /** What the guard remembers: the ConfigMap that only its leader writes. Times are milliseconds since 1970. */
 import * as z from 'zod';
-import type { Connection } from '../kube/client.ts';
 import type { KubeObject } from '../objects/objects.ts';
-import { configMapsOf } from './configmaps.ts';
-import { decodeSections, STATE_NAME } from './format.ts';
+import { decodeSections } from './format.ts';
 import { journalSchema } from './journal.ts';
+
+// A tenant can store any number, and one that is no date would fail wherever it is printed.
+const time = z.number().min(-8.64e15).max(8.64e15);
 
 const fight = z.object({
   cause: z.enum(['returns', 'present', 'recreated', 'admission']),
@@ -12,14 +13,14 @@ const fight = z.object({
   stance: z.enum(['hold', 'probe', 'persist', 'tag']),
   /** How many holds there have been. Each lasts twice as long as the one before. */
   holds: z.int(),
-  until: z.number().optional(),
+  until: time.optional(),
   writers: z.array(z.string()),
 });
 
 const repeatedKey = z.object({
   object: z.string(),
   key: z.string(),
-  removals: z.array(z.number()),
+  removals: z.array(time),
   fight: fight.optional(),
 });
 
@@ -28,7 +29,9 @@ const stops = z.object({
   suspension: z.object({ object: z.string(), dryRun: z.boolean(), resumed: z.string() }).optional(),
   unlisted: z.object({ limit: z.int(), resumed: z.string() }).optional(),
   /** When each object last lost a key under `unlisted`. */
-  unlistedObjects: z.array(z.tuple([z.string(), z.number()])).default([]),
+  unlistedObjects: z.array(z.tuple([z.string(), time])).default([]),
+  /** The Applications and ConfigMaps that protect keys. A guard that starts and finds one gone waits for it. */
+  protectors: z.array(z.string()).optional(),
 });
 
 const overwritten = z.object({ object: z.string(), uid: z.string(), keys: z.array(z.string()) });
@@ -37,7 +40,7 @@ const tag = z.object({
   setting: z.string(),
   key: z.string(),
   /** When the setting gained the key, on the API server's clock. */
-  changedAt: z.number(),
+  changedAt: time,
   /** A digest of the value that the guard wrote. Absent for an entry of the user's. */
   wrote: z.string().optional(),
   inForce: z.boolean(),
@@ -67,14 +70,18 @@ export type RepeatedKey = z.output<typeof repeatedKey>;
 export type TagRecord = z.output<typeof tag>;
 export type PreservedObject = z.output<typeof preserved>;
 
-/** With the journal's 256 KiB, these stay under the 1 MiB of a ConfigMap. */
+/** With the journal's head, these stay under the 1 MiB of a ConfigMap. */
 export const SECTION_BYTES = {
   breaker: 256 * 1024,
   stops: 32 * 1024,
+  protectors: 16 * 1024,
   overwritten: 64 * 1024,
   tags: 64 * 1024,
   preserved: 320 * 1024,
 };
+
+/** Among the `protectors`: there were more than fit, so a guard that starts cannot tell whether one is gone. */
+export const TOO_MANY_PROTECTORS = '*';
 
 export function decodeState(configMap: KubeObject | undefined): State {
   return decodeSections(configMap, stateSchema);
@@ -88,10 +95,6 @@ export function safeguardsIn(configMap: KubeObject | undefined): State | undefin
   } catch {
     return undefined;
   }
-}
-
-export async function readState(connection: Connection): Promise<State> {
-  return decodeState(await configMapsOf(connection).get(STATE_NAME));
 }
 
 export function tagId({ setting, key }: Pick<TagRecord, 'setting' | 'key'>): string {

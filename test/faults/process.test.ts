@@ -76,25 +76,23 @@ describe.concurrent('a faulty process', () => {
 });
 
 describe.concurrent('the state ConfigMap', () => {
-  test('is left as it is when damaged, while the guard works from memory and after a restart', async ({
-    scene,
-  }) => {
+  test('is left as it is when damaged, also after a restart, and removals wait', async ({ scene }) => {
     const { ns } = scene;
     const first = await startAndStore(scene);
     const { data } = await ns.patch('ConfigMap', STATE, { data: { breaker: '[{"obj' } });
     const complaint = firing('state-unsaved', /is damaged: "breaker" is not JSON.*kubectl delete configmap/);
     await first.waitForLog(complaint);
-    await scene.expectRecovery(first);
+    await scene.pollute('db');
     expect(await first.stop()).toBe(0);
 
     const second = await scene.start({ grant: false });
     await second.waitForLog(complaint);
-    await scene.pollute('db');
-    await scene.expectRecovery(second);
     await consistently(async () => expect((await ns.get('ConfigMap', STATE)).data).toEqual(data), 2500);
+    expect(await scene.isPolluted('db')).toBe(true);
     await ns.delete('ConfigMap', STATE);
     await second.waitForLog(resolved('state-unsaved'));
-    expect(await journaled(ns)).toContain('db');
+    await scene.expectRecovery(second);
+    await eventually(async () => expect(await journaled(ns)).toContain('db'));
   });
 
   test('is written again from memory when deleted', async ({ scene }) => {
@@ -105,16 +103,17 @@ describe.concurrent('the state ConfigMap', () => {
     await scene.expectRecovery(guard);
   });
 
-  test('holds up no removal when full, and gets what it missed when there is room', async ({ scene }) => {
+  test('holds up removals while someone has filled it', async ({ scene }) => {
     const { ns } = scene;
     const guard = await startAndStore(scene);
     const used = Buffer.byteLength(Object.values((await ns.get('ConfigMap', STATE)).data).join(''));
     await ns.patch('ConfigMap', STATE, { data: { ballast: 'x'.repeat(2 ** 20 - used - 10) } });
     await scene.pollute('db');
     await guard.waitForLog(firing('state-unsaved', /too long/i));
-    await scene.expectRecovery(guard);
+    expect(await scene.isPolluted('db')).toBe(true);
     await ns.patch('ConfigMap', STATE, { data: { ballast: null } });
     await guard.waitForLog(resolved('state-unsaved'));
+    await scene.expectRecovery(guard);
     await eventually(async () => expect(await journaled(ns)).toEqual(['first', 'db', 'newcomer-2']));
   });
 });

@@ -41,7 +41,7 @@ test.concurrent(
       expect(Object.keys(await shop.annotations('StatefulSet', 'db'))).toEqual([STATUS]),
     );
     await catchUp(billing);
-    await shop.delete('ConfigMap', ALLOWLIST);
+    await shop.patch('ConfigMap', ALLOWLIST, { data: allowlist('allow: []').data });
     await waitFor(isClean(shop, 'db'));
   },
 );

@@ -94,18 +94,20 @@ test.concurrent('a dry run stores nothing', async ({ ns, expect }) => {
 });
 
 test.concurrent.for(UNREADABLE.slice(1))(
-  'the state %j is left as it is, and the guard works from memory',
+  'the state %j is left as it is, and removals wait for a journal',
   async ([data, cause], { ns, expect }) => {
     await ns.create(configMap(STATE, data));
     const guard = await ns.startGuard();
     expect(await guard.waitForLog({ event: 'state-unsaved' })).toMatchObject({
       msg: expect.stringContaining(cause),
-      next: expect.stringContaining('works from memory'),
+      next: expect.stringContaining('Removals wait'),
     });
-    await polluteUntilRemoved(ns, 'db');
+    await pollute(ns, 'db');
     expect(await ns.cli(['history'])).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
-    await guard.stop();
-    expect((await ns.get('ConfigMap', STATE)).data).toEqual(data);
+    expect([await isClean(ns, 'db')(), (await ns.get('ConfigMap', STATE)).data]).toEqual([false, data]);
+
+    await ns.delete('ConfigMap', STATE);
+    await waitFor(isClean(ns, 'db'));
   },
 );
 

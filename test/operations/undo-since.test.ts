@@ -2,19 +2,35 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { lossesIn } from '../../src/commands/undo/selection.ts';
-import { BULK_EXEMPTION_BYTES, withExemptionsThatFit } from '../../src/state/control.ts';
-import { appended, JOURNAL_AGE, reachesBack } from '../../src/state/journal.ts';
+import {
+  BULK_EXEMPTION_BYTES,
+  decodeControl,
+  encodeControl,
+  withExemptionsThatFit,
+} from '../../src/state/control.ts';
+import { REPEAT_MARGIN } from '../../src/state/journal.ts';
 import { shellCommand } from '../../src/text/escape.ts';
 import { test } from '../support/fixtures.ts';
 import {
   bundlePath,
   isolatedEnvironment,
+  KAPPNAV,
   runProgram,
   sandbox,
   statefulSet,
   waitFor,
 } from '../support/index.ts';
-import { catchUp, configMap, CONTROL, history, isClean, pollute, STATUS } from '../support/pollution.ts';
+import {
+  catchUp,
+  configMap,
+  CONTROL,
+  history,
+  isClean,
+  pollute,
+  polluteUntilRemoved,
+  STATE,
+  STATUS,
+} from '../support/pollution.ts';
 import { removal, storeState } from './installs.ts';
 
 const NOTE = 'example.com/note';
@@ -110,6 +126,48 @@ test.concurrent(
 );
 
 test.concurrent(
+  "one object is refused a protected key too, and gets one of its owner's domain",
+  async ({ ns, expect }) => {
+    const ownerReferences = [{ apiVersion: 'db.acme.io/v1', kind: 'Ledger', name: 'db', uid: '1' }];
+    const planted = {
+      'kubectl.kubernetes.io/last-applied-configuration': '{}',
+      'annotation-guard/ignored-keys': 'a',
+    };
+    await journalled(ns, [removal('db', { ...planted, 'cost.acme.io/centre': '7' })]);
+    await ns.patch('StatefulSet', 'db', { metadata: { ownerReferences } });
+    const { code, stderr } = await ns.cli(['undo', 'sts/db']);
+    expect([code, stderr.match(/is protected/g).length]).toEqual([2, 2]);
+    expect(await keysOf(ns, 'db')).toEqual({ 'cost.acme.io/centre': '7' });
+  },
+);
+
+test.concurrent(
+  'a log that is wrapped, split or rotated never passes for a whole one',
+  async ({ ns, expect }) => {
+    const guard = await ns.startGuard();
+    for (const name of ['early', 'late']) await polluteUntilRemoved(ns, name);
+    await guard.stop();
+    const lines = guard.log.map((record) => JSON.stringify(record));
+    const late = guard.log.findLastIndex(({ event }) => event === 'removing');
+    const wrapped = (line) => JSON.stringify({ log: `${line}\n`, stream: 'stdout', time: new Date() });
+    const fromLog = (given) =>
+      ns.cli(['undo', '--since', '1h', '--dry-run', '--from-log', '-'], { input: `${given.join('\n')}\n` });
+    const refusal = (cause) => ({ code: 2, stderr: expect.stringMatching(cause) });
+
+    expect(await fromLog(lines.map(wrapped))).toMatchObject(refusal(/no log record from the guard/));
+    expect(await fromLog(lines.slice(late))).toMatchObject(
+      refusal(/lacks the last removal from 1 object.*early/),
+    );
+    await ns.delete('ConfigMap', STATE);
+    expect(await fromLog(lines.slice(late))).toMatchObject(refusal(/begins at .* rotated file/));
+    expect(await fromLog(lines.with(late, lines[late].slice(0, 150)))).toMatchObject(
+      refusal(/cannot be read, on line/),
+    );
+    expect(await fromLog(lines)).toMatchObject({ code: 0, stdout: expect.stringContaining('on 2 objects') });
+  },
+);
+
+test.concurrent(
   'a journal that has dropped entries is used, and points to the log',
   async ({ ns, expect }) => {
     await journalled(ns, [removal('db', { [NOTE]: '1' })], 7);
@@ -188,19 +246,38 @@ test("a key is taken back only if its latest removal fits, and with that removal
       const latest = events.findLastIndex((each) => each.object === object && each.key === key);
       return index === latest && index >= earliest && rule === 'bad' ? `${object},${key},${index}` : [];
     });
-    const losses = lossesIn(removals, { earliest, rules: ['bad'] });
+    const losses = lossesIn(removals, { earliest, rules: ['bad'] }, 0);
     expect(
-      losses.flatMap(({ object, values }) => [...values].map((pair) => `${object},${pair}`)).sort(),
+      losses
+        .flatMap(({ object, values }) => [...values].map(([key, { value }]) => `${object},${key},${value}`))
+        .sort(),
     ).toEqual(expected.sort());
   });
   fc.assert(property, { seed: 1 });
+});
+
+test('the exemptions of a sweep of 10,000 objects fit, and those from before stay as they were stored', ({
+  expect,
+}) => {
+  const since = new Date().toISOString();
+  const earlier = { ...decodeControl(undefined), exemptions: [{ object: 'o/a', key: 'k', since }] };
+  const wanted = new Map(
+    Array.from({ length: 10_000 }, (_, index) => [`StatefulSet.apps/db-${index}`, Object.keys(KAPPNAV)]),
+  );
+  const { control, left } = withExemptionsThatFit(earlier, wanted, since);
+  const data = encodeControl(control);
+  expect([left.size, JSON.parse(data.exemptions)]).toEqual([0, earlier.exemptions]);
+  expect(JSON.stringify(data).length).toBeLessThan(BULK_EXEMPTION_BYTES);
+  expect(JSON.stringify(decodeControl(configMap(CONTROL, data)).exemptions)).toBe(
+    JSON.stringify(control.exemptions),
+  );
 });
 
 test('exemptions stay within their room, and an object gets all of them or none', ({ expect }) => {
   const property = fc.property(fc.array(fc.nat(150_000), { maxLength: 12 }), (sizes) => {
     const wanted = new Map(sizes.map((size, index) => [`o/${index}`, ['a', 'k'.repeat(size + 1)]]));
     const { control, left } = withExemptionsThatFit({ exemptions: [] }, wanted, 'now');
-    expect(JSON.stringify(control.exemptions).length).toBeLessThanOrEqual(BULK_EXEMPTION_BYTES);
+    expect(Object.values(encodeControl(control)).join('').length).toBeLessThanOrEqual(BULK_EXEMPTION_BYTES);
     for (const id of wanted.keys())
       expect(control.exemptions.filter(({ object }) => object === id)).toHaveLength(left.has(id) ? 0 : 2);
     expect(withExemptionsThatFit(control, wanted, 'later')).toEqual({ control, left });
@@ -208,17 +285,10 @@ test('exemptions stay within their room, and an object gets all of them or none'
   fc.assert(property, { seed: 1, numRuns: 30 });
 });
 
-test('a journal never claims a period of which it has dropped an entry', ({ expect }) => {
-  const now = Date.now();
-  const shapes = fc.array(fc.record({ age: fc.nat(2 * JOURNAL_AGE), size: fc.nat(60_000) }), {
-    maxLength: 25,
-  });
-  const property = fc.property(shapes, fc.nat(2 * JOURNAL_AGE), (drawn, period) => {
-    const entries = drawn.map(({ age, size }) => removal('db', { k: 'x'.repeat(size) }, { age }));
-    const journal = appended({ dropped: 0, entries: [] }, { dropped: 0, entries }, now);
-    const inPeriod = (all) => all.filter(({ time }) => Date.parse(time) >= now - period).length;
-    if (reachesBack(journal, now - period, 0, now)) expect(inPeriod(journal.entries)).toBe(inPeriod(entries));
-  });
-  fc.assert(property, { seed: 1, numRuns: 60 });
-  expect(reachesBack({ dropped: 1, entries: [] }, now - 1000, 0, now)).toBe(true);
+test('a removal just before the period counts only if something may have followed it', ({ expect }) => {
+  const earlier = { ...removal('db', { k: 'v' }, { age: REPEAT_MARGIN / 2 }), resourceVersion: '7' };
+  const tooEarly = removal('db', { l: 'v' }, { age: 2 * REPEAT_MARGIN });
+  expect(lossesIn([tooEarly, earlier], { earliest: Date.now() })).toMatchObject([
+    { values: new Map([['k', { value: 'v', certain: false, leftAt: '7' }]]) },
+  ]);
 });

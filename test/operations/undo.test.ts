@@ -2,7 +2,15 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from '../support/fixtures.ts';
 import { inParallel, KAPPNAV, runCli, statefulSet, staysTrue, waitFor } from '../support/index.ts';
-import { CONTROL, history, isClean, pollute, polluteUntilRemoved, STATUS } from '../support/pollution.ts';
+import {
+  CONTROL,
+  history,
+  isClean,
+  pollute,
+  polluteUntilRemoved,
+  STATE,
+  STATUS,
+} from '../support/pollution.ts';
 
 test.concurrent('undo puts the values back until its exemption is lifted', async ({ ns, expect }) => {
   await ns.startGuard();
@@ -62,15 +70,12 @@ test.concurrent('undo takes the value of the latest removal, even just after it'
   expect(await ns.annotations('StatefulSet', 'db')).toEqual({ [STATUS]: 'second' });
 });
 
-test.concurrent('undo reads the log for a value that the journal could not hold', async ({ ns, expect }) => {
+test.concurrent('undo reads a log as people save it', async ({ ns, expect }) => {
   const value = 'é\u001b[2J\n'.repeat(20_000);
   const guard = await ns.startGuard();
   await polluteUntilRemoved(ns, 'db', { [STATUS]: value });
   await guard.stop();
-  expect(await ns.cli(['undo', 'sts/db'])).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining('--from-log'),
-  });
+  await ns.delete('ConfigMap', STATE);
 
   const file = join(ns.dir, 'saved.log');
   const lines = guard.log.map((record) => `[pod/guard] ${JSON.stringify(record)}`);

@@ -1,4 +1,4 @@
-{{- /* The same Roles as src/commands/common/roles.ts gives. A test compares them. A rule is (GROUP RESOURCE VERBS [NAME]). */}}
+{{- /* The same Roles as src/commands/common/roles.ts gives. A test compares them. A rule is (GROUP RESOURCE VERBS [NAME...]). */}}
 {{- $config := include "guard.config" . | fromJson }}
 {{- $home := .Release.Namespace }}
 {{- $many := include "guard.namespacesFlag" . }}
@@ -12,6 +12,11 @@
   {{- $guarding = append $guarding (list .group .plural (concat $read $write)) }}
 {{- end }}
 {{- $guarding = append $guarding (list "" "configmaps" (concat $read (list "create" "patch")) "annotation-guard-state") }}
+{{- $pages := list "" "configmaps" (list "get" "create" "patch") }}
+{{- range untilStep 1 33 1 }}
+  {{- $pages = append $pages (printf "annotation-guard-journal-%d" .) }}
+{{- end }}
+{{- $guarding = append $guarding $pages }}
 {{- $guarding = append $guarding (list "" "configmaps" $read "annotation-guard-control") }}
 {{- if has (include "guard.choice" $config.teamAllowlists) (list "true" "yes") }}
   {{- $guarding = append $guarding (list "" "configmaps" $read "annotation-guard-allow") }}

@@ -7,6 +7,7 @@ import { CONFIG_MAPS, EVENTS, LEASES, PODS } from '../../kube/resource.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { needsApplications } from '../../policy/policy.ts';
 import { CONTROL_NAME, STATE_NAME } from '../../state/format.ts';
+import { JOURNAL_PAGES } from '../../state/journal-pages.ts';
 
 export interface Collectable {
   readonly group: string;
@@ -34,11 +35,15 @@ const APPLICATIONS: Collectable = { group: 'app.k8s.io', plural: 'applications' 
 const KAFKAS: Collectable = { group: 'kafka.strimzi.io', plural: 'kafkas' };
 const OPERATOR_CONFIGURATIONS: Collectable = { group: 'acid.zalan.do', plural: 'operatorconfigurations' };
 
-function rule({ group, plural }: Collectable, verbs: readonly string[], name?: string): V1PolicyRule {
+function rule(
+  { group, plural }: Collectable,
+  verbs: readonly string[],
+  ...names: readonly string[]
+): V1PolicyRule {
   return {
     apiGroups: [group],
     resources: [plural],
-    ...(name && { resourceNames: [name] }),
+    ...(names.length > 0 && { resourceNames: [...names] }),
     verbs: [...verbs],
   };
 }
@@ -61,6 +66,7 @@ function grantsFor(
       rule(kind, [...READ, ...write]),
     ),
     rule(CONFIG_MAPS, [...READ, 'create', 'patch'], STATE_NAME),
+    rule(CONFIG_MAPS, ['get', 'create', 'patch'], ...JOURNAL_PAGES),
     rule(CONFIG_MAPS, READ, CONTROL_NAME),
     ...(config.teamAllowlists ? [rule(CONFIG_MAPS, READ, ALLOWLIST_NAME)] : []),
     rule(EVENTS, ['create', 'patch']),

@@ -6,14 +6,14 @@ import { textAt, type KubeObject } from '../../objects/objects.ts';
 import { isStatefulSet } from '../../objects/subject.ts';
 import { SECOND } from '../../time.ts';
 
-export type Fate = 'restored' | 'present' | 'newer';
+export type KeyResult = 'restored' | 'present' | 'newer';
 type Values = ReadonlyMap<string, string>;
 
 const ATTEMPTS = 20;
 // A removal that was decided just before the exemption can still be on its way.
 export const SETTLING_TIME = 1.2 * SECOND;
 
-export function fatesOn({ metadata }: KubeObject, values: Values): Map<string, Fate> {
+export function resultsOn({ metadata }: KubeObject, values: Values): Map<string, KeyResult> {
   return new Map(
     [...values].map(([key, value]) => {
       const current = textAt(metadata.annotations, [key]);
@@ -54,7 +54,7 @@ export async function dryRunPutBack(
   client: ResourceClient,
   object: KubeObject,
   values: Values,
-): Promise<Map<string, Fate>> {
+): Promise<Map<string, KeyResult>> {
   const { name } = object.metadata;
   for (let tries = 0; tries < ATTEMPTS; tries++) {
     const { before, after } =
@@ -68,7 +68,7 @@ export async function dryRunPutBack(
         'a mutating webhook or policy would change the spec on this write, and could roll the pods. Nothing was changed. Exempt the object from it first.',
       );
     }
-    return fatesOn(before, values);
+    return resultsOn(before, values);
   }
   throw new UserError(`${client.resource.kind}/${name} keeps changing. Try again.`);
 }
@@ -79,19 +79,22 @@ export async function putBack(
   name: string,
   values: Values,
   exemptAt: number,
-): Promise<Map<string, Fate>> {
+): Promise<Map<string, KeyResult>> {
   const restored = new Set<string>();
   for (let tries = 0; tries < ATTEMPTS; tries++) {
     const settled = performance.now() - exemptAt >= SETTLING_TIME;
     const { before, after } = (await attempt(client, name, values, false)) ?? {};
     if (!before || !after) continue;
-    const fates = fatesOn(after, values);
-    for (const [key, fate] of fatesOn(before, values)) if (fate === 'restored') restored.add(key);
-    const complete = ![...fates.values()].includes('restored');
+    const results = resultsOn(after, values);
+    for (const [key, result] of resultsOn(before, values)) if (result === 'restored') restored.add(key);
+    const complete = ![...results.values()].includes('restored');
     // A write of ours makes every earlier decision of the guard's conflict. Without one, only time tells.
     if (complete && (before !== after || settled)) {
       return new Map(
-        [...fates].map(([key, fate]) => [key, fate === 'present' && restored.has(key) ? 'restored' : fate]),
+        [...results].map(([key, result]) => [
+          key,
+          result === 'present' && restored.has(key) ? 'restored' : result,
+        ]),
       );
     }
     await sleep(complete ? SETTLING_TIME : SETTLING_TIME / 10);

@@ -1,9 +1,20 @@
-import type { Removal } from './removals.ts';
+import { REPEAT_MARGIN, timeOf, type JournalEntry } from '../../state/journal.ts';
 
-export interface Narrowing {
+export type Removal = Omit<JournalEntry, 'action'>;
+
+export interface Selection {
   readonly earliest: number;
   readonly keys?: readonly string[];
   readonly rules?: readonly string[];
+}
+
+export interface LostValue {
+  /** Absent for one that was too large for release 0.1.0. */
+  readonly value?: string;
+  /** Whether a removal in the period is known to have landed. If not, only the key's absence can show one. */
+  readonly certain: boolean;
+  /** For a removal just before the period: the version that it left. If that is still the object, nothing followed. */
+  readonly leftAt?: string;
 }
 
 /** What one object has lost. */
@@ -11,18 +22,27 @@ export interface Loss {
   readonly object: string;
   /** Of the object that lost them, which may since have been recreated. */
   readonly uid: string;
-  /** Undefined for a value that was too large for the journal. */
-  readonly values: ReadonlyMap<string, string | undefined>;
+  readonly values: ReadonlyMap<string, LostValue>;
 }
 
-/** A key's latest removal decides: an older value is out of date, even if the older removal fits. Takes the oldest first. */
-export function lossesIn(removals: readonly Removal[], { earliest, keys, rules }: Narrowing): Loss[] {
-  const objects = new Map<string, Loss & { values: Map<string, string | undefined> }>();
-  for (const { time, object, uid, keys: removed } of removals) {
-    if (Date.parse(time) < earliest) continue;
-    const values = objects.get(object)?.values ?? new Map<string, string | undefined>();
-    for (const { key, value, rule = '' } of removed) {
-      if ((keys?.includes(key) ?? true) && (rules?.includes(rule) ?? true)) values.set(key, value);
+/**
+ * A key's latest removal decides: an older value is out of date, even if the older removal fits. Takes the oldest first.
+ * `margin` reaches back for removals that the guard may have repeated in the period, and been killed before it said so.
+ */
+export function lossesIn(
+  removals: readonly Removal[],
+  { earliest, keys, rules }: Selection,
+  margin = REPEAT_MARGIN,
+): Loss[] {
+  const objects = new Map<string, Loss & { values: Map<string, LostValue> }>();
+  for (const removal of removals.filter((each) => timeOf(each) >= earliest - margin)) {
+    const { object, uid, resourceVersion, unconfirmed } = removal;
+    const inPeriod = timeOf(removal) >= earliest;
+    const values = objects.get(object)?.values ?? new Map<string, LostValue>();
+    for (const { key, value, rule = '' } of removal.keys) {
+      const certain = (inPeriod && !unconfirmed) || values.get(key)?.certain === true;
+      if ((keys?.includes(key) ?? true) && (rules?.includes(rule) ?? true))
+        values.set(key, { value, certain, leftAt: inPeriod ? undefined : resourceVersion });
       else values.delete(key);
     }
     objects.set(object, { object, uid, values });

@@ -18,7 +18,7 @@ export function recordChange(change: ObjectChange, scope: NamespaceScope): void 
   const ours = expectations.observe(change);
   // A standby would take the leader's removals for another tool's.
   if (leadership.isLeading()) conflicts.observe(change, ours, Date.now());
-  if (after && state.loaded) rememberPreserved(id, after, scope);
+  if (after && state.phase === 'leading') rememberPreserved(id, after, scope);
 }
 
 export function rememberPreserved(

@@ -7,6 +7,7 @@ import {
   merge,
   of,
   repeat,
+  Subject,
   switchMap,
   timer,
   type Observable,
@@ -15,17 +16,20 @@ import { ALLOWLIST_NAME, allowlistIn, configIn } from '../../config/namespaces.t
 import type { Config } from '../../config/schema.ts';
 import { messageOf } from '../../errors.ts';
 import type { Connection } from '../../kube/client.ts';
-import { Informer, type Snapshot } from '../../kube/informer.ts';
+import { Informer } from '../../kube/informer.ts';
 import { ResourceClient } from '../../kube/resource-client.ts';
-import type { WatchHealth } from '../outcomes/watch-health.ts';
-import { toApplication, type Application, type Applications } from '../../policy/membership.ts';
 import type { KubeObject } from '../../objects/objects.ts';
+import { toApplication, type Application, type Applications } from '../../policy/membership.ts';
 import { applicationSources } from '../../policy/policy.ts';
 import { configMapInformer } from '../../state/configmaps.ts';
 import { decodeControl, exemptKeysByObject, type Control } from '../../state/control.ts';
 import { CONTROL_NAME } from '../../state/format.ts';
+import { TOO_MANY_PROTECTORS } from '../../state/stored.ts';
 import { DAY, SECOND } from '../../time.ts';
+import type { Outcome } from '../outcomes/outcome.ts';
+import type { WatchHealth } from '../outcomes/watch-health.ts';
 import type { Discovery } from './discovery.ts';
+import { CONTROL_GRACE, GRACE, Protectors, untilEdited, type Protector } from './grace.ts';
 
 /** Everything besides the object and the stored state that a decision depends on. A change makes a new value. */
 export interface Inputs {
@@ -34,27 +38,45 @@ export interface Inputs {
   /** Why the team's allowlist is invalid, which puts the namespace in audit mode. */
   readonly allowlistProblem?: string;
   readonly applications: Applications;
-  /** Absent while the pause and the exemptions cannot be read. */
+  /** Absent while the pause and the exemptions cannot be read, or the guard waits for a ConfigMap that is gone. */
   readonly control?: Control;
   /** The exempt keys of each object. */
   readonly exempt: ReadonlyMap<string, ReadonlySet<string>>;
-  /** Whether the control ConfigMap is read, and the other sources are read or known to be unreadable. */
+  /** Whether there is a `control`, and the other sources are read or known to be unreadable. */
   readonly synced: boolean;
 }
+
+/** How new each source must be, as a reading of performance.now(). */
+export type Freshness = Partial<Record<'all' | 'control' | 'allowlist' | 'applications', number>>;
 
 /** No write rests on a pause, an allowlist or Applications that are older than this. */
 export const FRESH_FOR = SECOND;
 
+// A tenant can create and delete without end, and each version that lingers costs as much as one that exists.
+const MOST_DELETED_APPLICATIONS = 50;
+const MOST_DELETED_CONFIG_MAPS = 1;
+
 const NO_CONTROL = decodeControl(undefined);
+
+interface Source<T> {
+  readonly informer: Informer<Protector<T>>;
+  readonly protectors: Protectors<T>;
+  /** What goes before a name, in the log and in the stored state. */
+  readonly prefix: string;
+}
 
 /** Keeps the inputs current. Every replica does, since every replica answers reviews. */
 export class InputCache {
   current: Inputs;
-  private readonly control: Informer<Control>;
-  private applications: Informer<Application>[] = [];
-  private allowlist?: Informer<KubeObject>;
+  readonly warnings$ = new Subject<Outcome>();
+  private readonly control: Source<Control>;
+  private applications = new Map<string, Source<Application>>();
+  private allowlist?: Source<KubeObject>;
   /** What `current.config` was made from. It is made again only when one of them changes. */
-  private sources: { config: Config; allowlist?: Snapshot<KubeObject> };
+  private madeFrom: { config: Config; allowlists?: KubeObject[] };
+  /** The stored state says what a guard that starts must wait for. If it cannot be read, the webhook goes on. */
+  private memory: 'awaited' | 'unreadable' | 'recalled' = 'awaited';
+  private readonly recalled$ = new Subject<void>();
 
   constructor(
     private readonly connection: Connection,
@@ -62,14 +84,25 @@ export class InputCache {
     private readonly discovery: Discovery,
     private readonly health: WatchHealth,
   ) {
-    this.sources = { config };
+    this.madeFrom = { config };
     this.current = {
       ...teamConfig(connection.namespace, config),
       applications: 'unknown',
       exempt: new Map(),
       synced: false,
     };
-    this.control = configMapInformer(connection, CONTROL_NAME, decodeControl);
+    this.control = {
+      informer: configMapInformer(connection, CONTROL_NAME, asProtector(decodeControl)),
+      protectors: new Protectors(CONTROL_GRACE, MOST_DELETED_CONFIG_MAPS),
+      prefix: 'ConfigMap ',
+    };
+  }
+
+  /** For the stored state. The ConfigMaps come first, since the list may be cut short. */
+  get protectorNames(): string[] {
+    return this.sources().flatMap(({ prefix, protectors }) =>
+      protectors.names.map((name) => prefix + name).sort(),
+    );
   }
 
   /** Emits whenever every object needs judging again. */
@@ -79,7 +112,7 @@ export class InputCache {
       watch: (picked: T) => Observable<unknown>,
     ): Observable<unknown> =>
       config$.pipe(map(pick), distinctUntilChanged<T>(isDeepStrictEqual), switchMap(watch));
-    const snapshots$ = merge(
+    const changes$ = merge(
       this.follow(`ConfigMap ${CONTROL_NAME}`, this.control),
       whenever(
         (config) => applicationSources(config, this.connection.namespace),
@@ -89,47 +122,75 @@ export class InputCache {
         (config) => config.teamAllowlists,
         (wanted) => this.watchAllowlist(wanted),
       ),
+      this.recalled$,
     );
     // The informers come first, so that no configuration is in force without those that it needs.
-    return merge(snapshots$.pipe(map(() => this.sources.config)), config$).pipe(
+    return merge(changes$.pipe(map(() => this.madeFrom.config)), config$).pipe(
       switchMap((config) =>
-        defer(() => of(this.update(config))).pipe(
-          repeat({ delay: () => timer(untilNextExpiry(this.current)) }),
-        ),
+        defer(() => of(this.update(config))).pipe(repeat({ delay: () => timer(this.untilNextExpiry()) })),
       ),
     );
   }
 
-  /** Whether the control ConfigMap is at least as new as `since`, a reading of performance.now(). */
-  confirmControl(since: number): Promise<boolean> {
-    return this.control.confirm(since);
+  /** Takes the protectors from the stored state, the first time that it can be read. */
+  recall(stored: { readonly protectors?: readonly string[] } | undefined): void {
+    if (this.memory === 'recalled' || (!stored && this.memory === 'unreadable')) return;
+    this.memory = stored ? 'recalled' : 'unreadable';
+    const names = stored?.protectors ?? [];
+    const under = (prefix: string): string[] =>
+      names.flatMap((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : []));
+    const configMaps = under(this.control.prefix);
+    this.control.protectors.recall(configMaps.filter((name) => name !== ALLOWLIST_NAME));
+    this.allowlist?.protectors.recall(configMaps.filter((name) => name !== CONTROL_NAME));
+    for (const { prefix, protectors } of this.applications.values())
+      protectors.recall([...under(prefix), ...names.filter((name) => name === TOO_MANY_PROTECTORS)]);
+    this.recalled$.next();
   }
 
-  /** The same for all else that a verdict can rest on. */
-  async confirm(since: number, controlSince = since): Promise<boolean> {
-    const applications: Informer<unknown>[] =
-      this.current.applications === 'unknown' ? [] : this.applications;
-    const others = this.allowlist ? [...applications, this.allowlist] : applications;
+  /** Whether the sources are at least that new. A watch cannot tell, so this may read them. */
+  async confirm({ all = -Infinity, ...since }: Freshness): Promise<boolean> {
+    const applications = this.current.applications === 'unknown' ? [] : [...this.applications.values()];
+    const wanted: [Informer<unknown> | undefined, number | undefined][] = [
+      [this.control.informer, since.control],
+      [this.allowlist?.informer, since.allowlist],
+      // Without the CRD there is nothing to read but the list of kinds, and a new CRD takes a while to be served.
+      ...applications.map(({ informer }): (typeof wanted)[number] => [
+        informer,
+        since.applications && since.applications - (informer.isServed ? 0 : FRESH_FOR),
+      ]),
+    ];
     // Each patch asks five times, and nearly always finds a recent read.
-    if (this.control.isConfirmed(controlSince) && others.every((each) => each.isConfirmed(since)))
-      return true;
-    const answers = [this.control.confirm(controlSince), ...others.map((each) => each.confirm(since))];
-    return (await Promise.all(answers)).every(Boolean);
+    const reads = wanted.flatMap(([informer, time = all]) =>
+      !informer || informer.isConfirmed(Math.max(time, all)) ? [] : informer.confirm(Math.max(time, all)),
+    );
+    return reads.length === 0 || (await Promise.all(reads)).every(Boolean);
+  }
+
+  private sources(): (Source<Control> | Source<KubeObject> | Source<Application>)[] {
+    return [this.control, ...(this.allowlist ? [this.allowlist] : []), ...this.applications.values()];
   }
 
   private watchApplications(namespaces: string[]): Observable<unknown> {
     const { client, namespace: own } = this.connection;
-    this.applications = [];
-    const watches = namespaces.map((namespace) => {
-      const locate = async (): Promise<ResourceClient | undefined> => {
-        const resource = await this.discovery.applications();
-        return resource && new ResourceClient(client, resource, namespace);
-      };
-      const informer = new Informer({ locate, convert: toApplication });
-      this.applications.push(informer);
-      return this.follow(namespace === own ? 'Applications' : `Applications in ${namespace}`, informer);
+    const sourceIn = (namespace: string): Source<Application> => ({
+      informer: new Informer({
+        locate: async () => {
+          const resource = await this.discovery.applications();
+          return resource && new ResourceClient(client, resource, namespace);
+        },
+        convert: asProtector(toApplication),
+      }),
+      protectors:
+        this.applications.get(namespace)?.protectors ??
+        new Protectors(untilEdited(), MOST_DELETED_APPLICATIONS),
+      prefix: `Application ${namespace}/`,
     });
-    return merge(...watches);
+    this.applications = new Map(namespaces.map((namespace) => [namespace, sourceIn(namespace)]));
+    return merge(
+      ...[...this.applications].map(([namespace, source]) =>
+        this.follow(namespace === own ? 'Applications' : `Applications in ${namespace}`, source),
+      ),
+    );
   }
 
   private watchAllowlist(wanted: boolean): Observable<unknown> {
@@ -137,54 +198,92 @@ export class InputCache {
       metadata: { name, namespace },
       data,
     });
-    this.allowlist = wanted ? configMapInformer(this.connection, ALLOWLIST_NAME, contents) : undefined;
+    const source = (): Source<KubeObject> => ({
+      informer: configMapInformer(this.connection, ALLOWLIST_NAME, asProtector(contents)),
+      protectors: new Protectors(untilEdited(), MOST_DELETED_CONFIG_MAPS),
+      prefix: 'ConfigMap ',
+    });
+    this.allowlist = wanted ? source() : undefined;
     return this.allowlist ? this.follow(`ConfigMap ${ALLOWLIST_NAME}`, this.allowlist) : EMPTY;
   }
 
-  private follow(source: string, informer: Informer<unknown>): Observable<unknown> {
+  private follow<T>(label: string, { informer }: Source<T>): Observable<unknown> {
     return this.health
-      .follow(source, informer)
+      .follow(label, informer)
       .pipe(distinctUntilChanged((one, other) => !one.items && !other.items));
   }
 
+  /** The values that exist, then those that were deleted a moment ago. */
+  private valuesOf<T>({ informer, protectors, prefix }: Source<T>): T[] | 'unreadable' | 'awaited' {
+    const { items } = informer.snapshot;
+    for (const name of protectors.update(items, Date.now())) {
+      const message = `${prefix}${name} was deleted. What it protected stays for ${GRACE / SECOND} s, in case it is being replaced.`;
+      this.warnings$.next({ event: 'warning', name: 'protector-deleted', message });
+    }
+    const { lingering } = protectors;
+    if (!items) return 'unreadable';
+    return lingering === 'unknown' ? 'awaited' : [...items.map(({ value }) => value), ...lingering];
+  }
+
   private update(config: Config): Inputs {
-    const { items } = this.control.snapshot;
-    const control = items && (items[0] ?? NO_CONTROL);
-    const applications = this.applications.map(({ snapshot }) => snapshot);
-    const allowlist = this.allowlist?.snapshot;
-    const unchanged = config === this.sources.config && allowlist === this.sources.allowlist;
-    this.sources = { config, allowlist };
+    const controls = this.valuesOf(this.control);
+    const team = this.allowlist && this.valuesOf(this.allowlist);
+    const applications = [...this.applications.values()].map((source) => this.valuesOf(source));
+    const waits = this.memory === 'awaited' || team === 'awaited';
+    const control = Array.isArray(controls) && !waits ? this.joined(controls) : undefined;
+    const allowlists = Array.isArray(team) ? team : undefined;
+    const unchanged =
+      config === this.madeFrom.config && isDeepStrictEqual(allowlists, this.madeFrom.allowlists);
+    this.madeFrom = { config, allowlists };
     return (this.current = {
-      ...(unchanged ? this.current : teamConfig(this.connection.namespace, config, allowlist)),
-      applications: applications.every(({ items }) => items)
-        ? applications.flatMap(({ items = [] }) => items)
-        : 'unknown',
+      ...(unchanged ? this.current : teamConfig(this.connection.namespace, config, allowlists)),
+      applications: applications.every((each) => Array.isArray(each)) ? applications.flat() : 'unknown',
       control,
       exempt: control ? exemptKeysByObject(control) : this.current.exempt,
       synced:
         control !== undefined &&
-        [...applications, ...(allowlist ? [allowlist] : [])].every(({ items, problem }) => items ?? problem),
+        this.sources().every(({ informer: { snapshot } }) => snapshot.items ?? snapshot.problem),
     });
   }
+
+  /** Only the ConfigMap that exists can say that someone has run `resume`. */
+  private joined(controls: readonly Control[]): Control {
+    const existing = this.control.informer.snapshot.items?.[0]?.value ?? NO_CONTROL;
+    if (controls.every((each) => each === existing)) return existing;
+    return {
+      ...existing,
+      pause: controls.find(({ pause }) => pause)?.pause ?? null,
+      exemptions: controls.flatMap(({ exemptions }) => exemptions),
+    };
+  }
+
+  private untilNextExpiry(): number {
+    const { config, control } = this.current;
+    const now = Date.now();
+    const deadlines = [
+      Date.parse(control?.pause?.until ?? ''),
+      ...config.allow.map(({ until }) => until ?? NaN),
+    ];
+    const graces = this.sources().map(({ protectors }) => Math.max(protectors.nextEnd, now + 1));
+    return [...deadlines, ...graces].reduce(
+      (soonest, time) => (time > now ? Math.min(soonest, time - now) : soonest),
+      DAY,
+    );
+  }
+}
+
+function asProtector<T>(convert: (object: KubeObject) => T): (object: KubeObject) => Protector<T> {
+  return (object) => ({ name: object.metadata.name, uid: object.metadata.uid ?? '', value: convert(object) });
 }
 
 function teamConfig(
   namespace: string,
   config: Config,
-  allowlist?: Snapshot<KubeObject>,
+  allowlists?: readonly KubeObject[],
 ): Pick<Inputs, 'config' | 'allowlistProblem'> {
   try {
-    return { config: configIn(namespace, config, allowlist?.items?.flatMap(allowlistIn) ?? 'unknown') };
+    return { config: configIn(namespace, config, allowlists?.flatMap(allowlistIn) ?? 'unknown') };
   } catch (error) {
     return { config: configIn(namespace, config, 'unknown'), allowlistProblem: messageOf(error) };
   }
-}
-
-function untilNextExpiry({ config, control }: Inputs): number {
-  const now = Date.now();
-  const deadlines = [
-    Date.parse(control?.pause?.until ?? ''),
-    ...config.allow.map(({ until }) => until ?? NaN),
-  ];
-  return deadlines.reduce((soonest, time) => (time > now ? Math.min(soonest, time - now) : soonest), DAY);
 }

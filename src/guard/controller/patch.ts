@@ -1,4 +1,4 @@
-import { changeNotice, type ChangedKey } from '../outcomes/changes.ts';
+import { changeNotice, journalEntry, type ChangedKey } from '../outcomes/changes.ts';
 import type { Outcome } from '../outcomes/outcome.ts';
 import { describeLoss } from '../outcomes/reports.ts';
 import type { Judgement } from '../../policy/judge.ts';
@@ -42,6 +42,12 @@ export function isEmpty({ remove, restore, marker }: Patch): boolean {
 
 export function annotationsOf({ remove, restore }: Patch): Annotation[] {
   return [...remove.map(({ annotation }) => annotation), ...restore];
+}
+
+/** The values that the patch destroys, as the journal stores them before it is sent. */
+export function intentOf(subject: Subject, { remove }: Patch, now: number): JournalEntry | undefined {
+  const { resourceVersion } = subject;
+  return remove.length > 0 ? journalEntry('removed', subject, remove, { now, resourceVersion }) : undefined;
 }
 
 /** The object as a patch left it. */

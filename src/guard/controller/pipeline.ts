@@ -17,7 +17,12 @@ import { newestPerObject, type ReconcileRequest } from '../../kube/work-queue.ts
 import { trackConditions } from '../outcomes/conditions.ts';
 import type { Outcome, Status } from '../outcomes/outcome.ts';
 import { Tags } from '../tagging/tags.ts';
-import { MINUTE } from '../../time.ts';
+import { configMapsOf } from '../../state/configmaps.ts';
+import { MINUTE, SECOND } from '../../time.ts';
+import { Archive } from '../journal/archive.ts';
+import { Intents } from '../journal/intents.ts';
+import { JournaledObjects } from '../journal/objects.ts';
+import { JournalWriter } from '../journal/writer.ts';
 import { prune, recordChange } from './history.ts';
 import type { Inputs } from './inputs.ts';
 import { inPhases } from './phases.ts';
@@ -30,6 +35,8 @@ import { followStops, stopConditions } from './stops.ts';
 const ALONE = { concurrency: 16 };
 // Whatever one namespace has in flight, every other one waits behind at the API server.
 const AMONG_MANY = { concurrency: 4, sweepConcurrency: 1 };
+// How soon removals go on once a Role or a quota lets the journal grow.
+const RETRY_JOURNAL = 5 * SECOND;
 
 /** Guards one namespace until it is unsubscribed. Every replica watches, and the leader also reconciles. */
 export function guardNamespace(scope: NamespaceScope, config$: Observable<Config>): Observable<Outcome> {
@@ -42,7 +49,12 @@ export function guardNamespace(scope: NamespaceScope, config$: Observable<Config
   const terms$ = inPhases(leadership.leading$, (leading, end$) =>
     leading ? lead(scope, inputs$, changed$, end$) : followStops(scope).pipe(takeUntil(end$)),
   ).pipe(endWith<Outcome>({ event: 'drained' }));
-  return merge(health.outcomes(), merge(inputs$, changed$, pruning$).pipe(ignoreElements()), terms$);
+  return merge(
+    health.outcomes(),
+    inputs.warnings$,
+    merge(inputs$, changed$, pruning$).pipe(ignoreElements()),
+    terms$,
+  );
 }
 
 /** One term as leader. After `end$` it finishes the patches in flight, stores the state, and completes. */
@@ -52,28 +64,55 @@ function lead(
   changed$: Observable<ReconcileRequest>,
   end$: Observable<unknown>,
 ): Observable<Outcome> {
-  const { cache, state, leadership } = scope;
+  const { connection, cache, state, inputs, health, leadership } = scope;
+  const configMaps = configMapsOf(connection);
+  const intents = new Intents();
+  const journaled = new JournaledObjects(connection, cache);
+  const store = new StateStore({
+    configMaps,
+    state,
+    intents,
+    journal: new JournalWriter(intents, new Archive(configMaps), journaled),
+    health,
+    mayWrite: () => scope.storesState && leadership.isLeading(),
+    home: scope.shared?.home,
+    onRead: (stops) => inputs.recall(stops),
+  });
+  const tags = new Tags(connection.client, state, () => inputs.current);
   let ended = false;
-  const store = new StateStore(scope);
-  const tags = new Tags(scope.connection.client, state, () => scope.inputs.current);
-  const isLeading = (): boolean => !ended && state.loaded && leadership.isLeading();
-  const reconciler = new Reconciler(scope, { end$, isLeading }, tags);
+  const isLeading = (): boolean => !ended && state.phase === 'leading' && leadership.isLeading();
+  const reconciler = new Reconciler(scope, { end$, isLeading, tags, intents, journaled });
 
   const sweeps$ = merge(inputs$, store.loaded$, tags.changed$).pipe(
     auditTime(0),
-    mergeMap(() => [...cache.ids(), ...state.ids()].map((id) => ({ id, urgent: false }))),
+    mergeMap(() => [...cache.ids(), ...state.ids()]),
   );
-  const reconciles$ = merge(changed$, sweeps$).pipe(
-    takeUntil(end$.pipe(tap(() => (ended = true)))),
-    newestPerObject<Outcome | Status>((id, emit) => reconciler.reconcile(id, emit), {
+  const overdue$ = interval(RETRY_JOURNAL).pipe(mergeMap(() => intents.overdue()));
+  const background$ = merge(sweeps$, overdue$, intents.freed$).pipe(map((id) => ({ id, urgent: false })));
+  const stop = (): void => {
+    ended = true;
+    intents.refuseUntil(Infinity);
+  };
+  const reconciles$ = merge(changed$, background$).pipe(
+    takeUntil(end$.pipe(tap(stop))),
+    newestPerObject<Outcome | Status>((id, emit, upcoming) => reconciler.reconcile(id, emit, upcoming), {
       ...(scope.shared ? AMONG_MANY : ALONE),
       onDepth: (depth) => (scope.queueDepth = depth),
     }),
   );
-  const upkeep$ = merge(stopConditions(scope, merge(inputs$, store.loaded$)), tags.recheck(), store.run());
+  const protectors$ = merge(inputs$, store.loaded$).pipe(
+    tap(() => state.setProtectors(inputs.protectorNames)),
+    ignoreElements(),
+  );
+  const upkeep$ = merge(
+    stopConditions(scope, merge(inputs$, store.loaded$)),
+    protectors$,
+    tags.recheck(),
+    store.run(),
+  );
 
   return concat(merge(reconciles$, upkeep$.pipe(takeUntil(end$))), store.close()).pipe(
-    tap((output) => output.event === 'notice' && output.entry && state.addToJournal(output.entry)),
+    tap((output) => output.event === 'notice' && output.entry && intents.add(output.entry)),
     trackConditions(),
   );
 }

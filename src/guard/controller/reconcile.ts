@@ -6,19 +6,22 @@ import { objectConditions, patchFailed, reconcileFailed } from '../outcomes/obje
 import { status, type Emit } from '../outcomes/outcome.ts';
 import type { TagStatus } from '../../tools/owners/tags.ts';
 import { writeGate, type Refusal } from '../../policy/gate.ts';
-import { isActionable, isUnlistedRemoval, type Judgement } from '../../policy/judge.ts';
+import { isActionable, isUnlistedRemoval, restsOnApplications, type Judgement } from '../../policy/judge.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { lossSince, type Loss } from '../../policy/preserve.ts';
+import type { JournalEntry } from '../../state/journal.ts';
+import type { Intents } from '../journal/intents.ts';
+import type { JournaledObjects } from '../journal/objects.ts';
 import type { Tags } from '../tagging/tags.ts';
-import { SECOND } from '../../time.ts';
+import { HOUR, SECOND } from '../../time.ts';
 import { Applier, type PatchResult } from './apply.ts';
 import { ObjectBackoff } from './backoff.ts';
 import type { CacheEntry } from './cache.ts';
 import { release, rememberPreserved, reportConflict } from './history.ts';
 import { FRESH_FOR, type Inputs } from './inputs.ts';
 import { ownMarker } from './marker.ts';
-import { annotationsOf, isEmpty, type Patch } from './patch.ts';
-import { keysToTag, plan } from './plan.ts';
+import { annotationsOf, intentOf, isEmpty, type Patch } from './patch.ts';
+import { keysToTag, plan, type Plan } from './plan.ts';
 import type { NamespaceScope } from './scope.ts';
 import { awaitsApplications, judgeStored } from './verdicts.ts';
 
@@ -27,6 +30,9 @@ export interface Term {
   readonly end$: Observable<unknown>;
   /** False before the stored state is read, and from the moment that the Lease may have lapsed. */
   readonly isLeading: () => boolean;
+  readonly tags: Tags;
+  readonly intents: Intents;
+  readonly journaled: JournaledObjects;
 }
 
 /** One object as judged, and what the verdicts rest on. */
@@ -42,8 +48,10 @@ interface Judged {
 type Requeue = number | undefined;
 
 const NO_TAGS: ReadonlyMap<string, TagStatus> = new Map();
+// How many waiting objects are judged ahead of their turn, so that one write of the journal serves them all.
+const LOOK_AHEAD = 256;
 
-/** Brings one object at a time to what the configuration wants: judge, plan, ask the write gate, apply. */
+/** Brings one object at a time to what the configuration wants: judge, plan, ask the write gate, journal, apply. */
 export class Reconciler {
   private readonly backoff = new ObjectBackoff();
   private readonly applier: Applier;
@@ -51,13 +59,12 @@ export class Reconciler {
   constructor(
     private readonly scope: NamespaceScope,
     private readonly term: Term,
-    private readonly tags: Tags,
   ) {
     this.applier = new Applier(scope, term.end$);
   }
 
   /** Never fails: a failure in one object is an outcome, and the others go on. */
-  async reconcile(id: string, emit: Emit): Promise<Requeue> {
+  async reconcile(id: string, emit: Emit, upcoming: Iterable<string>): Promise<Requeue> {
     const { shared } = this.scope;
     const leave = shared && (await shared.takeSlot());
     const entry = this.scope.cache.get(id);
@@ -65,8 +72,7 @@ export class Reconciler {
       if (!this.term.isLeading()) return undefined;
       this.applier.recordLate(id, emit);
       if (entry?.error) throw entry.error as Error;
-      const delay = entry ? await this.reconcileObject(id, entry, emit) : release(id, this.scope, emit);
-      if (!entry) this.backoff.clear(id);
+      const delay = entry ? await this.reconcileObject(id, entry, emit, upcoming) : this.release(id, emit);
       return sooner(delay, this.term.isLeading() ? reportConflict(id, this.scope, emit) : undefined);
     } catch (error) {
       emit({
@@ -83,12 +89,27 @@ export class Reconciler {
     }
   }
 
-  private async reconcileObject(id: string, entry: CacheEntry, emit: Emit): Promise<Requeue> {
+  private release(id: string, emit: Emit): Requeue {
+    const { intents, journaled } = this.term;
+    this.backoff.clear(id);
+    journaled.noteDeletion(id, Date.now());
+    if (this.scope.cache.absenceOf(id) !== 'unknown') intents.settle(id, undefined);
+    intents.withdraw(id);
+    return release(id, this.scope, emit);
+  }
+
+  private async reconcileObject(
+    id: string,
+    entry: CacheEntry,
+    emit: Emit,
+    upcoming: Iterable<string>,
+  ): Promise<Requeue> {
     const { cache, expectations, state } = this.scope;
     const { subject } = entry;
     const client = cache.clientFor(subject.type);
     if (!client || !this.scope.inputs.current.synced || expectations.awaitsWatch(id)) return undefined;
 
+    this.term.intents.settle(id, subject);
     const judged = this.judge(id, entry);
     const { judgements, loss, inputs } = judged;
     const { config, control } = inputs;
@@ -98,10 +119,13 @@ export class Reconciler {
     if (mayNeedWrite(judged) && !this.refusal(judged)) {
       const wait = this.backoff.notBefore(id) - Date.now();
       if (wait > 0) return wait;
+      // The journal's write runs beside the reads.
+      const intent = this.foresee(judged);
+      if (intent) this.term.intents.announce(intent, this.foreseeEach(upcoming));
       if (!(await this.confirmInputs(judged))) return this.backoff.postpone(id);
       const toTag = keysToTag(judgements, state.get(id), { now: Date.now(), settings: config.breaker });
       if (toTag.length > 0 && this.isCurrent(judged))
-        tags = await this.tags.apply(subject, toTag, {
+        tags = await this.term.tags.apply(subject, toTag, {
           resumed,
           emit,
           mayWrite: () => this.mayWrite(judged),
@@ -109,20 +133,12 @@ export class Reconciler {
       if (!this.isCurrent(judged)) return 0;
     }
 
-    const now = Date.now();
-    const unlistedRoom = state.stops.roomFor(id, config.breaker, now);
-    const stops = state.stops.current;
-    const planned = plan(
-      subject,
-      { config, control, stops, judgements, loss, tags, unlistedRoom },
-      state.get(id),
-      now,
-    );
+    const planned = this.plan(judged, tags);
     state.set(id, planned.state);
     if (planned.stopsUnlisted)
       state.stops.add({ unlisted: { limit: config.breaker.unlistedObjects, resumed } });
 
-    const retry = await this.apply(judged, planned.patch, client, emit);
+    const retry = await this.journalAndApply(judged, planned.patch, client, emit);
     if (!this.term.isLeading()) return undefined;
     const conditions = objectConditions(subject, { ...planned, loss }, config.tag);
     // What cannot be judged now, or could not be removed, has not been cured.
@@ -149,14 +165,68 @@ export class Reconciler {
     return { id, entry, inputs, judgements, loss: lossSince(preserved, subject, { policy: config, exempt }) };
   }
 
-  private async apply(judged: Judged, patch: Patch, client: ResourceClient, emit: Emit): Promise<Requeue> {
+  private plan({ id, entry, inputs, judgements, loss }: Judged, tags: typeof NO_TAGS): Plan {
+    const { state } = this.scope;
+    const { config, control } = inputs;
+    const now = Date.now();
+    const unlistedRoom = state.stops.roomFor(id, config.breaker, now);
+    const stops = state.stops.current;
+    return plan(
+      entry.subject,
+      { config, control, stops, judgements, loss, tags, unlistedRoom },
+      state.get(id),
+      now,
+    );
+  }
+
+  /** What the patch will remove, unless the reads or a tag change the plan. */
+  private foresee(judged: Judged): JournalEntry | undefined {
+    return intentOf(judged.entry.subject, this.plan(judged, NO_TAGS).patch, Date.now());
+  }
+
+  private *foreseeEach(ids: Iterable<string>): Generator<JournalEntry> {
+    const { cache, expectations } = this.scope;
+    let looked = 0;
+    for (const id of ids) {
+      if (++looked > LOOK_AHEAD) return;
+      const entry = cache.get(id);
+      if (!entry || entry.error || expectations.awaitsWatch(id) || this.backoff.reportOf(id)) continue;
+      const intent = this.foresee(this.judge(id, entry));
+      if (intent) yield intent;
+    }
+  }
+
+  /** Removals wait while their values cannot be stored. The rest of the patch takes no value away, and goes on. */
+  private async journalAndApply(
+    judged: Judged,
+    patch: Patch,
+    client: ResourceClient,
+    emit: Emit,
+  ): Promise<Requeue> {
+    const { intents } = this.term;
+    const intent = intentOf(judged.entry.subject, patch, Date.now());
+    if (!intent) intents.withdraw(judged.id);
+    else if (await intents.store(intent)) return this.apply(judged, patch, client, emit, intent);
+    const retry = await this.apply(judged, { ...patch, remove: [] }, client, emit);
+    // The journal names the object again when it has room. This only keeps its alerts from resolving.
+    return intent ? sooner(retry, HOUR) : retry;
+  }
+
+  private async apply(
+    judged: Judged,
+    patch: Patch,
+    client: ResourceClient,
+    emit: Emit,
+    intent?: JournalEntry,
+  ): Promise<Requeue> {
     const { id, entry } = judged;
     const { state, inputs } = this.scope;
     if (isEmpty(patch)) return void this.backoff.clear(id);
 
     const unlisted = patch.remove.some(({ decision }) => isUnlistedRemoval(decision));
     if (unlisted) state.stops.reserve(id);
-    const mayWrite = (): Promise<boolean> => this.mayWrite(judged, unlisted);
+    const mayWrite = async (): Promise<boolean> =>
+      (await this.mayWrite(judged, unlisted)) && (!intent || this.term.intents.holds(intent));
     const resumed = judged.inputs.control?.resumed ?? '';
     let answer: PatchResult | undefined;
     try {
@@ -167,14 +237,16 @@ export class Reconciler {
       if (unlisted) state.stops.release(id, untouched ? undefined : Date.now());
     }
     // Keys come in bursts. Reading ahead, after the patch, spares the next one the wait.
-    void inputs.confirm(performance.now() - FRESH_FOR / 2);
+    void inputs.confirm({ all: performance.now() - FRESH_FOR / 2 });
 
-    if (answer.result === 'failed')
+    if (answer.result === 'failed') {
+      this.term.intents.patchFailed(id, answer.mayHaveLanded);
       return this.backoff.fail(
         id,
         patchFailed(entry.subject, annotationsOf(patch), answer.error),
         answer.error,
       );
+    }
     if (answer.result === 'applied') this.backoff.clear(id);
     // The watch brings a newer version at once, if there is one.
     const changed =
@@ -205,10 +277,16 @@ export class Reconciler {
 
   private async confirmInputs({ entry, judgements, loss }: Judged): Promise<boolean> {
     if (!this.scope.isCovered()) return false;
-    const recently = performance.now() - FRESH_FOR;
-    // `undo` and `exempt` store the exemption before the object changes, so a read after that change must show it.
+    // What protects a key is stored before the key is written, so a read after that write must show it.
     const mayBeExempt = loss !== undefined || judgements.some(mayComeFromUndo);
-    return this.scope.inputs.confirm(recently, mayBeExempt ? Math.max(recently, entry.seenAt) : recently);
+    return this.scope.inputs.confirm({
+      all: performance.now() - FRESH_FOR,
+      allowlist: entry.seenAt,
+      control: mayBeExempt ? entry.seenAt : undefined,
+      applications: judgements.some(({ decision }) => restsOnApplications(decision))
+        ? entry.seenAt
+        : undefined,
+    });
   }
 }
 

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { omit } from 'es-toolkit';
 import {
   auditTime,
   filter,
@@ -15,56 +16,75 @@ import {
 } from 'rxjs';
 import { messageOf } from '../../errors.ts';
 import { backoff } from '../../kube/backoff.ts';
-import { hasStatus, retryAfterOf } from '../../kube/errors.ts';
+import { ApiError, hasStatus, retryAfterOf } from '../../kube/errors.ts';
 import type { ResourceClient } from '../../kube/resource-client.ts';
 import { listAndWatch } from '../../kube/watch.ts';
 import { newestPerObject } from '../../kube/work-queue.ts';
-import { status, type Emit, type Outcome, type Status } from '../outcomes/outcome.ts';
 import type { KubeObject } from '../../objects/objects.ts';
-import { configMapsOf, createConfigMap, writeData } from '../../state/configmaps.ts';
+import { createConfigMap, writeData } from '../../state/configmaps.ts';
 import { encodeSections, HOME_ANNOTATION, STATE_NAME, UnreadableState } from '../../state/format.ts';
-import { appended, hasExpiredEntries, type Journal } from '../../state/journal.ts';
-import { decodeState, safeguardsIn } from '../../state/stored.ts';
+import type { NamespaceState } from '../../state/namespace-state.ts';
+import { decodeState, safeguardsIn, type State } from '../../state/stored.ts';
 import { HOUR, SECOND } from '../../time.ts';
-import type { NamespaceScope } from './scope.ts';
+import type { Intents } from '../journal/intents.ts';
+import type { JournalWriter } from '../journal/writer.ts';
+import { status, type Emit, type Outcome, type Status } from '../outcomes/outcome.ts';
+import type { WatchHealth } from '../outcomes/watch-health.ts';
 
-export const JOURNAL_DELAY = 2 * SECOND;
 export const STATE_SOURCE = `ConfigMap ${STATE_NAME}`;
 
+// What no patch waits for is written in batches.
+const BATCH_DELAY = 2 * SECOND;
 // With the 15 s that a patch may take, this stays inside a pod's usual grace period of 30 s.
 const CLOSE_WITHIN = 4 * SECOND;
+// After so many conflicts in a row, someone else keeps writing, and the patches that wait are told so.
+const CONFLICTS_BORNE = 3;
 
-/** Loads the stored state when a term as leader starts, and writes it back in batches. One for each term. */
+export interface StoreParts {
+  readonly configMaps: ResourceClient;
+  readonly state: NamespaceState;
+  readonly intents: Intents;
+  readonly journal: JournalWriter;
+  readonly health: WatchHealth;
+  /** False once the Lease may have lapsed, and for a dry run. */
+  readonly mayWrite: () => boolean;
+  /** Of a guard that serves several namespaces. */
+  readonly home?: string;
+  /** Hears of each attempt to read the state, with its safeguards if they could be read. */
+  readonly onRead: (stops: State['stops'] | undefined) => void;
+}
+
+/** Loads the stored state when a term as leader starts, and writes it back. One for each term. */
 export class StateStore {
   /** Fires when the stored state, or at least its safeguards, has been read. The guard acts on nothing before. */
   readonly loaded$ = new Subject<void>();
-  private readonly configMaps: ResourceClient;
   private closed = false;
   /** Once is enough: two guards that both claim the namespace must not take turns at it. */
   private homeNoted = false;
   private restored = false;
+  /** Whether the ConfigMap was deleted, and it is not yet known whether its namespace was too. */
+  private deleted = false;
   private stored?: KubeObject;
-  private storedData = encodeSections(decodeState(undefined));
+  private storedSections = sectionsOf(decodeState(undefined));
   /** What this guard last had to say. If another guard writes too, answering each of its writes would never end. */
-  private ownData?: Record<string, string>;
-  private journal: Journal = { dropped: 0, entries: [] };
+  private ownSections?: Record<string, string>;
+  /** A write that a patch waits for leaves the other sections to their own batch. */
+  private sectionsDue = true;
+  private tidyDue = true;
+  private overflowing: string[] = [];
   private unreadable?: string;
-  /** The version that the watch last announced. If it is not the one that was written, someone else wrote. */
+  /** The version that the watch last announced. If it is none that was written or read, someone else wrote. */
   private announced: string | undefined = 'unknown';
+  private knownVersions: string[] = [];
   private failures = 0;
   private syncing: Promise<unknown> = Promise.resolve();
 
-  constructor(
-    private readonly scope: Pick<
-      NamespaceScope,
-      'connection' | 'state' | 'health' | 'leadership' | 'storesState' | 'shared'
-    >,
-  ) {
-    this.configMaps = configMapsOf(scope.connection);
+  constructor(private readonly parts: StoreParts) {
+    parts.state.startLoading();
   }
 
   run(): Observable<Outcome | Status> {
-    const { state, health } = this.scope;
+    const { state, intents, health, configMaps } = this.parts;
     const urgent$ = state.changes$.pipe(
       filter(({ urgent }) => urgent),
       // Spaced by size, so that a namespace full of fights cannot keep the API server rewriting a large object.
@@ -74,18 +94,24 @@ export class StateStore {
     const versions$ = listAndWatch({
       name: STATE_NAME,
       metadataOnly: true,
-      locate: () => Promise.resolve(this.configMaps),
+      locate: () => Promise.resolve(configMaps),
       convert: ({ metadata }) => metadata.resourceVersion ?? '',
     });
     const othersWrites$ = health.track(STATE_SOURCE, versions$).pipe(
       filter((event) => {
         health.reportEvent(STATE_SOURCE, event);
-        if (event.type === 'changed') this.announced = event.item;
+        if (event.type === 'changed' && this.announced !== 'unknown') this.announced = event.item;
         else if (event.type === 'listed' || event.type === 'deleted') this.announced = 'unknown';
         return this.isStale();
       }),
     );
-    return merge(urgent$, state.changes$.pipe(auditTime(JOURNAL_DELAY)), othersWrites$, interval(HOUR)).pipe(
+    const batches$ = merge(state.changes$, intents.changes$).pipe(auditTime(BATCH_DELAY));
+    const hours$ = interval(HOUR).pipe(tap(() => (this.tidyDue = true)));
+    return merge(
+      merge(urgent$, batches$, hours$).pipe(tap(() => (this.sectionsDue = true))),
+      intents.changes$.pipe(filter(({ urgent }) => urgent)),
+      othersWrites$,
+    ).pipe(
       map(() => ({ id: STATE_NAME, urgent: true })),
       newestPerObject<Outcome | Status>((_id, emit) => this.sync(emit), { concurrency: 1 }),
     );
@@ -93,14 +119,16 @@ export class StateStore {
 
   /** Stores what the last patches did, and leaves this replica a standby. */
   close(): Observable<Outcome | Status> {
-    const { state, leadership } = this.scope;
+    const { state, intents, mayWrite } = this.parts;
     const overdue: Outcome = {
       event: 'warning',
       name: 'stop-incomplete',
       message: 'The guard could not store its state: no answer in time',
     };
     const lastWrite$ = new Observable<Outcome | Status>((subscriber) => {
-      if (!state.loaded || !leadership.isLeading()) subscriber.complete();
+      intents.withdrawAll();
+      [this.sectionsDue, this.tidyDue] = [true, false];
+      if (state.phase !== 'leading' || !mayWrite()) subscriber.complete();
       else void this.sync((output) => subscriber.next(output)).then(() => subscriber.complete());
     });
     return lastWrite$.pipe(
@@ -108,8 +136,7 @@ export class StateStore {
       tap({
         complete: () => {
           this.closed = true;
-          state.leadersStops = state.knownStops;
-          state.loaded = false;
+          state.standBy(state.knownStops);
         },
       }),
     );
@@ -117,17 +144,24 @@ export class StateStore {
 
   /** Brings the ConfigMap up to date. Resolves with the delay before another try, if one is needed. */
   private sync(emit: Emit): Promise<number | undefined> {
+    const { intents, onRead } = this.parts;
     const result = this.syncing.then(async () => {
       try {
         if (this.isStale()) await this.read(emit);
-        emit(this.statusOf(this.unreadable ?? (await this.write())));
+        if (this.unreadable ?? !this.isWriting()) intents.refuseUntil(Date.now() + SECOND);
+        else await this.write();
+        emit(this.statusOf(this.unreadable));
         this.failures = 0;
         return undefined;
       } catch (error) {
         // The write may have landed, and someone else may have written.
-        this.announced = 'unknown';
-        if (!hasStatus(error, 404, 409)) emit(this.statusOf(messageOf(error)));
-        return backoff(++this.failures, retryAfterOf(error));
+        [this.announced, this.sectionsDue] = ['unknown', true];
+        onRead(undefined);
+        const delay = backoff(++this.failures, retryAfterOf(error));
+        if (hasStatus(error, 404, 409) && this.failures <= CONFLICTS_BORNE) return delay;
+        intents.refuseUntil(Date.now() + delay);
+        emit(this.statusOf(messageOf(error)));
+        return delay;
       }
     });
     this.syncing = result;
@@ -135,105 +169,139 @@ export class StateStore {
   }
 
   private storedSize(): number {
-    return Object.values(this.storedData).reduce((sum, text) => sum + text.length, 0);
+    return Object.values(this.storedSections).reduce((sum, text) => sum + text.length, 0);
   }
 
   private isStale(): boolean {
-    return this.announced !== undefined && this.announced !== this.stored?.metadata.resourceVersion;
+    return this.announced !== undefined && !this.knownVersions.includes(this.announced);
+  }
+
+  private isWriting(): boolean {
+    return !this.closed && this.parts.state.phase === 'leading' && this.parts.mayWrite();
   }
 
   private async read(emit: Emit): Promise<void> {
-    const { state } = this.scope;
+    const { state, configMaps, intents, onRead } = this.parts;
     this.announced = undefined;
-    const configMap = await this.configMaps.get(STATE_NAME);
+    const configMap = await configMaps.get(STATE_NAME);
     if (this.closed) return;
+    const unchanged = this.stored?.metadata.resourceVersion === configMap?.metadata.resourceVersion;
+    if (unchanged && state.phase === 'leading') return;
     if (this.stored && !configMap)
       emit({
         event: 'warning',
         name: 'state-deleted',
         message: `${STATE_SOURCE} was deleted. The guard writes it again from memory.`,
       });
-    this.stored = configMap && { metadata: configMap.metadata };
-    try {
-      const stored = decodeState(configMap);
-      if (configMap?.data && !this.restored) state.restore(stored);
-      if (configMap?.data) this.journal = stored.journal;
-      else this.ownData = undefined;
-      if (!configMap) this.homeNoted = false;
-      this.storedData = encodeSections(stored);
-      this.restored = true;
-      this.unreadable = undefined;
-    } catch (error) {
-      if (!(error instanceof UnreadableState)) throw error;
-      this.unreadable = error.message;
-      this.ownData = undefined;
-      const safeguards = state.loaded ? undefined : safeguardsIn(configMap);
-      if (!safeguards) return;
-      state.restore(safeguards);
-    }
-    if (state.loaded) return;
-    state.loaded = true;
+    intents.distrust();
+    this.note(configMap);
+    this.sectionsDue = true;
+    const safeguards = this.load(configMap);
+    onRead(safeguards?.stops);
+    if (!safeguards || state.phase === 'leading') return;
+    state.lead();
     this.loaded$.next();
   }
 
-  private async write(): Promise<string | undefined> {
-    const { state, leadership, storesState } = this.scope;
-    if (this.closed || !state.loaded || !storesState || !leadership.isLeading()) return undefined;
-    const { sections, overflowing } = state.snapshot();
-    const batch = state.unsaved;
-    // A write whose answer was lost has already stored some of these.
-    const known = new Set(this.journal.entries.map(({ time, object, action }) => time + object + action));
-    const entries = batch.entries.filter(({ time, object, action }) => !known.has(time + object + action));
-    const changed = entries.length > 0 || hasExpiredEntries(this.journal, Date.now());
-    const journal = changed ? appended(this.journal, { ...batch, entries }, Date.now()) : this.journal;
-    const own = encodeSections(sections);
-    const data = { ...own, journal: JSON.stringify(journal) };
-
-    const home = this.homeToNote();
-    if (
-      home ??
-      (!isDeepStrictEqual(data, this.storedData) && (changed || !isDeepStrictEqual(own, this.ownData)))
-    ) {
-      state.unsaved = { dropped: 0, entries: [] };
-      try {
-        this.stored = await writeData(this.configMaps, this.stored ?? (await this.create()), data, home);
-      } catch (error) {
-        state.unsaved = {
-          dropped: batch.dropped + state.unsaved.dropped,
-          entries: [...entries, ...state.unsaved.entries],
-        };
-        throw error;
-      }
-      this.journal = journal;
-      this.storedData = data;
+  /** Returns as much of the state as can be read, if that includes its safeguards. */
+  private load(configMap: KubeObject | undefined): State | undefined {
+    const { state, journal } = this.parts;
+    try {
+      const stored = decodeState(configMap);
+      if (configMap?.data) {
+        if (!this.restored) state.restore(stored);
+        journal.load(stored.journal, Date.parse(configMap.metadata.creationTimestamp ?? ''), !this.restored);
+      } else [this.ownSections, this.homeNoted] = [undefined, false];
+      this.deleted = this.restored && !configMap?.data;
+      [this.storedSections, this.restored, this.unreadable] = [sectionsOf(stored), true, undefined];
+      return stored;
+    } catch (error) {
+      if (!(error instanceof UnreadableState)) throw error;
+      [this.unreadable, this.ownSections] = [error.message, undefined];
+      const safeguards = safeguardsIn(configMap);
+      if (safeguards && state.phase !== 'leading') state.restore(safeguards);
+      return safeguards;
     }
-    this.ownData = own;
+  }
+
+  private async write(): Promise<void> {
+    const { journal, configMaps } = this.parts;
+    if (this.deleted && journal.hasEntries) {
+      // In this order: a namespace that is replaced after the check takes the new ConfigMap with it.
+      await this.storedOrCreated();
+      await journal.recover();
+    }
+    this.deleted = false;
+    if (this.tidyDue) {
+      this.tidyDue = false;
+      await journal.tidy();
+    }
+    const { head, landed } = await journal.prepare();
+    const own = this.sectionsDue ? this.snapshot() : undefined;
+    const differs = own && !isDeepStrictEqual(own, this.storedSections);
+    const sections = differs && (head ?? !isDeepStrictEqual(own, this.ownSections)) ? own : undefined;
+    const home = this.homeToNote();
+    if (head ?? sections ?? home) {
+      const data = { ...sections, ...encodeSections(head ? { journal: head } : {}) };
+      this.note(await writeData(configMaps, await this.storedOrCreated(), data, home));
+    }
+    this.storedSections = sections ?? this.storedSections;
+    this.ownSections = own ?? this.ownSections;
     this.homeNoted = true;
-    return overflowing.length > 0
-      ? `there is more to store under "${overflowing.join('" and "')}" than fits.`
-      : undefined;
+    landed();
+  }
+
+  private snapshot(): Record<string, string> {
+    const { sections, overflowing } = this.parts.state.snapshot();
+    [this.sectionsDue, this.overflowing] = [false, overflowing];
+    return encodeSections(sections);
   }
 
   private homeToNote(): Record<string, string | null> | undefined {
-    const home = this.scope.shared?.home;
+    const { home } = this.parts;
     if (this.homeNoted || this.stored?.metadata.annotations?.[HOME_ANNOTATION] === home) return undefined;
     return { [HOME_ANNOTATION]: home ?? null };
   }
 
-  private async create(): Promise<KubeObject> {
-    const created = await createConfigMap(this.configMaps, STATE_NAME);
-    // Throws if something unreadable has appeared since the last read.
-    decodeState(created);
+  private async storedOrCreated(): Promise<KubeObject> {
+    if (this.stored) return this.stored;
+    const created = await createConfigMap(this.parts.configMaps, STATE_NAME);
+    if (created.data) throw new ApiError(409, `someone else has just written ${STATE_SOURCE}.`);
+    this.note(created);
     return created;
   }
 
-  private statusOf(problem: string | undefined): Status {
-    const meanwhile = this.scope.state.loaded
-      ? 'Meanwhile the guard works from memory, and logs every removed value. A restart would forget what is not stored.'
-      : 'The guard changes nothing until it has read its state, which may hold a suspension.';
-    const summary = `The guard cannot store its state: ${problem}`;
-    return status(STATE_SOURCE, [
-      problem ? { type: 'state-unsaved', summary, next: meanwhile, see: 'log' } : undefined,
-    ]);
+  private note(configMap: KubeObject | undefined): void {
+    this.stored = configMap && { metadata: configMap.metadata };
+    // The watch can be a few writes behind.
+    this.knownVersions = [configMap?.metadata.resourceVersion ?? '', ...this.knownVersions.slice(0, 15)];
   }
+
+  private statusOf(failure: string | undefined): Status {
+    const { state, journal } = this.parts;
+    const blocking = failure ?? journal.problem;
+    const report = (problem: string, next: string): Status =>
+      status(STATE_SOURCE, [
+        { type: 'state-unsaved', summary: `The guard cannot store its state: ${problem}`, next, see: 'log' },
+      ]);
+    if (blocking && state.phase !== 'leading')
+      return report(
+        blocking,
+        'The guard changes nothing until it has read its state, which may hold a suspension.',
+      );
+    if (blocking)
+      return report(
+        blocking,
+        'Removals wait, since each value is stored before it is removed. They go on by themselves when this is mended.',
+      );
+    if (this.overflowing.length === 0) return status(STATE_SOURCE, []);
+    return report(
+      `there is more to store under "${this.overflowing.join('" and "')}" than fits.`,
+      'The guard keeps the rest in memory, and a restart would forget it.',
+    );
+  }
+}
+
+function sectionsOf(state: State): Record<string, string> {
+  return encodeSections(omit(state, ['journal']));
 }

@@ -20,7 +20,7 @@ export function stopConditions(
   return merge(inputs$, stopped$).pipe(
     mergeMap(() => {
       const { config, control, allowlistProblem } = inputs.current;
-      if (!control || !state.loaded) return [];
+      if (!control || state.phase !== 'leading') return [];
       state.stops.lift(control.resumed, config);
       return [
         status('guard', stopReports(connection.namespace, state.stops.current, control, Date.now())),
@@ -34,11 +34,16 @@ export function stopConditions(
 export function followStops({
   connection,
   health,
+  inputs,
   state,
-}: Pick<NamespaceScope, 'connection' | 'health' | 'state'>): Observable<never> {
+}: Pick<NamespaceScope, 'connection' | 'health' | 'inputs' | 'state'>): Observable<never> {
   const informer = configMapInformer(connection, STATE_NAME, (configMap) => safeguardsIn(configMap)?.stops);
   return health.follow(STATE_SOURCE, informer).pipe(
-    tap(({ items }) => (state.leadersStops = items?.length === 0 ? {} : items?.[0])),
+    tap(({ items }) => {
+      const stops = items?.length === 0 ? {} : items?.[0];
+      state.standBy(stops);
+      inputs.recall(stops);
+    }),
     ignoreElements(),
   );
 }

@@ -14,7 +14,7 @@ export function ownReadiness(
   const canJudge = inputs.current.synced && inputs.current.config.kinds.some((kind) => health.isSynced(kind));
   if (servesWebhook && canJudge) return [];
   const problems = [...health.problems, ...own.problems];
-  return problems.length === 0 && leadership.isLeading() && !state.loaded
+  return problems.length === 0 && leadership.isLeading() && state.phase !== 'leading'
     ? ['its stored state is not read yet']
     : problems;
 }

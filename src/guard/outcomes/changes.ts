@@ -17,6 +17,16 @@ export function journalKeys(changes: readonly ChangedKey[]): JournalEntry['keys'
   }));
 }
 
+export function journalEntry(
+  action: JournalEntry['action'],
+  subject: Subject,
+  changes: readonly ChangedKey[],
+  { now, resourceVersion }: { now: number; resourceVersion?: string },
+): JournalEntry {
+  const [object, keys] = [objectId(subject), journalKeys(changes)];
+  return { time: isoTime(now), action, object, uid: subject.uid, resourceVersion, keys };
+}
+
 export function changeNotice(
   action: JournalEntry['action'],
   subject: Subject,
@@ -51,14 +61,7 @@ export function changeNotice(
       next,
       see: action === 'tagged' ? 'explain' : undefined,
     }),
-    entry: {
-      time: isoTime(now),
-      action,
-      object: objectId(subject),
-      uid: subject.uid,
-      resourceVersion,
-      keys: journalKeys(changes),
-    },
+    entry: journalEntry(action, subject, changes, { now, resourceVersion }),
     latency,
   };
 }

@@ -91,7 +91,12 @@ export type Outcome =
   | {
       readonly event: 'warning';
       readonly name:
-        'patch-refused' | 'tag-refused' | 'reconcile-failed' | 'state-deleted' | 'stop-incomplete';
+        | 'patch-refused'
+        | 'tag-refused'
+        | 'reconcile-failed'
+        | 'state-deleted'
+        | 'protector-deleted'
+        | 'stop-incomplete';
       readonly fields?: Readonly<Record<string, string>>;
       readonly message: string;
     }

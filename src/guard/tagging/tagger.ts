@@ -51,7 +51,7 @@ export class Tagger {
   constructor(
     private readonly setting: Setting,
     private readonly client: Client,
-    private readonly state: Pick<NamespaceState, 'tags' | 'changed'>,
+    private readonly state: Pick<NamespaceState, 'tags' | 'setTag' | 'deleteTag'>,
   ) {
     this.id = settingId(setting);
     this.pods = setting.readAtStartBy && new OperatorPods(client, setting.namespace, setting.readAtStartBy);
@@ -180,9 +180,7 @@ export class Tagger {
   /** A key that went with its resource was not reverted. */
   private forgetIfReplaced(target: KubeObject | undefined): void {
     if (target && (!this.view || this.view.target.metadata.uid === target.metadata.uid)) return;
-    const records = this.records();
-    for (const record of records) this.state.tags.delete(tagId(record));
-    if (records.length > 0) this.state.changed(false);
+    for (const record of this.records()) this.state.deleteTag(record);
   }
 
   private entriesToWrite(
@@ -211,18 +209,16 @@ export class Tagger {
     const present = this.setting.entries(target);
     let news = false;
     for (const key of new Set([...wanted.keys(), ...this.records().map((record) => record.key)])) {
-      const id = tagId({ setting: this.id, key });
-      const record = this.state.tags.get(id);
+      const record = this.state.tags.get(tagId({ setting: this.id, key }));
       const value = written.get(key);
       const wasListed = Boolean(record?.changedAt);
       if (value === undefined && present.has(key) === wasListed) continue;
       const changedAt = present.has(key) ? lastChange(target, this.setting.path) : 0;
       if (changedAt === 0) this.reverts.set(key, performance.now());
       const wrote = value === undefined ? undefined : digest(value);
-      this.state.tags.set(id, { setting: this.id, key, changedAt, wrote, inForce: false, resumed });
+      this.state.setTag({ setting: this.id, key, changedAt, wrote, inForce: false, resumed });
       news = true;
     }
-    if (news) this.state.changed(true);
     return news;
   }
 
@@ -230,10 +226,8 @@ export class Tagger {
     const pending = this.records().filter(({ changedAt, inForce }) => changedAt > 0 && !inForce);
     if (!this.pods || pending.length === 0) return;
     await this.pods.read(justWritten);
-    for (const record of pending) {
-      record.inForce = this.pods.allStartedAfter(record.changedAt);
-      if (record.inForce) this.state.changed(true);
-    }
+    for (const record of pending)
+      if (this.pods.allStartedAfter(record.changedAt)) this.state.setTag({ ...record, inForce: true });
   }
 }
 

@@ -36,7 +36,7 @@ export class Tags {
 
   constructor(
     private readonly client: Client,
-    private readonly state: Pick<NamespaceState, 'tags' | 'changed'>,
+    private readonly state: Pick<NamespaceState, 'tags' | 'setTag' | 'deleteTag'>,
     private readonly inputs: () => TagInputs,
   ) {}
 

@@ -6,7 +6,7 @@ import type { NamespaceScope } from '../controller/scope.ts';
 import type { AdmissionResult } from '../outcomes/outcome.ts';
 import { readSubject } from '../../tools/owners/registry.ts';
 import { writeGate, type Refusal, type Stops } from '../../policy/gate.ts';
-import { isUnlistedRemoval } from '../../policy/judge.ts';
+import { isUnlistedRemoval, restsOnApplications } from '../../policy/judge.ts';
 import { findBuiltIn, qualifiedKind } from '../../objects/kinds.ts';
 import {
   ANNOTATION_BYTES,
@@ -75,15 +75,24 @@ export class Reviewer {
 
     const write = { stored, written, subResource, user: userInfo.username };
     let verdicts = judgeWrite(write, this.scope.inputs.current, Date.now());
-    // `undo` and `exempt` store their exemption a moment before this write, and the watch may not have brought it.
-    const byUndo = verdicts.stopped.length > 0 && textAt(request.options, ['fieldManager']) === GUARD_NAME;
-    if (byUndo || verdicts.held.length > 0) {
-      const confirmed = this.scope.inputs.confirmControl(performance.now());
-      if (!(await Promise.race([confirmed, sleep(SECOND, false, { ref: false })]))) return PASS;
+    if (verdicts.stopped.length + verdicts.held.length > 0) {
+      if (!(await this.confirmInputs(request, verdicts))) return PASS;
       verdicts = judgeWrite(write, this.scope.inputs.current, Date.now());
     }
     if (verdicts.stopped.length === 0 && !verdicts.loss) return PASS;
     return this.answer(request, write, verdicts, { object, oldObject });
+  }
+
+  /** What protects a key may have been stored a moment before this write, and the watch may not have brought it. */
+  private confirmInputs({ options }: ReviewRequest, { stopped, held }: WriteVerdicts): Promise<boolean> {
+    const now = performance.now();
+    const mayBeExempt = held.length > 0 || textAt(options, ['fieldManager']) === GUARD_NAME;
+    const confirmed = this.scope.inputs.confirm({
+      allowlist: now,
+      control: mayBeExempt ? now : undefined,
+      applications: stopped.some(({ decision }) => restsOnApplications(decision)) ? now : undefined,
+    });
+    return Promise.race([confirmed, sleep(SECOND, false, { ref: false })]);
   }
 
   private concerns({ operation, namespace, kind, subResource, userInfo }: ReviewRequest): boolean {

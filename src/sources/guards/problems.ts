@@ -2,6 +2,7 @@
 import { uniq } from 'es-toolkit';
 import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
+import type { State } from '../../state/stored.ts';
 import { shellCommand } from '../../text/escape.ts';
 import { count, shortList } from '../../text/phrases.ts';
 import type { InstalledConfig } from './configs.ts';
@@ -92,8 +93,17 @@ export function damageProblem(
   type: 'blind' | 'state-unsaved',
   damage: string | undefined,
 ): Problem | undefined {
-  const effect = type === 'blind' ? 'changes nothing' : 'cannot store its state';
+  const effect = type === 'blind' ? 'changes nothing' : 'cannot store its state, and removes nothing';
   return damage ? { type, summary: `The guard ${effect}, because ${damage}` } : undefined;
+}
+
+export function fullJournalProblem(namespace: string, state: State | undefined): Problem | undefined {
+  if (!state?.journal.full) return undefined;
+  return {
+    type: 'state-unsaved',
+    summary: `Removals wait, because the journal is full and the guard cannot add a page to it. Most likely a Role or a quota in "${namespace}" forbids that.`,
+    next: 'The alert and the log name the cause. After an upgrade, apply the Role that "annotation-guard rbac" prints.',
+  };
 }
 
 export function fightProblem(

@@ -16,7 +16,7 @@ import type { JournalEntry } from '../../state/journal.ts';
 import { decodeState, heldUntil, safeguardsIn, type Fight, type State } from '../../state/stored.ts';
 import { isoTime } from '../../time.ts';
 import { found, type Lookup } from './objects.ts';
-import { damageProblem, fightProblem, tagProblem, type Problem } from './problems.ts';
+import { damageProblem, fightProblem, fullJournalProblem, tagProblem, type Problem } from './problems.ts';
 
 export interface OpenFight extends Pick<Fight, 'cause' | 'stance' | 'writers'> {
   readonly object: string;
@@ -82,6 +82,7 @@ export function recordsOf(
     problems: [
       damageProblem('blind', controlDamage),
       damageProblem('state-unsaved', stateDamage),
+      fullJournalProblem(namespace, state),
       ...(control ? stopReports(namespace, inForce ?? {}, control, now) : []),
       fightProblem(namespace, activity.fights),
       tagProblem(activity.pendingTags),
@@ -131,7 +132,6 @@ function activityIn(
   };
 }
 
-/** A tenant can store a number that is no date. */
 function timeOf(time: number): string | undefined {
-  return time > 0 && new Date(time).getTime() ? isoTime(time) : undefined;
+  return time > 0 ? isoTime(time) : undefined;
 }

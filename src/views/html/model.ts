@@ -2,7 +2,7 @@ import { groupBy, uniq } from 'es-toolkit';
 import { fieldOf } from '../../objects/keys.ts';
 import { isStatefulSet, objectId } from '../../objects/subject.ts';
 import { EFFECTS, worstFirst, type Risk } from '../../diagnosis/risk.ts';
-import type { Journal } from '../../state/journal.ts';
+import type { Journal } from '../../state/journal-pages.ts';
 import type { Examined, Finding } from '../../sources/findings.ts';
 import { toneOf, VERDICTS } from '../../sources/verdicts.ts';
 import type { Observation } from '../../sources/watch/session.ts';

@@ -68,6 +68,47 @@ rules:
     resources:
       - configmaps
     resourceNames:
+      - annotation-guard-journal-1
+      - annotation-guard-journal-2
+      - annotation-guard-journal-3
+      - annotation-guard-journal-4
+      - annotation-guard-journal-5
+      - annotation-guard-journal-6
+      - annotation-guard-journal-7
+      - annotation-guard-journal-8
+      - annotation-guard-journal-9
+      - annotation-guard-journal-10
+      - annotation-guard-journal-11
+      - annotation-guard-journal-12
+      - annotation-guard-journal-13
+      - annotation-guard-journal-14
+      - annotation-guard-journal-15
+      - annotation-guard-journal-16
+      - annotation-guard-journal-17
+      - annotation-guard-journal-18
+      - annotation-guard-journal-19
+      - annotation-guard-journal-20
+      - annotation-guard-journal-21
+      - annotation-guard-journal-22
+      - annotation-guard-journal-23
+      - annotation-guard-journal-24
+      - annotation-guard-journal-25
+      - annotation-guard-journal-26
+      - annotation-guard-journal-27
+      - annotation-guard-journal-28
+      - annotation-guard-journal-29
+      - annotation-guard-journal-30
+      - annotation-guard-journal-31
+      - annotation-guard-journal-32
+    verbs:
+      - get
+      - create
+      - patch
+  - apiGroups:
+      - ''
+    resources:
+      - configmaps
+    resourceNames:
       - annotation-guard-control
     verbs:
       - get

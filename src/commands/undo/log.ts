@@ -1,0 +1,87 @@
+/** The guard's JSON log, as a source of removed values. */
+import * as z from 'zod';
+import { UserError } from '../../errors.ts';
+import { fileLabel, MEBIBYTE, readText } from '../../files.ts';
+import { isNamespaceName } from '../../kube/kubeconfig.ts';
+import { journalKeySchema } from '../../state/journal.ts';
+import { SECOND } from '../../time.ts';
+import type { Removal } from './selection.ts';
+
+// A log store may have spelled the time its own way.
+const record = z.object({ event: z.string(), time: z.union([z.string(), z.number()]).pipe(z.coerce.date()) });
+
+const change = record.extend({
+  namespace: z.string().refine(isNamespaceName),
+  object: z.string(),
+  uid: z.string().default(''),
+  annotations: z.array(journalKeySchema),
+});
+
+// A process logs a few lines before "started".
+const STARTS_WITHIN = 10 * SECOND;
+
+export const LOG_CURE =
+  'Pass the JSON log of the replica that was the leader at that time, as "kubectl logs" prints it.';
+
+export type LoggedChange = Removal & { readonly namespace: string };
+
+export interface Log {
+  readonly label: string;
+  /** Oldest first. */
+  readonly removals: readonly LoggedChange[];
+  /** What the webhook took out of writes. It was never stored, so there is nothing to undo. */
+  readonly prevented: readonly LoggedChange[];
+  /** The time of its earliest record. */
+  readonly begins: number;
+  /** Whether it begins in the middle of a process, as a rotated log does. One that was filtered does not show it. */
+  readonly isCut: boolean;
+  /** The numbers of the lines that speak of a removal and cannot be read. */
+  readonly unreadable: readonly number[];
+  /** Whether its last line is such a one. A copy of a log that is being written ends so. */
+  readonly endsInHalfALine: boolean;
+}
+
+/** The lines may carry the prefixes of "kubectl logs", and come in any order. */
+export async function readLog(path: string): Promise<Log> {
+  const label = fileLabel(path);
+  const text = await readText(path, 256 * MEBIBYTE, 'Keep only the lines that hold "removing", with grep.');
+  const lines = text.split(/\r\n?|\n/);
+  const changes: Record<string, LoggedChange[]> = { removing: [], preventing: [] };
+  const unreadable: number[] = [];
+  let [begins, started, filtered] = [Infinity, Infinity, true];
+  lines.forEach((line, index) => {
+    const json = jsonIn(line);
+    const { data: read } = record.safeParse(json);
+    const list = read && Object.hasOwn(changes, read.event) ? changes[read.event] : undefined;
+    const { data } = list ? change.safeParse(json) : {};
+    if (data) {
+      const { time, namespace, object, uid, annotations: keys } = data;
+      list?.push({ time: time.toISOString(), namespace, object, uid, keys });
+    } else if (read ? read.event === 'removing' : /removing/i.test(line)) unreadable.push(index + 1);
+    if (!read) return;
+    begins = Math.min(begins, read.time.getTime());
+    if (read.event === 'started') started = Math.min(started, read.time.getTime());
+    filtered &&= list !== undefined;
+  });
+  if (begins === Infinity)
+    throw new UserError(`${label} has no log record from the guard that can be read. ${LOG_CURE}`);
+
+  const endsInHalfALine = unreadable.at(-1) === lines.length && jsonIn(lines.at(-1) ?? '') === undefined;
+  return {
+    label,
+    removals: (changes.removing ?? []).sort((one, other) => Date.parse(one.time) - Date.parse(other.time)),
+    prevented: changes.preventing ?? [],
+    begins,
+    isCut: !filtered && started - begins > STARTS_WITHIN,
+    unreadable: endsInHalfALine ? unreadable.slice(0, -1) : unreadable,
+    endsInHalfALine,
+  };
+}
+
+function jsonIn(line: string): unknown {
+  try {
+    return JSON.parse(line.slice(line.indexOf('{')));
+  } catch {
+    return undefined;
+  }
+}
