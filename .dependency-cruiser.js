@@ -2,8 +2,8 @@
 const layers = [
   ['text'],
   ['objects'],
-  ['policy'],
   ['tools'],
+  ['policy'],
   ['diagnosis'],
   ['kube'],
   ['config'],

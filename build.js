@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { argv } from 'node:process';
 import { build, transform } from 'esbuild';
+import { tsImport } from 'tsx/esm/api';
 
 // The tests pass a folder of their own.
 const outdir = argv[2] ?? 'dist';
@@ -42,6 +43,19 @@ const browserScripts = {
     }),
 };
 
+// The built-in tools are checked here, so that the program starts with plain data.
+const withBuiltInTools = {
+  name: 'with-built-in-tools',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /src.config.built-in-tools\.ts$/ }, async () => {
+      const { BUILT_IN_ENTRIES } = await tsImport('./src/config/built-in-tools.ts', import.meta.url);
+      // V8 reads JSON faster than the same data as code.
+      return {
+        contents: `export const BUILT_IN_ENTRIES = JSON.parse(${JSON.stringify(JSON.stringify(BUILT_IN_ENTRIES))});`,
+      };
+    }),
+};
+
 const { metafile } = await build({
   entryPoints: { 'annotation-guard': 'src/commands/main.ts' },
   outdir,
@@ -56,7 +70,7 @@ const { metafile } = await build({
     // Node would pick the CommonJS build, from which nothing unused can be dropped.
     rxjs: './node_modules/rxjs/dist/esm/index.js',
   },
-  plugins: [withoutUnusedModels, withoutUnusedClients, browserScripts],
+  plugins: [withoutUnusedModels, withoutUnusedClients, browserScripts, withBuiltInTools],
   legalComments: 'none',
   metafile: true,
   // The CommonJS packages in the bundle load Node's own modules with require().

@@ -1,5 +1,5 @@
 /** Puts foreign keys on all that the operator makes, and compares what happens with what `scan` and `watch` say. */
-import { REACTIONS } from '../../src/tools/owners/owner.ts';
+import { REACTIONS } from '../../src/tools/reactions.ts';
 import { runCli, sandbox } from '../../test/support/index.ts';
 import { spawnWatch } from '../../test/watch/process.ts';
 import { Probe } from './probe.ts';

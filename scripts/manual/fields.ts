@@ -6,6 +6,9 @@ import { code, list, plain } from './markdown.ts';
 
 /** What the manual says in place of the schema's hint for editors, or where it has none. */
 const MEANINGS: Record<string, string> = {
+  tools: 'Your own operators, deployers and writers. See [Describe your own tools](tools.md).',
+  'tools.reactions':
+    'What it does about a key that it did not write: by kind, and then for `annotations`, `labels`, `template.annotations` and `template.labels`.',
   version: 'The format of the file.',
   kinds: 'Any namespaced kinds but Secret, spelled as for kubectl: `sts`, `kafkas.kafka.strimzi.io`.',
   'allow.objects.kinds': 'Kinds, spelled as for kubectl.',
@@ -47,18 +50,25 @@ function facts(path: string, node: Node): string {
   return isShown && String(usual) ? `${meaning} Default: \`${usual}\`.` : meaning;
 }
 
-export function fields(): string {
+const ROOT = z.toJSONSchema(schema, { io: 'input', target: 'draft-7' });
+
+export const fields = (): string => describe(ROOT, '', COMMON);
+export const toolFields = (): string =>
+  describe(ROOT.properties?.tools as Node, 'tools.', ['kinds', 'fields']);
+
+function describe(root: Node, path: string, common: readonly string[]): string {
   const described = new Set<string>();
   const listOf = (node: Node, parent: string): string => {
     const all = fieldsOf(node);
     const repeated = all.map(([name]) => name).filter((name) => described.has(name));
     const items = all.flatMap(([name, field]) => {
       if (repeated.includes(name)) return [];
-      if (COMMON.includes(name)) described.add(name);
-      const nested = listOf(field, `${parent}${name}.`).replace(/^(?=.)/gm, '  ');
+      if (common.includes(name)) described.add(name);
+      // A tool's entry has a page of its own.
+      const nested = listOf(name === 'tools' ? {} : field, `${parent}${name}.`).replace(/^(?=.)/gm, '  ');
       return `\`${name}\`: ${facts(parent + name, field)}${nested && `\n${nested}`}`;
     });
     return list([...(repeated.length > 0 ? [`${code(repeated)}: As above.`] : []), ...items]);
   };
-  return listOf(z.toJSONSchema(schema, { io: 'input', target: 'draft-7' }), '');
+  return listOf(root, path);
 }

@@ -5,7 +5,7 @@ import { format, resolveConfig } from 'prettier';
 import { chartValues } from './chart-values.ts';
 import { commands, sharedFlags } from './commands.ts';
 import { conflictSigns } from './conflicts.ts';
-import { fields } from './fields.ts';
+import { fields, toolFields } from './fields.ts';
 import { alertTypes, metrics } from './telemetry.ts';
 import { owners, signs, writers } from './tools.ts';
 
@@ -22,6 +22,7 @@ export const PARTS: Record<string, () => string | Promise<string>> = {
   owners,
   sharedFlags,
   signs,
+  toolFields,
   writers,
 };
 

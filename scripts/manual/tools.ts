@@ -1,13 +1,19 @@
 /** The manual's tables of owners and writers, from the data that the product itself uses. */
-import { uniq } from 'es-toolkit';
-import type { Owner, Reaction, Reactions } from '../../src/tools/owners/owner.ts';
-import { DEPLOYERS, OPERATORS } from '../../src/tools/owners/registry.ts';
-import { SIGNS } from '../../src/tools/owners/signs.ts';
+import { sortBy, uniq } from 'es-toolkit';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { leading } from '../../src/diagnosis/wording.ts';
-import { WRITERS } from '../../src/tools/writers/registry.ts';
+import type { Reactions, Tool } from '../../src/tools/format.ts';
+import { SIGNS, type Reaction } from '../../src/tools/reactions.ts';
 import { code, list, plain, table } from './markdown.ts';
 
-const OWNERS = [...OPERATORS, ...DEPLOYERS];
+const TOOLS = sortBy(BUILT_IN_TOOLS.entries, [({ name }) => name.toLowerCase().replace(/^(the|an?) /, '')]);
+const OWNERS = sortBy(
+  TOOLS.filter(({ reactions }) => reactions),
+  [({ role }) => role === 'deployer'],
+);
+const WRITERS = TOOLS.flatMap(({ name, optOut, writes = [] }) =>
+  writes.map((write) => ({ tool: name, optOut, ...write })),
+);
 
 function word(reaction: Reaction): string {
   return reaction === 'recreates' || reaction === 'restarts' ? `**${reaction}**` : reaction;
@@ -25,10 +31,13 @@ function cells(reactions: Reactions): string[] {
   ];
 }
 
-function otherKinds({ kinds = {} }: Owner): string[] {
-  return Object.entries(kinds).map(([kind, reactions]) => {
+function otherKinds({ role, reactions: { workloads, ...kinds } = {} }: Tool): string[] {
+  const rows = Object.entries(kinds).filter(
+    ([kind]) => kind !== 'default' || workloads || role !== 'deployer',
+  );
+  return rows.map(([kind, reactions]) => {
     const [own, template] = cells(reactions);
-    if (kind === '*') return `Other kinds: ${own}.`;
+    if (kind === 'default') return `Other kinds: ${own}.`;
     return `${kind}: ${[own, template && `in its pod template: ${template}`].filter(Boolean).join('; ')}.`;
   });
 }
@@ -45,7 +54,7 @@ export function owners(): string {
     OWNERS.map((owner) => [
       leading(owner.name),
       owner.runWith ? `run: ${owner.runWith}` : 'read',
-      ...cells(owner.workloads),
+      ...cells(owner.reactions?.workloads ?? owner.reactions?.default ?? {}),
       [owner.note ?? '', ...otherKinds(owner)].join(' '),
     ]),
   );

@@ -85,7 +85,7 @@ function isGuardable(subject: Subject): boolean {
 function kindsAmong(objects: readonly Examined[]): string[] | undefined {
   const subjects = objects.map(({ subject }) => subject);
   const written = subjects.filter((subject) =>
-    subject.annotations.some((key) => isForeign(subject, key) && !isRequested(key)),
+    subject.annotations.some((key) => isForeign(subject, key) && !isRequested(subject, key)),
   );
   const chosen = written.length > 0 ? written : subjects.filter(revisionKindOf);
   return chosen.length > 0 ? uniq(chosen.map(({ type }) => qualifiedKind(type))) : undefined;

@@ -17,6 +17,7 @@ import { riskAsJson } from '../diagnosis/risk.ts';
 import { printable } from '../text/escape.ts';
 import { count } from '../text/phrases.ts';
 import { DAY, parseDuration, spellDuration } from '../time.ts';
+import { loadConfig } from './common/configuration.ts';
 import { writeJson } from './common/json-output.ts';
 import { examples, parseObjectArgument, withCluster, withOutput } from './common/options.ts';
 import { withAllNamespaces, withKinds } from './common/source.ts';
@@ -28,6 +29,7 @@ interface WatchOptions extends ClusterOptions {
   readonly allNamespaces?: boolean;
   readonly kinds?: readonly string[];
   readonly filename?: string;
+  readonly config?: string;
   readonly for?: number;
   readonly record?: string;
   readonly recordValues?: boolean;
@@ -60,6 +62,7 @@ export function command(): Command {
     .option('--record <file>', 'save the events, with all values hashed but the few that the analysis reads')
     .option('--record-values', 'hash nothing in the recording, which then holds any secret in the objects')
     .option('-f, --filename <file>', 'replay a recording instead of watching a cluster; - is standard input')
+    .option('-c, --config <file>', 'a configuration, for its "tools"; - is standard input')
     .option('--values', 'show the values of changed fields, which may be confidential')
     .addHelpText('after', '\nExits 0 if it observed no risk, 1 if it did, and 2 on an error.')
     .addHelpText(
@@ -83,6 +86,9 @@ function parseLength(text: string): number {
 async function watch(object: string | undefined, options: WatchOptions): Promise<void> {
   if (options.record === '-')
     throw new UserError('--record needs a file, since standard output holds the result.');
+  if (options.config === '-' && options.filename === '-')
+    throw new UserError('-c and -f cannot both read standard input. Put one of them in a file.');
+  const { tools } = await loadConfig(options.config);
   if (options.recordValues && options.record === undefined)
     throw new UserError('--record-values needs a recording. Add --record FILE.');
   const redact = options.recordValues ? identity : newRedaction();
@@ -91,7 +97,7 @@ async function watch(object: string | undefined, options: WatchOptions): Promise
     each.kind === 'ConfigMap' && !options.values ? { ...redact(each), metadata: each.metadata } : each;
   const stream = await openStream(selectionOf(object, options), options, compact);
   const recorder = options.record === undefined ? undefined : new Recorder(options.record, redact);
-  const session = new WatchSession();
+  const session = new WatchSession(tools);
   const started = Date.now();
   const { blind, printed } = await follow(stream, session, recorder, options);
 

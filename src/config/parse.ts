@@ -13,9 +13,9 @@ import type * as z from 'zod';
 import { messageOf, UserError } from '../errors.ts';
 import { textAt, valueAt } from '../objects/objects.ts';
 import { truncate } from '../text/phrases.ts';
-import { CONFIG_VERSION, type Config } from './schema.ts';
 import { hasTooManyTokens, isTooLarge, TOO_LARGE } from './size.ts';
 
+export const CONFIG_VERSION = 1;
 export const MOST_ALIASES = 1000;
 
 type Path = readonly PropertyKey[];
@@ -25,21 +25,6 @@ interface Parsed<Data> {
   readonly data: Data;
   /** Adds the line on which the entry at this path starts. */
   readonly located: <Entry>(entry: Entry, ...path: Path) => Entry;
-}
-
-export function parseConfig<Receiver>(
-  text: string,
-  source: string,
-  schema: z.ZodType<Config<Receiver>>,
-): Config<Receiver> {
-  const { data: config, located } = parseYaml(text, source, schema);
-  return {
-    ...config,
-    allow: config.allow.map((entry, index) => located(entry, 'allow', index)),
-    rules: config.rules.map((entry, index) => located(entry, 'rules', index)),
-    preserve: config.preserve.map((entry, index) => located(entry, 'preserve', index)),
-    unlisted: located(config.unlisted, 'unlisted'),
-  };
 }
 
 /** For a file from someone who is not trusted. Each gives a problem, before the next step could cost too much. */

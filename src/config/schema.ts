@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { checkNamespace } from '../kube/kubeconfig.ts';
-import type { TagTargets } from '../tools/owners/owner.ts';
+import type { TagTargets } from '../tools/fixes.ts';
 import { parseSpelling } from '../objects/kinds.ts';
 import type { Scope } from '../policy/membership.ts';
 import { matchesEveryKey, type Patterns } from '../objects/patterns.ts';
@@ -10,8 +10,8 @@ import { parseDuration } from '../time.ts';
 import { parseDeadline } from './deadline.ts';
 import { choice, fields, flag, objectName, parsedBy, patterns, someOf, text, wholeNumber } from './fields.ts';
 import { checkGuardedKind, checkKind } from './kinds.ts';
-
-export const CONFIG_VERSION = 1;
+import { CONFIG_VERSION, parseYaml } from './parse.ts';
+import { toolsSchema } from './tools.ts';
 
 export interface BreakerSettings {
   readonly removals: number;
@@ -210,6 +210,22 @@ export function configSchema<Receiver>(receiver: z.ZodType<Receiver>): z.ZodType
     preserve: section(z.array(preserveEntry), []).prefault([]).describe('Keys that must not be deleted.'),
     breaker: section(breaker, {}).prefault({}).describe('Limits on repeated removals.'),
     tag: section(tag, {}).prefault({}).describe("The owners' settings that the guard may write."),
+    tools: section(toolsSchema, []).prefault([]).describe('Your own operators, deployers and writers.'),
     alerts: section(z.array(receiver), []).prefault([]).describe('Where alerts go.'),
   }).meta({ title: 'annotation-guard configuration' });
+}
+
+export function parseConfig<Receiver>(
+  text: string,
+  source: string,
+  schema: z.ZodType<Config<Receiver>>,
+): Config<Receiver> {
+  const { data: config, located } = parseYaml(text, source, schema);
+  return {
+    ...config,
+    allow: config.allow.map((entry, index) => located(entry, 'allow', index)),
+    rules: config.rules.map((entry, index) => located(entry, 'rules', index)),
+    preserve: config.preserve.map((entry, index) => located(entry, 'preserve', index)),
+    unlisted: located(config.unlisted, 'unlisted'),
+  };
 }

@@ -1,4 +1,3 @@
-import { catalogueEntry } from '../objects/catalogue.ts';
 import { BUILT_IN_KINDS, findBuiltIn, spells } from '../objects/kinds.ts';
 import { patternWarnings } from '../objects/patterns.ts';
 import { needsApplications, type AllowEntry, type ObjectFilter, type Rule } from '../policy/policy.ts';
@@ -65,7 +64,7 @@ function filterWarnings({ kinds = [], names }: ObjectFilter, guardedKinds?: Conf
 
 function ruleWarnings(rule: Rule, config: Config): string[] {
   const warnings = [...rule.keys.literals].flatMap((key) => {
-    const known = catalogueEntry(key);
+    const known = config.tools.catalogueEntry(key);
     if (known?.class === 'protected') return `"${key}" is protected, so no rule acts on it.`;
     const atRisk = known?.class === 'load-bearing' && rule.action === 'remove';
     return atRisk ? `"${key}" belongs to ${known.tool}. Without it, ${known.removal}.` : [];

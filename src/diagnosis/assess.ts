@@ -1,4 +1,4 @@
-import { mainOwnerOf } from '../tools/owners/registry.ts';
+import { mainOwnerOf } from '../tools/owners.ts';
 import { fieldOf } from '../objects/keys.ts';
 import type { Key, Subject } from '../objects/subject.ts';
 import { isForeign, isMadeByKubernetes } from './foreign.ts';

@@ -1,6 +1,6 @@
-import { readSubject } from '../tools/owners/registry.ts';
+import type { Tools } from '../tools/tools.ts';
+import { readSubject } from '../tools/owners.ts';
 import { claimsByKey } from '../objects/attribution.ts';
-import { catalogueEntry } from '../objects/catalogue.ts';
 import { mapPath } from '../objects/keys.ts';
 import type { Kind } from '../objects/kinds.ts';
 import { areKnownToDiffer } from '../objects/masks.ts';
@@ -14,14 +14,14 @@ import {
   type Key,
   type Subject,
 } from '../objects/subject.ts';
-import { writerOfKey } from '../tools/writers/registry.ts';
+import { writerOfKey } from '../tools/writers.ts';
 import { mayBeCopiedPruneLabel } from './prune-labels.ts';
 
 const NONE: readonly never[] = [];
 
 /** A subject with what only the whole object shows, for commands. It keeps nothing else of the object. */
-export function readDetailedSubject(type: Kind, object: KubeObject): Subject {
-  const subject = readSubject(type, object);
+export function readDetailedSubject(type: Kind, object: KubeObject, tools: Tools): Subject {
+  const subject = readSubject(type, object, tools);
   return { ...subject, detail: detailOf(subject, object) };
 }
 
@@ -72,8 +72,12 @@ function labelsAt(location: Location, subject: Subject, object: KubeObject): Key
     const key: Key = { key: name, location, label: true, value: String(value), writers, declared: false };
     const suspect =
       writers.length === 0 ? subject.fullyTracked : writers.length > 1 || !heldByMainOwner(subject, key);
-    if (!suspect && !mayBeCopiedPruneLabel(subject, key) && !(name.includes('/') && writerOfKey(name)))
+    if (
+      !suspect &&
+      !mayBeCopiedPruneLabel(subject, key) &&
+      !(name.includes('/') && writerOfKey(subject, name))
+    )
       return [];
-    return { ...key, time: held.at(-1)?.time, known: catalogueEntry(name) };
+    return { ...key, time: held.at(-1)?.time, known: subject.tools.catalogueEntry(name) };
   });
 }

@@ -1,9 +1,8 @@
 /** Tells a third party's key from those of the owner and of Kubernetes, and says what such a key is for. */
 import { groupOf, MARKER_KEY } from '../objects/objects.ts';
 import { belongsToGroup } from '../objects/keys.ts';
-import { isInteractive, isKubernetes } from '../objects/managers.ts';
+import { isKubernetes } from '../objects/managers.ts';
 import { isBuiltInGroup } from '../objects/own-controllers.ts';
-import { isPatroniState } from '../policy/patroni.ts';
 import { compilePatterns } from '../objects/patterns.ts';
 import { perSubject } from '../objects/per-subject.ts';
 import {
@@ -14,7 +13,9 @@ import {
   type Key,
   type Subject,
 } from '../objects/subject.ts';
-import { writerOfKey } from '../tools/writers/registry.ts';
+import { bareKeyOwner, isThirdPartys, writerOfKey, writerOn } from '../tools/writers.ts';
+
+export { isAddedAtAdmission } from '../tools/writers.ts';
 
 // The API server writes some of these under no manager, or under that of whoever made the request.
 const KUBERNETES_KEYS = compilePatterns([
@@ -58,19 +59,19 @@ const ownGroups = perSubject(({ type, ownerReferences }) =>
 );
 
 /** Such a key is the controller's own, or a person's instruction to it. */
-export function isInOwnGroup(subject: Subject, { key }: Key): boolean {
-  return ownGroups(subject).some((group) => belongsToGroup(key, group));
+export function isInOwnGroup(subject: Subject, key: Key): boolean {
+  return ownGroups(subject).some((group) => belongsToGroup(key.key, group)) && !isThirdPartys(subject, key);
 }
 
 export function isForeign(subject: Subject, key: Key): boolean {
   const { writers, known } = key;
-  const writer = writerOfKey(key.key, key.writers.length === 0 ? subject : undefined);
+  const writer = (writers.length === 0 ? writerOn : writerOfKey)(subject, key.key);
   if (heldByMainOwner(subject, key)) {
     // Two programs named "manager" share one entry, and a restore makes Velero the maker of an object.
     // A tool that keeps state on an object may well own it, as KEDA does its autoscaler.
-    return writer?.writes !== 'state' && writers.every((manager) => writer?.managers?.includes(manager));
+    return !writer?.needed && writers.every((manager) => writer?.managers.matches(manager));
   }
-  if (isKubernetesKey(key) || isInOwnGroup(subject, key) || isPatroniState(subject, key)) return false;
+  if (isKubernetesKey(key) || isInOwnGroup(subject, key) || bareKeyOwner(subject, key)) return false;
   // Without a record of the writers, only a key that gives its tool away is known not to be the owner's.
   if (writers.length === 0) return writer !== undefined || (subject.fullyTracked && key.key !== LAST_APPLIED);
   // An operator's manager can change its name between releases, and its bookkeeping stays with the old one.
@@ -78,29 +79,26 @@ export function isForeign(subject: Subject, key: Key): boolean {
     known?.class === 'protected' &&
     !writer &&
     heldByOwner(subject, key) &&
-    !writers.some(isInteractive)
+    !writers.some(subject.tools.isInteractive)
   );
 }
 
-export function isAddedAtAdmission({ fullyTracked }: Subject, { writers, value, mask }: Key): boolean {
-  // A key that is no longer on the object has no manager either, and no value.
-  return fullyTracked && writers.length === 0 && (value ?? mask) !== undefined;
-}
-
-export function isStamp({ key }: Pick<Key, 'key'>): boolean {
-  return writerOfKey(key)?.writes === 'stamp' || /restart(ed)?[-_]?at$/i.test(key);
+export function isStamp(subject: Subject, { key }: Pick<Key, 'key'>): boolean {
+  return writerOfKey(subject, key)?.stamp || /restart(ed)?[-_]?at$/i.test(key);
 }
 
 /** Whether a person asked for this write. */
-export function isRequested({ key, writers }: Key): boolean {
-  return writerOfKey(key)?.onRequest ?? (writers.length > 0 && writers.every(isInteractive));
+export function isRequested(subject: Subject, { key, writers }: Key): boolean {
+  return (
+    writerOfKey(subject, key)?.onRequest ?? (writers.length > 0 && writers.every(subject.tools.isInteractive))
+  );
 }
 
 /** Whether something is known to read the key: it holds an identity, an address, a setting or state. */
 export function isNeeded(subject: Subject, key: Key): boolean {
-  const writer = writerOfKey(key.key, subject);
-  if (writer) return writer.writes === 'state';
-  if (isStamp(key) || RECORDS.has(key.key)) return false;
+  const writer = writerOn(subject, key.key);
+  if (writer) return writer.needed;
+  if (isStamp(subject, key) || RECORDS.has(key.key)) return false;
   // Labels under kubernetes.io mostly describe, and annotations there mostly configure.
   return key.known?.class === 'load-bearing' || (key.known?.class === 'protected' && !key.label);
 }

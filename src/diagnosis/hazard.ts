@@ -1,4 +1,5 @@
-import type { Owner, TagTargets } from '../tools/owners/owner.ts';
+import type { Owner } from '../tools/owners.ts';
+import type { TagTargets } from '../tools/fixes.ts';
 import type { KubeObject } from '../objects/objects.ts';
 import type { Key, Subject } from '../objects/subject.ts';
 import type { Risk, Step } from './risk.ts';

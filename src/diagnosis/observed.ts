@@ -1,9 +1,8 @@
 /** Risks that have already happened. */
-import { isTolerant } from '../tools/owners/owner.ts';
-import { catalogueEntry } from '../objects/catalogue.ts';
+import { isTolerant } from '../tools/reactions.ts';
 import { fieldOf, placeOf } from '../objects/keys.ts';
 import type { Key, Subject } from '../objects/subject.ts';
-import { writerOfKey } from '../tools/writers/registry.ts';
+import { writerOfKey } from '../tools/writers.ts';
 import { isForeign, isInOwnGroup, isRequested, isStamp } from './foreign.ts';
 import type { Hazard, Inputs } from './hazard.ts';
 import { remedyForKey } from './remedy.ts';
@@ -22,8 +21,8 @@ export function rolloutHazards(inputs: Inputs): Hazard[] {
   return streaksOf(inputs).flatMap(({ key, length, removed }): Hazard[] => {
     const reaction = owner?.reaction(subject, key, resources) ?? 'keeps';
     // One removal alone could be a person's rollback, unless this owner is known to do it.
-    if (length < 2 && !(removed && !isTolerant(reaction))) return [];
-    if (isRequested(key) && !removed) return [];
+    if (length < 2 && !(removed && !isTolerant(reaction) && reaction !== 'unknown')) return [];
+    if (isRequested(subject, key) && !removed) return [];
     const effect = reaction === 'recreates' ? 'recreate' : 'restart';
     const seen = length < 2 ? 'A rollout changed' : `${length} rollouts in a row changed`;
     const known = key.writers.length > 0 || writingTool(subject, key) !== undefined;
@@ -92,10 +91,10 @@ function foreignKeyFinder(subject: Subject, history: readonly Change[]): (change
       ...placeOf(field),
       writers: [],
       declared: false,
-      known: catalogueEntry(name),
+      known: subject.tools.catalogueEntry(name),
     };
     const bookkeeping = absent.known?.class === 'protected' || isInOwnGroup(subject, absent);
-    return bookkeeping && !writerOfKey(name) && !isStamp(absent) ? undefined : absent;
+    return bookkeeping && !writerOfKey(subject, name) && !isStamp(subject, absent) ? undefined : absent;
   };
 }
 

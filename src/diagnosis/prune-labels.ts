@@ -5,12 +5,11 @@ import {
   SYNC_OPTIONS,
   TRACKING_LABEL,
   trackingOf,
-} from '../tools/owners/argocd.ts';
-import { mergeCommand } from '../tools/owners/kubectl.ts';
-import type { Remedy } from '../tools/owners/owner.ts';
-import { operatorOf } from '../tools/owners/registry.ts';
-import { strimziTemplate } from '../tools/owners/strimzi-templates.ts';
-import { isDeployer, isInteractive } from '../objects/managers.ts';
+} from '../tools/hooks/argocd.ts';
+import { mergeCommand } from '../tools/commands.ts';
+import type { Remedy } from '../tools/fixes.ts';
+import { operatorOf } from '../tools/owners.ts';
+import { strimziTemplate } from '../tools/hooks/strimzi-templates.ts';
 import { findAnnotation, type Key, type Subject } from '../objects/subject.ts';
 import type { Hazard, Inputs } from './hazard.ts';
 import type { Step } from './risk.ts';
@@ -36,7 +35,8 @@ export const ANNOTATION_TRACKING =
 
 export function mayBeCopiedPruneLabel(subject: Subject, { key, location, writers }: Key): boolean {
   if (location !== 'metadata' || ![TANKA_LABEL, INSTANCE_LABEL, TRACKING_LABEL].includes(key)) return false;
-  if (writers.some((writer) => isDeployer(writer) || isInteractive(writer))) return false;
+  if (writers.some((writer) => subject.tools.isDeployer(writer) || subject.tools.isInteractive(writer)))
+    return false;
   if (writers.length === 0 && !operatorOf(subject)) return false;
   // Argo CD spares an object that has an ownerReference. Tanka does not.
   return (
@@ -46,7 +46,8 @@ export function mayBeCopiedPruneLabel(subject: Subject, { key, location, writers
 
 export function pruneLabelHazard(inputs: Inputs, key: Key): Hazard | undefined {
   const { subject, owner } = inputs;
-  if (!key.label || !mayBeCopiedPruneLabel(subject, key) || subject.owners.some(isDeployer)) return undefined;
+  if (!key.label || !mayBeCopiedPruneLabel(subject, key) || subject.owners.some(subject.tools.isDeployer))
+    return undefined;
   const copier = owner?.role === 'operator' ? owner.name : `the field manager ${managerNames(key.writers)}`;
   const filter = COPY_FILTERS.get(owner?.id ?? '');
   const stop: Step = {

@@ -1,9 +1,8 @@
 /** The risk that follows from what the main owner does about a third party's key. */
-import type { Owner, Reaction } from '../tools/owners/owner.ts';
-import { inferReaction } from '../tools/owners/signs.ts';
-import { isDeployer } from '../objects/managers.ts';
+import type { Owner } from '../tools/owners.ts';
+import { inferReaction, type Reaction } from '../tools/reactions.ts';
 import { LAST_APPLIED, mainManagers, type Key, type Subject } from '../objects/subject.ts';
-import { writerOfKey } from '../tools/writers/registry.ts';
+import { writerOfKey, writerOn } from '../tools/writers.ts';
 import { isAddedAtAdmission, isNeeded, isRequested, isStamp } from './foreign.ts';
 import type { Evidence, Hazard, Inputs } from './hazard.ts';
 import { remedyForKey } from './remedy.ts';
@@ -53,7 +52,7 @@ export function reactionHazard(inputs: Inputs, key: Key): Hazard | undefined {
 function isInManifest(subject: Subject, { declared, writers }: Key): boolean {
   // A deployer that applies on the server does not read the manifest that kubectl left behind.
   const applies = mainManagers(subject).some((manager) => subject.appliers.includes(manager));
-  return (declared && !applies) || writers.some(isDeployer);
+  return (declared && !applies) || writers.some(subject.tools.isDeployer);
 }
 
 /** A key that is older than the owner's last write has outlived that write. */
@@ -67,14 +66,14 @@ function consequenceOf(
   owner: Owner,
   key: Key,
 ): Consequence | undefined {
-  if (reaction === 'keeps' || reaction === 'ignores') return undefined;
+  if (reaction === 'keeps' || reaction === 'ignores' || reaction === 'unknown') return undefined;
   if (reaction === 'recreates') {
-    const undone = isStamp(key) && subject.detail?.onDelete ? ', and no pod restarts' : '';
+    const undone = isStamp(subject, key) && subject.detail?.onDelete ? ', and no pod restarts' : '';
     return ['recreate', `deletes and recreates the ${subject.type.kind} over it at its next sync${undone}`];
   }
   if (key.key === LAST_APPLIED && reaction !== 'restarts') return undefined;
   if (reaction === 'drifts') return ['drift', 'shows it as a difference, and an apply can end in an error'];
-  if (writerOfKey(key.key)?.refusesLoss)
+  if (writerOfKey(subject, key.key)?.refusesLoss)
     return ['conflict', 'leaves it out of its next update, and the webhook then refuses that update'];
   if (reaction === 'restarts' && key.location === 'metadata')
     return ['restart', 'takes it out again, and restarts every pod'];
@@ -105,7 +104,7 @@ function whenDropped(subject: Subject, key: Key): Consequence | undefined {
 
 function whenStripped(subject: Subject, { role }: Owner, key: Key): Consequence {
   const strips = `takes it out ${role === 'deployer' ? 'when it next applies the object' : 'at its next sync'}`;
-  const writer = writerOfKey(key.key, subject);
+  const writer = writerOn(subject, key.key);
   const loss = lossOf(subject, key);
   if (key.location === 'template' && !subject.detail?.onDelete) {
     const again = writer?.persistent ? `; the key comes back ${writer.returns}, so that never ends` : '';
@@ -113,9 +112,9 @@ function whenStripped(subject: Subject, { role }: Owner, key: Key): Consequence 
   }
   if (isNeeded(subject, key) && !writer?.persistent) return ['lost', strips + loss];
   if (role === 'deployer') return ['drift', strips];
-  if (isStamp(key) && key.location === 'template' && !writer?.persistent)
+  if (isStamp(subject, key) && key.location === 'template' && !writer?.persistent)
     return ['lost', `${strips}, so the restart may never happen`];
-  if (isRequested(key)) return ['lost', strips];
+  if (isRequested(subject, key)) return ['lost', strips];
   return [
     'fight',
     `${strips}${writer ? `, and the key comes back ${writer.returns}` : ', and the two undo each other if the writer returns'}`,

@@ -1,11 +1,9 @@
 /** The steps of a remedy, in their order: stop the writer, tell the owner, a rule for the guard. */
-import { type Case } from '../tools/owners/owner.ts';
-import { declaringPlace } from '../tools/owners/define.ts';
-import { mainOwnerOf } from '../tools/owners/registry.ts';
+import { declaringPlace, type Case } from '../tools/fixes.ts';
+import { mainOwnerOf } from '../tools/owners.ts';
 import { qualifiedKind } from '../objects/kinds.ts';
-import { isInteractive } from '../objects/managers.ts';
 import type { Key, Subject } from '../objects/subject.ts';
-import { writerOfKey, writerOfPath } from '../tools/writers/registry.ts';
+import { writerOfKey, writerOn, writerOfPath } from '../tools/writers.ts';
 import { isAddedAtAdmission, isNeeded, isStamp } from './foreign.ts';
 import type { Inputs } from './hazard.ts';
 import type { Effect, Risk, Step } from './risk.ts';
@@ -28,7 +26,7 @@ export function remedyForKey(
 
 /** For any other field, such as an environment variable. `managers` are those that changed it. */
 export function remedyForPath(subject: Subject, path: string, managers: readonly string[]): Step[] {
-  const optOut = writerOfPath(path, managers)?.optOut;
+  const optOut = writerOfPath(subject, path, managers)?.optOut;
   const writer = managers.length > 0 ? managerNames(managers) : 'its writer';
   const owner = mainOwnerOf(subject)?.name ?? "the object's owner";
   return [
@@ -46,7 +44,7 @@ export function remedyLine({ remedy }: Pick<Risk, 'remedy'>): string {
 }
 
 function stopWriter({ subject, annotation: key }: Case, effect: Effect): Step | undefined {
-  const writer = writerOfKey(key.key, subject);
+  const writer = writerOn(subject, key.key);
   if (writer) return writer.optOut === undefined ? undefined : { changes: 'writer', text: writer.optOut };
   // Without its writer, a key that something needs would be gone for good.
   if (effect === 'lost' || isNeeded(subject, key)) return undefined;
@@ -56,7 +54,7 @@ function stopWriter({ subject, annotation: key }: Case, effect: Effect): Step | 
       text: 'If nothing needs the key, exclude this object from the webhook or policy that adds it. "kubectl get mutatingwebhookconfigurations" lists the webhooks.',
     };
   }
-  if (key.writers.length === 0 || key.writers.every(isInteractive)) return undefined;
+  if (key.writers.length === 0 || key.writers.every(subject.tools.isInteractive)) return undefined;
   const text = `If nothing needs the key, configure ${managerNames(key.writers)} to leave this object alone.`;
   return { changes: 'writer', text };
 }
@@ -67,7 +65,7 @@ function tellOwner(of: Case): Step | undefined {
   if (!owner) return undefined;
   const { does, ...remedy } = owner.remedy(of);
   // A declared stamp would never change again, so a command that declares it would only look like a fix.
-  if (isStamp(key) && does === 'declares') {
+  if (isStamp(subject, key) && does === 'declares') {
     const text = `${leading(owner.name)} cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in ${declaringPlace(subject)}.`;
     return { changes: 'owner', text };
   }
@@ -75,7 +73,8 @@ function tellOwner(of: Case): Step | undefined {
 }
 
 function askGuard({ subject, annotation: key }: Case, effect: Effect): Step | undefined {
-  if (key.label || !subject.namespace || subject.type.kind === 'Secret' || isStamp(key)) return undefined;
+  if (key.label || !subject.namespace || subject.type.kind === 'Secret' || isStamp(subject, key))
+    return undefined;
   const kind = qualifiedKind(subject.type);
   const entry = `  - keys: [${JSON.stringify(key.key)}]\n    objects: { kinds: [${kind}] }`;
   if (effect === 'lost' || isNeeded(subject, key)) {
@@ -88,7 +87,10 @@ function askGuard({ subject, annotation: key }: Case, effect: Effect): Step | un
     };
   }
   // A webhook that runs after the guard's puts its key back on every write.
-  if (key.known?.class !== 'informational' || (key.writers.length === 0 && !writerOfKey(key.key)?.managers))
+  if (
+    key.known?.class !== 'informational' ||
+    (key.writers.length === 0 && !writerOfKey(subject, key.key)?.managers.sources.length)
+  )
     return undefined;
   return {
     changes: 'guard',

@@ -1,6 +1,6 @@
 import { uniq } from 'es-toolkit';
-import type { Remedy } from '../tools/owners/owner.ts';
-import { pasteable } from '../tools/owners/remedies.ts';
+import type { Remedy } from '../tools/fixes.ts';
+import { pasteable } from '../tools/remedies.ts';
 import type { KeyField } from '../objects/objects.ts';
 
 /** The worst comes first. */

@@ -43,7 +43,7 @@ export function rolloutsOf(subject: Subject, revisions: readonly KubeObject[]): 
     return {
       revision,
       time: isNew ? time : undefined,
-      changes: templateChanges(before, object),
+      changes: templateChanges(subject, before, object),
     };
   });
 }
@@ -60,14 +60,14 @@ function numbersOf(object: KubeObject): Numbered[] {
 }
 
 /** A reused ControllerRevision forgets its earlier numbers. If there only ever were two, they took turns. */
-function withAlternation({ detail }: Subject, revisions: readonly KubeObject[]): Numbered[] {
+function withAlternation(subject: Subject, revisions: readonly KubeObject[]): Numbered[] {
   const numbered = revisions.flatMap(numbersOf);
   const [first, second, third] = numbered.toSorted(([one], [other]) => one - other);
-  const pruned = (detail?.revisionHistoryLimit ?? DEFAULT_HISTORY_LIMIT) < 2;
+  const pruned = (subject.detail?.revisionHistoryLimit ?? DEFAULT_HISTORY_LIMIT) < 2;
   if (!first || !second || third || pruned || first[1].revision === undefined || second[0] !== first[0] + 1)
     return numbered;
   // A value that changes makes a new revision each time, so here the older ones were deleted.
-  if (templateChanges(first[1], second[1]).some(({ type }) => type === 'changed')) return numbered;
+  if (templateChanges(subject, first[1], second[1]).some(({ type }) => type === 'changed')) return numbered;
   return range(Math.min(second[0], MOST_ROLLOUTS + 1)).map((age) => [
     second[0] - age,
     (age % 2 === 0 ? second : first)[1],
@@ -82,8 +82,8 @@ function workloadOf(revision: KubeObject): KubeObject {
   return { metadata: { name: '' }, spec: { template: { metadata, spec: part('spec') } } };
 }
 
-function templateChanges(before: KubeObject, after: KubeObject): Change[] {
-  return changesBetween('Deployment', workloadOf(before), workloadOf(after)).flatMap((change) => {
+function templateChanges({ tools }: Subject, before: KubeObject, after: KubeObject): Change[] {
+  return changesBetween('Deployment', workloadOf(before), workloadOf(after), tools).flatMap((change) => {
     const field = change.is ?? change.was;
     if (!field || field.key === 'pod-template-hash') return [];
     return { field: mapOf(field), key: field.key, type: changeType(change) };

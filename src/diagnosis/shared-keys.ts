@@ -1,11 +1,11 @@
 /** Keys that two writers both count as theirs. */
 import { mainManagers, LAST_APPLIED, type Key, type Subject } from '../objects/subject.ts';
-import { isDeployer, isInteractive, isKubernetes } from '../objects/managers.ts';
+import { isKubernetes } from '../objects/managers.ts';
 import { isKubernetesKey } from './foreign.ts';
 import type { Hazard, Inputs } from './hazard.ts';
 import type { Step } from './risk.ts';
 import { remedyForKey } from './remedy.ts';
-import { toolOfManager } from './tools.ts';
+import { toolOfManager } from '../tools/writers.ts';
 import { leading, managerNames, writerName } from './wording.ts';
 
 // These stop at a conflict unless they are told to force. GitOps controllers and operators take the key.
@@ -15,8 +15,8 @@ const FIXED_KEYS =
   /^(app|app\.kubernetes\.io\/(name|instance|component|part-of|managed-by)|meta\.helm\.sh\/.*)$/;
 const CLIENT_SIDE_APPLY = 'kubectl-client-side-apply';
 
-function named(manager: string): string {
-  const tool = toolOfManager(manager);
+function named(subject: Subject, manager: string): string {
+  const tool = toolOfManager(subject, manager);
   return tool && tool.toLowerCase() !== manager.toLowerCase() ? `${tool} ("${manager}")` : `"${manager}"`;
 }
 
@@ -31,12 +31,12 @@ export function sharedKeyHazard({ subject, owner }: Inputs, key: Key): Hazard | 
   const isActive = (writer: string): boolean =>
     stops
       ? !(applier === 'kubectl' && writer === CLIENT_SIDE_APPLY)
-      : !isInteractive(writer) && !isDeployer(writer);
+      : !subject.tools.isInteractive(writer) && !subject.tools.isDeployer(writer);
   const other =
     rival ?? key.writers.find((writer) => writer !== applier && !isKubernetes(writer) && isActive(writer));
   if (!other) return undefined;
 
-  const both = `${named(applier)} and ${named(other)}`;
+  const both = `${named(subject, applier)} and ${named(subject, other)}`;
   const conflict = rival !== undefined || stops;
   return {
     key,
@@ -62,7 +62,7 @@ export function overwrittenHazard(inputs: Inputs, key: Key): Hazard | undefined 
   const { subject, owner, resources } = inputs;
   if (owner?.role === 'operator' || isKubernetesKey(key)) return undefined;
   // Without a deployer, the same person probably applied the manifest and then edited the object.
-  if (!owner && key.writers.every(isInteractive)) return undefined;
+  if (!owner && key.writers.every(subject.tools.isInteractive)) return undefined;
   if (owner?.knownReaction(subject, key, resources) === 'ignores') return undefined;
   const deployer = owner?.name ?? 'kubectl apply';
   const undeclare: Step = {
@@ -107,7 +107,9 @@ function rivalOfKubectl(subject: Subject, { writers }: Key): string | undefined 
     return mainManagers(subject).find(
       (manager) => manager.includes('crossplane') && !subject.appliers.includes(manager),
     );
-  const other = writers.find((writer) => !isInteractive(writer) && !isDeployer(writer));
+  const other = writers.find(
+    (writer) => !subject.tools.isInteractive(writer) && !subject.tools.isDeployer(writer),
+  );
   const kubectlApplies =
     other !== undefined &&
     (subject.owners.includes(CLIENT_SIDE_APPLY) ||

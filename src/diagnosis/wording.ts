@@ -1,9 +1,8 @@
 import { upperFirst } from 'es-toolkit';
 import type { Key, Subject } from '../objects/subject.ts';
 import { shortList } from '../text/phrases.ts';
-import { injectorOfKey, writerOfKey } from '../tools/writers/registry.ts';
+import { toolOf } from '../tools/writers.ts';
 import { isAddedAtAdmission } from './foreign.ts';
-import { toolOfManager } from './tools.ts';
 
 /** A name at the start of a sentence. Those of programs keep their spelling. */
 export function leading(name: string): string {
@@ -18,14 +17,9 @@ export function managerNames(managers: readonly string[]): string {
 }
 
 /** The tool that wrote the key, as far as the evidence goes. A key's domain alone says who reads it. */
-export function writingTool(subject: Subject, written: Key): string | undefined {
-  const { key, writers } = written;
-  const writer =
-    writerOfKey(key, subject) ?? (isAddedAtAdmission(subject, written) ? injectorOfKey(key) : undefined);
-  // Other tools write kubectl's stamp too.
-  if (writer && !writer.onRequest) return writer.tool;
-  const matches = writers.length === 0 || writers.some((manager) => writer?.managers?.includes(manager));
-  return (matches ? writer?.tool : undefined) ?? writers.map(toolOfManager).find(Boolean);
+export function writingTool(subject: Subject, key: Key): string | undefined {
+  const tool = toolOf(subject, key);
+  return tool?.wrote ? tool.name : undefined;
 }
 
 export function writerName(subject: Subject, key: Key): string {

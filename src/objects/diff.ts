@@ -1,11 +1,11 @@
 /** Compares two versions of an object, and reads from managedFields who holds each changed field. */
 import { isEqual, isPlainObject, pick, union, uniq } from 'es-toolkit';
 import { UNKNOWN_MANAGER } from './attribution.ts';
-import { catalogueEntry } from './catalogue.ts';
 import { fieldOf, mapPath, placeOf } from './keys.ts';
+import type { Knowledge } from './knowledge.ts';
 import { isMasked } from './masks.ts';
 import { valueAt, type KeyField, type KubeObject, type ManagedFieldsEntry } from './objects.ts';
-import { isManifestCopy, slotOf, type Annotation, type Key, type Subject } from './subject.ts';
+import { slotOf, type Annotation, type Key, type Subject } from './subject.ts';
 
 /** A step into a map, or to the item of a list whose `field` has this `value`. */
 export type Segment = string | { readonly field: string; readonly value: string | number };
@@ -80,7 +80,12 @@ function bySlot({ annotations }: Subject): Map<string, Annotation> {
 }
 
 /** Leaves out the status, and all metadata but annotations, labels and ownerReferences. */
-export function changesBetween(kind: string, before: KubeObject, after: KubeObject): FieldChange[] {
+export function changesBetween(
+  kind: string,
+  before: KubeObject,
+  after: KubeObject,
+  tools: Knowledge,
+): FieldChange[] {
   const places = new Map(KEY_PLACES.map((place) => [mapPath(kind, place).join('.'), place]));
   const template = `${mapPath(kind, { location: 'template' }).slice(0, -2).join('.')}.`;
 
@@ -89,9 +94,9 @@ export function changesBetween(kind: string, before: KubeObject, after: KubeObje
     const place = typeof last === 'string' ? places.get(spell(path.slice(0, -1))) : undefined;
     const key = place ? (last as string) : spell(path);
     // A copy of the manifest changes along with the fields that matter.
-    if (place && isManifestCopy(key)) return [];
+    if (place && tools.isManifestCopy(key)) return [];
     const shape = place
-      ? { ...place, known: catalogueEntry(key) }
+      ? { ...place, known: tools.catalogueEntry(key) }
       : { path, location: key.startsWith(template) ? ('template' as const) : ('metadata' as const) };
     const fieldAt = (side: Side): Field | undefined =>
       side.value === undefined

@@ -28,3 +28,12 @@ export function belongsToGroup(key: string, group: string): boolean {
     prefix.includes('.') && (group === prefix || group.endsWith(`.${prefix}`) || prefix.endsWith(`.${group}`))
   );
 }
+
+/** Whether a key's prefix is the domain or lies under it. A key without a slash is its own prefix. */
+export function inDomain(key: string, domain: string): boolean {
+  const slash = key.indexOf('/');
+  const prefix = (slash < 0 ? key : key.slice(0, slash)).toLowerCase();
+  return (
+    prefix.endsWith(domain) && (prefix.length === domain.length || prefix.at(-domain.length - 1) === '.')
+  );
+}

@@ -54,6 +54,7 @@ export type KeyField = 'annotations' | 'labels' | 'template.annotations' | 'temp
 export const ANNOTATION_BYTES = 256 * 1024;
 
 export const GUARD_NAME = 'annotation-guard';
+export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 export const MARKER_KEY = 'annotation-guard/ignored-keys';
 
 export function groupOf(apiVersion: string): string {

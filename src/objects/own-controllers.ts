@@ -1,7 +1,7 @@
 import { uniq } from 'es-toolkit';
 import { belongsToGroup } from './keys.ts';
 import { BUILT_IN_KINDS, type Kind } from './kinds.ts';
-import { isDeployer, isInteractive } from './managers.ts';
+import type { Knowledge } from './knowledge.ts';
 import { valueAt, type ManagedFieldsEntry } from './objects.ts';
 
 const BUILT_IN_GROUPS = new Set(BUILT_IN_KINDS.map(({ group }) => group));
@@ -17,6 +17,7 @@ export function isBuiltInGroup(group: string): boolean {
 export function ownControllers(
   { group }: Kind,
   entries: readonly ManagedFieldsEntry[],
+  { isDeployer, isInteractive }: Knowledge,
 ): string[] | undefined {
   if (isBuiltInGroup(group)) return undefined;
   const holdsOwnKey = ({ fieldsV1 }: ManagedFieldsEntry): boolean =>

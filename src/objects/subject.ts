@@ -7,10 +7,8 @@ import {
   type Claim,
   type Ownership,
 } from './attribution.ts';
-import type { CatalogueEntry } from './catalogue-entries.ts';
-import { catalogueEntry } from './catalogue.ts';
+import type { CatalogueEntry, Knowledge } from './knowledge.ts';
 import { qualifiedKind, type Kind } from './kinds.ts';
-import { isDeployer } from './managers.ts';
 import {
   annotationsPath,
   valueAt,
@@ -58,6 +56,8 @@ export interface Detail {
 
 /** All that a verdict needs to know of an object, and all that the cache keeps of it. */
 export interface Subject extends Ownership {
+  /** What was known of tools when it was read. After a reload that changes them, the object is read again. */
+  readonly tools: Knowledge;
   readonly type: Kind;
   readonly namespace: string;
   readonly name: string;
@@ -82,21 +82,11 @@ export interface Subject extends Ownership {
 }
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-const MANIFEST_COPIES = new Set([
-  LAST_APPLIED,
-  'banzaicloud.com/last-applied',
-  'redpanda.com/last-applied',
-  'kapp.k14s.io/original',
-  'objectset.rio.cattle.io/applied',
-]);
 const NONE: readonly never[] = [];
 const NO_LABELS: StringMap = {};
 
-export function isManifestCopy(key: string): boolean {
-  return MANIFEST_COPIES.has(key);
-}
-
-export function toSubject(type: Kind, object: KubeObject): Subject {
+export function toSubject(type: Kind, object: KubeObject, tools: Knowledge): Subject {
+  const { catalogueEntry, isDeployer, isManifestCopy } = tools;
   const { metadata } = object;
   const entries = metadata.managedFields ?? NONE;
   const references = metadata.ownerReferences ?? NONE;
@@ -129,6 +119,7 @@ export function toSubject(type: Kind, object: KubeObject): Subject {
   };
 
   return {
+    tools,
     type,
     namespace: metadata.namespace ?? '',
     name: metadata.name,
@@ -144,7 +135,7 @@ export function toSubject(type: Kind, object: KubeObject): Subject {
     ownerReferences: references,
     owners,
     editors,
-    operatorManagers: ownControllers(type, entries) ?? NONE,
+    operatorManagers: ownControllers(type, entries, tools.builtIn) ?? NONE,
     operatorHidden: isMadeFromTemplate(type.kind, references, { owners, editors }),
     annotations: annotationsAt('metadata').concat(annotationsAt('template')),
     detail: undefined,

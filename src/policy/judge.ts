@@ -1,11 +1,10 @@
 import { uniq } from 'es-toolkit';
 import { getDomain } from 'tldts';
 import { MERGED_MANAGERS } from '../objects/attribution.ts';
-import { inDomain } from '../objects/catalogue.ts';
+import { inDomain } from '../objects/keys.ts';
 import { membership, type Applications } from './membership.ts';
 import { isGeneric } from '../objects/managers.ts';
 import { groupOf } from '../objects/objects.ts';
-import { isPatroniState } from './patroni.ts';
 import {
   allows,
   allWritersMatch,
@@ -17,6 +16,7 @@ import {
   type Unlisted,
 } from './policy.ts';
 import { heldByMainOwner, heldByOwner, type Annotation, type Subject } from '../objects/subject.ts';
+import { bareKeyOwner, isThirdPartys, mayBeThirdPartys } from '../tools/writers.ts';
 
 export interface JudgeInputs {
   readonly policy: Policy;
@@ -42,7 +42,12 @@ export type Restraint =
   | 'applications-unknown';
 
 export type Decision = { readonly action: Action; readonly restraint?: Restraint } & (
-  | { readonly verdict: 'protected'; readonly by: string }
+  | {
+      readonly verdict: 'protected';
+      readonly by: string;
+      /** The rule that would act if an entry under `tools` gave the key to its writer. */
+      readonly blocks?: Rule;
+    }
   | {
       readonly verdict: 'allowed';
       readonly by: 'allow' | 'preserve' | 'exemption';
@@ -72,16 +77,23 @@ export function judge(subject: Subject, inputs: JudgeInputs): Judgement[] {
     (group) => getDomain(group, { allowPrivateDomains: true }) ?? [],
   );
   return subject.annotations.map((annotation) => {
+    const unprotected = (): Decision =>
+      permission(subject, annotation, inputs) ?? byRules(subject, annotation, inputs);
     const decision =
-      protection(subject, annotation, domains) ??
-      permission(subject, annotation, inputs) ??
-      byRules(subject, annotation, inputs);
+      protection(subject, annotation) ??
+      inOwnersDomain(subject, annotation, domains, unprotected) ??
+      unprotected();
     return { annotation, decision: restrain(decision, annotation, inputs) };
   });
 }
 
 export function ruleOf(decision: Decision): Rule | undefined {
   return 'rule' in decision ? decision.rule : undefined;
+}
+
+/** The rule that matches a key which only the owner's domain protects. */
+export function blockedRuleOf(decision: Decision): Rule | undefined {
+  return decision.verdict === 'protected' ? decision.blocks : undefined;
 }
 
 export function isActionable({ action }: Decision): boolean {
@@ -101,19 +113,32 @@ export function isUnlistedRemoval({ verdict, action }: Decision): boolean {
 
 /** The tool whose key this is, if no configuration can make the guard remove it. */
 export function fixedProtection(subject: Subject, annotation: Annotation): string | undefined {
-  if (isPatroniState(subject, annotation)) return 'Patroni';
-  return annotation.known?.class === 'protected' ? annotation.known.tool : undefined;
+  const { known } = annotation;
+  return bareKeyOwner(subject, annotation) ?? (known?.class === 'protected' ? known.tool : undefined);
 }
 
-function protection(
+function protection(subject: Subject, annotation: Annotation): Decision | undefined {
+  const by = fixedProtection(subject, annotation);
+  return by === undefined ? undefined : { verdict: 'protected', action: 'none', by };
+}
+
+/** Such a key is probably the owner's. But in one company every tool shares a domain, so `tools` can say otherwise. */
+function inOwnersDomain(
   subject: Subject,
   annotation: Annotation,
-  ownerDomains: readonly string[],
+  domains: readonly string[],
+  unprotected: () => Decision,
 ): Decision | undefined {
-  const by = fixedProtection(subject, annotation);
-  if (by) return { verdict: 'protected', action: 'none', by };
-  const domain = ownerDomains.find((each) => inDomain(annotation.key, each));
-  return domain ? { verdict: 'protected', action: 'none', by: `the owner's domain ${domain}` } : undefined;
+  const domain = domains.find((each) => inDomain(annotation.key, each));
+  if (!domain || isThirdPartys(subject, annotation)) return undefined;
+  const otherwise = mayBeThirdPartys(subject, annotation) ? unprotected() : undefined;
+  const blocks = otherwise?.verdict === 'polluted' ? otherwise.rule : undefined;
+  return {
+    verdict: 'protected',
+    action: 'none',
+    by: `the owner's domain ${domain}`,
+    ...(blocks && { blocks }),
+  };
 }
 
 function permission(subject: Subject, annotation: Annotation, inputs: JudgeInputs): Decision | undefined {

@@ -2,10 +2,11 @@ import { uniq } from 'es-toolkit';
 import { MERGED_MANAGERS } from '../objects/attribution.ts';
 import { spells, type Spelling } from '../objects/kinds.ts';
 import type { Scope } from './membership.ts';
-import { GUARD_NAME } from '../objects/objects.ts';
 import type { Patterns } from '../objects/patterns.ts';
 import { selects, type Selector } from '../objects/selector.ts';
 import type { Annotation, Subject } from '../objects/subject.ts';
+import type { Tools } from '../tools/tools.ts';
+import { HIDING_MANAGERS } from '../tools/writers.ts';
 
 export type Action = 'remove' | 'tag' | 'report' | 'none';
 export type OnFight = 'hold' | 'persist' | 'tag';
@@ -55,6 +56,8 @@ export interface Policy {
   readonly preserve: readonly PreserveEntry[];
   readonly rules: readonly Rule[];
   readonly unlisted: Unlisted;
+  /** Objects are read with these. A verdict asks its subject for them. */
+  readonly tools: Tools;
   /** Other namespaces whose Applications may select objects here. */
   readonly applicationNamespaces: readonly string[];
 }
@@ -82,11 +85,6 @@ function covers(entry: Entry, subject: Subject, key: string): boolean {
   return (entry.keys?.matches(key) ?? true) && coversObject(entry.objects, subject);
 }
 
-/** Who first wrote a key is lost once its claim is merged with others, or the guard has put the key back. */
-function hidesWriter(manager: string): boolean {
-  return manager === MERGED_MANAGERS || manager === GUARD_NAME;
-}
-
 /** Errs towards keeping the key: an unknown writer or user satisfies the entry, and one writer of several is enough. */
 export function allows(
   entry: AllowEntry,
@@ -99,7 +97,7 @@ export function allows(
     covers(entry, subject, key) &&
     (!managers ||
       writers.length === 0 ||
-      writers.some((writer) => hidesWriter(writer) || managers.matches(writer))) &&
+      writers.some((writer) => HIDING_MANAGERS.includes(writer) || managers.matches(writer))) &&
     (!users || user === undefined || users.matches(user))
   );
 }

@@ -1,4 +1,5 @@
-import type { Decision, Judgement, Restraint } from './judge.ts';
+import type { Remedy } from '../tools/fixes.ts';
+import { blockedRuleOf, type Decision, type Judgement, type Restraint } from './judge.ts';
 
 const RESTRAINTS: Record<Restraint, string> = {
   template: 'It is in the pod template, where a removal would roll the pods again.',
@@ -26,7 +27,9 @@ export function reasonFor(judgement: Judgement): string {
 function verdictReason({ annotation: { known }, decision }: Judgement): string {
   switch (decision.verdict) {
     case 'protected':
-      return `It belongs to ${decision.by}, and no setting removes it.`;
+      return decision.blocks
+        ? `Rule "${decision.blocks.name}" matches, but the key is in ${decision.by}. It stays until an entry under "tools" says that a third party writes it.`
+        : `It belongs to ${decision.by}, and no setting removes it.`;
     case 'allowed':
       return decision.team ? "An entry of the team's allowlist matches." : ALLOWED_BY[decision.by];
     case 'declared':
@@ -49,6 +52,26 @@ function verdictReason({ annotation: { known }, decision }: Judgement): string {
 /** The line of the configuration behind a decision. */
 export function lineOf(decision: Decision): number | undefined {
   if ('rule' in decision) return decision.rule.line;
+  if (decision.verdict === 'protected') return decision.blocks?.line;
   if (decision.verdict === 'foreign') return decision.unlisted.line;
   return decision.verdict === 'allowed' ? decision.line : undefined;
+}
+
+/** The entry that lets a rule act on a key which only the owner's domain protects. */
+export function entryToAdd({ annotation: { key, writers }, decision }: Judgement): Remedy | undefined {
+  if (!blockedRuleOf(decision)) return undefined;
+  const text =
+    'If the owner does not read this key, add this to the configuration, or add the key to the entry that its writer has.';
+  // In the configuration, any other name could be a pattern that covers more than this case.
+  if (![key, ...writers].every((name) => /^\w[\w./:@-]*$/.test(name)))
+    return {
+      text: 'If the owner does not read this key, list it under "writes" in an entry for its writer under "tools".',
+    };
+  const lines = [
+    'tools:',
+    `  - name: ${JSON.stringify(writers[0]?.slice(0, 100))}`,
+    `    managers: ${JSON.stringify(writers)}`,
+    `    writes: [{ keys: ${JSON.stringify([key])} }]`,
+  ];
+  return { text, snippet: lines.join('\n') };
 }

@@ -8,7 +8,6 @@ import {
   type Annotation,
   type Subject,
 } from '../objects/subject.ts';
-import { isDeployer } from '../objects/managers.ts';
 import { heldByOwnerOfFields } from '../objects/subject.ts';
 
 /** The keys that a write adds, changes or claims, and that the controller would remove. Stored keys are its job. */
@@ -47,6 +46,7 @@ function departsFromManifest(
 ): boolean {
   if (!is.declared || !was || !heldByOwnerOfFields(stored, was) || heldByOwner(written, is)) return false;
   const appliers = findAnnotation(written, LAST_APPLIED)?.writers ?? [];
-  const deploys = (writer: string): boolean => isDeployer(writer) && written.appliers.includes(writer);
+  const deploys = (writer: string): boolean =>
+    written.tools.isDeployer(writer) && written.appliers.includes(writer);
   return !is.writers.some((writer) => appliers.includes(writer) || deploys(writer));
 }

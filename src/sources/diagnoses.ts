@@ -1,7 +1,7 @@
-import { COMPARE_OPTIONS, TRACKING_ID, TRACKING_LABEL, trackingOf } from '../tools/owners/argocd.ts';
-import { removeCommand } from '../tools/owners/kubectl.ts';
-import type { Remedy } from '../tools/owners/owner.ts';
-import { operatorOf } from '../tools/owners/registry.ts';
+import { COMPARE_OPTIONS, TRACKING_ID, TRACKING_LABEL, trackingOf } from '../tools/hooks/argocd.ts';
+import { removeCommand } from '../tools/commands.ts';
+import type { Remedy } from '../tools/fixes.ts';
+import { operatorOf } from '../tools/owners.ts';
 import { isApplicationReference } from '../objects/attribution.ts';
 import type { Judgement } from '../policy/judge.ts';
 import { findAnnotation, type Annotation, type Subject } from '../objects/subject.ts';

@@ -1,11 +1,5 @@
-import {
-  applicationName,
-  APPLICATIONS,
-  argoCd,
-  trackingOf,
-  USUAL_NAMESPACE,
-} from '../tools/owners/argocd.ts';
-import { ownerOf } from '../tools/owners/registry.ts';
+import { applicationName, APPLICATIONS, trackingOf, USUAL_NAMESPACE } from '../tools/hooks/argocd.ts';
+import { ownerOf } from '../tools/owners.ts';
 import { valueAt, type KubeObject } from '../objects/objects.ts';
 import type { Subject } from '../objects/subject.ts';
 import { keysOf } from '../diagnosis/assess.ts';
@@ -49,7 +43,7 @@ export class EvidenceReader {
 
   private async resources(subject: Subject, inFight: boolean): Promise<KubeObject[] | undefined> {
     const owner = ownerOf(subject);
-    if (!owner?.reads) return undefined;
+    if (!owner) return undefined;
     // A deployer's settings matter only for a key that it declares.
     const matters =
       owner.role === 'deployer'
@@ -92,7 +86,7 @@ export class EvidenceReader {
   private trackingOf(application: string): ArgoApplication['tracking'] {
     this.trackings ??= new Map(
       this.source.subjects
-        .filter((subject) => ownerOf(subject)?.id === argoCd.id)
+        .filter((subject) => ownerOf(subject)?.id === 'argocd')
         .map((subject) => [applicationName(subject), trackingOf(subject) ? 'annotation' : 'label']),
     );
     return this.trackings.get(application);

@@ -29,7 +29,7 @@ export async function fileSource(
   policy: Policy,
 ): Promise<Source> {
   const { namespace, name, onProgress } = selection;
-  const inventory = new Inventory();
+  const inventory = new Inventory(policy.tools);
   const onObject = (object: SavedObject, file: string): void => {
     object.metadata.namespace ??= namespace;
     inventory.add(object, file);
@@ -39,7 +39,12 @@ export async function fileSource(
     for (const object of objects) onObject(object, file);
     recordings.push(rest);
   };
-  const { errors, ...remarks } = await readSavedObjects(paths, { onObject, onRecording, onProgress });
+  const { errors, ...remarks } = await readSavedObjects(paths, {
+    onObject,
+    onRecording,
+    onProgress,
+    tools: policy.tools,
+  });
   const entries = inventory.list();
   if (entries.length === 0 && errors.length > 0) {
     throw new UserError(errors[0] + (errors.length > 1 ? ` No other file gave an object either.` : ''));

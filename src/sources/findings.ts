@@ -1,13 +1,14 @@
 import type { Config } from '../config/schema.ts';
 import { judgeStored } from '../guard/controller/verdicts.ts';
-import { isTolerant, REACTIONS, type Reaction, type Remedy } from '../tools/owners/owner.ts';
-import { mainOwnerOf, ownerName, ownerOf } from '../tools/owners/registry.ts';
-import { pasteable, remedyFor, remedyForLoss } from '../tools/owners/remedies.ts';
-import { tagRoute, type TagStatus } from '../tools/owners/tags.ts';
-import { ruleOf, type Decision, type Judgement, type Verdict } from '../policy/judge.ts';
+import { isTolerant, REACTIONS, type Reaction } from '../tools/reactions.ts';
+import type { Remedy } from '../tools/fixes.ts';
+import { mainOwnerOf, ownerName, ownerOf } from '../tools/owners.ts';
+import { pasteable, remedyFor, remedyForLoss } from '../tools/remedies.ts';
+import { tagRoute, type TagStatus } from '../policy/tagging.ts';
+import { blockedRuleOf, ruleOf, type Decision, type Judgement, type Verdict } from '../policy/judge.ts';
 import type { Location } from '../objects/objects.ts';
 import type { Action } from '../policy/policy.ts';
-import { lineOf, reasonFor } from '../policy/reasons.ts';
+import { entryToAdd, lineOf, reasonFor } from '../policy/reasons.ts';
 import { type Annotation, type Subject } from '../objects/subject.ts';
 import { risksOf } from '../diagnosis/assess.ts';
 import { isForeign, isMadeByKubernetes } from '../diagnosis/foreign.ts';
@@ -15,7 +16,7 @@ import type { Evidence } from '../diagnosis/hazard.ts';
 import { reactionTo } from '../diagnosis/reactions.ts';
 import { riskAsJson, worstFirst, type Risk } from '../diagnosis/risk.ts';
 import type { Rollout } from '../diagnosis/rollouts.ts';
-import { toolOf } from '../diagnosis/tools.ts';
+import { toolOf } from '../tools/writers.ts';
 import { leading } from '../diagnosis/wording.ts';
 import { diagnose, type Diagnosis } from './diagnoses.ts';
 import { EvidenceReader } from './evidence.ts';
@@ -114,7 +115,11 @@ export async function examine(
     const judged = judgements.flatMap((judgement): Finding | [] => {
       const { annotation, decision } = judgement;
       const doubt = doubtAbout(subject, judgement, inputs.config, inputs.applications);
-      const notable = decision.action !== 'none' || decision.verdict === 'polluted' || isUndecided(decision);
+      const notable =
+        decision.action !== 'none' ||
+        decision.verdict === 'polluted' ||
+        isUndecided(decision) ||
+        blockedRuleOf(decision);
       if (diagnosed.has(annotation) || !(all || notable || doubt)) return [];
       const finding = withhold(
         fromJudgement(subject, judgement, shown(annotation), evidence, brief),
@@ -151,7 +156,7 @@ function about(subject: Subject, annotation: Annotation): Omit<Finding, 'verdict
   const { key, location, writers, time, value } = annotation;
   const { type, namespace, name } = subject;
   const owner = ownerOf(subject)?.id ?? subject.owners[0];
-  const tool = toolOf(subject, annotation);
+  const tool = toolOf(subject, annotation)?.name;
   return { kind: type.kind, namespace, name, key, location, writers, tool, time, owner, value };
 }
 
@@ -166,8 +171,11 @@ function reactionOf(subject: Subject, annotation: Annotation, evidence: Evidence
   if (!owner) return [];
   const { reaction, sign } = reactionTo(subject, evidence, owner, annotation);
   const late =
-    reaction === 'ignores' && owner.id === 'zalando' ? ' It reads that setting only when it starts.' : '';
-  return [reaction, `${leading(owner.name)} ${sign ? 'probably ' : ''}${REACTIONS[reaction]}.${late}`];
+    reaction === 'ignores' && owner.readsAtStart ? ' It reads that setting only when it starts.' : '';
+  return [
+    reaction,
+    `${leading(owner.name)} ${sign && reaction !== 'unknown' ? 'probably ' : ''}${REACTIONS[reaction]}.${late}`,
+  ];
 }
 
 function fromJudgement(
@@ -183,7 +191,8 @@ function fromJudgement(
   const of = { subject, annotation: shown, targets, resources };
   const [reaction = 'keeps', sentence] = reactionOf(subject, annotation, evidence);
   const warning = harmOfRemoval(subject, judgement);
-  const troubled = action !== 'none' || verdict === 'polluted' || !isTolerant(reaction);
+  const troubled =
+    action !== 'none' || verdict === 'polluted' || (!isTolerant(reaction) && reaction !== 'unknown');
   const preserved = decision.verdict === 'allowed' && decision.by === 'preserve';
   const lastingFix = preserved ? remedyForLoss : remedyFor;
   const remedy = troubled && !brief && reaction !== 'ignores' ? lastingFix(of) : undefined;
@@ -200,7 +209,7 @@ function fromJudgement(
     team: decision.verdict === 'allowed' ? decision.team : undefined,
     reaction: sentence,
     tag: route?.via === 'nothing' ? { status: route.status, reason: route.reason } : undefined,
-    remedy: beside(warning, remedy),
+    remedy: entryToAdd(judgement) ?? beside(warning, remedy),
   });
 }
 

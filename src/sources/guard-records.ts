@@ -2,10 +2,9 @@ import { groupBy } from 'es-toolkit';
 import type { Config } from '../config/schema.ts';
 import type { StoredInputs } from '../guard/controller/verdicts.ts';
 import { stopReports } from '../guard/outcomes/stop-reports.ts';
-import type { Case } from '../tools/owners/owner.ts';
-import { ownerOf } from '../tools/owners/registry.ts';
-import { settingId } from '../tools/owners/tags.ts';
-import { catalogueEntry } from '../objects/catalogue.ts';
+import type { Case } from '../tools/fixes.ts';
+import { builtInOwnerOf } from '../tools/owners.ts';
+import { settingId } from '../policy/tagging.ts';
 import { REFUSALS, stopsInForce, writeGate, type Refusal, type Stops } from '../policy/gate.ts';
 import { isActionable, isUnlistedRemoval, type Judgement } from '../policy/judge.ts';
 import { isMasked } from '../objects/masks.ts';
@@ -134,7 +133,7 @@ export class GuardRecords {
         location: 'metadata',
         writers: fight.writers,
         declared: false,
-        known: catalogueEntry(key),
+        known: subject.tools.catalogueEntry(key),
       } as const;
       return { annotation: findAnnotation(subject, key) ?? absent, fight };
     });
@@ -143,7 +142,8 @@ export class GuardRecords {
   /** Whether the guard has seen the owner start with the key in its ignore list. Undefined without a tag. */
   isIgnoredByOwner(of: Case): boolean | undefined {
     const { tags } = this.of(of.subject.namespace);
-    const setting = tags?.size && !of.annotation.label ? ownerOf(of.subject)?.setting?.(of, true) : undefined;
+    const setting =
+      tags?.size && !of.annotation.label ? builtInOwnerOf(of.subject)?.hook.setting?.(of, true) : undefined;
     if (typeof setting !== 'object' || setting.effect !== 'ignores') return undefined;
     return tags?.get(tagId({ setting: settingId(setting), key: of.annotation.key }))?.inForce;
   }

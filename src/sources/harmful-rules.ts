@@ -1,5 +1,5 @@
-import { isDestructive, REACTIONS } from '../tools/owners/owner.ts';
-import { mainOwnerOf } from '../tools/owners/registry.ts';
+import { isDestructive, REACTIONS } from '../tools/reactions.ts';
+import { mainOwnerOf } from '../tools/owners.ts';
 import { ruleOf, type Judgement } from '../policy/judge.ts';
 import { heldByMainOwner, type Subject } from '../objects/subject.ts';
 import { leading } from '../diagnosis/wording.ts';

@@ -1,3 +1,4 @@
+import type { Tools } from '../tools/tools.ts';
 import { UserError } from '../errors.ts';
 import type { Client, Connection } from '../kube/client.ts';
 import { discoverApplications, discoverOrFail } from '../kube/discovery.ts';
@@ -32,7 +33,7 @@ export async function liveSource(
   const namespace = selection.allNamespaces ? undefined : connection.namespace;
   selection.onProgress?.('Asking the API server for its kinds');
   const resources = await discoverKinds(client, selection.kinds);
-  const subjects = await readSubjects(client, resources, namespace, selection);
+  const subjects = await readSubjects(client, resources, namespace, selection, policy.tools);
 
   const lookups = new LiveLookups(client);
   const records = new GuardRecords(await lookups.guardConfigMaps(namespace), lookups.notes);
@@ -97,6 +98,7 @@ async function readSubjects(
   resources: readonly Resource[],
   namespace: string | undefined,
   { name, onProgress }: LiveSelection,
+  tools: Tools,
 ): Promise<Subject[]> {
   const subjects: Subject[] = [];
   for (const resource of resources) {
@@ -108,12 +110,12 @@ async function readSubjects(
     showProgress();
     if (name !== undefined) {
       const object = await collection.get(name, reading);
-      if (object) return [readDetailedSubject(resource, object)];
+      if (object) return [readDetailedSubject(resource, object, tools)];
       const where = resource.namespaced ? ` in "${namespace}". Check the name and -n.` : '. Check the name.';
       throw new UserError(`there is no ${resource.kind} "${name}"${where}`);
     }
     for await (const { items } of collection.pages(reading)) {
-      const page = items.map((object) => readDetailedSubject(resource, object));
+      const page = items.map((object) => readDetailedSubject(resource, object, tools));
       page.filter((subject) => !isOwnConfigMap(subject)).forEach((subject) => subjects.push(subject));
       showProgress();
     }

@@ -1,5 +1,5 @@
 import { groupBy } from 'es-toolkit';
-import type { ResourceQuery } from '../tools/owners/owner.ts';
+import type { ResourceQuery } from '../tools/fixes.ts';
 import { groupOf, type KubeObject } from '../objects/objects.ts';
 import type { Subject } from '../objects/subject.ts';
 

@@ -1,3 +1,4 @@
+import type { Tools } from '../tools/tools.ts';
 import { stat } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { groupBy, sumBy, uniq } from 'es-toolkit';
@@ -33,6 +34,7 @@ export interface Reader {
   readonly onObject: (object: SavedObject, file: string) => void;
   readonly onRecording: (recording: Recording, file: string) => void;
   readonly onProgress?: (status: string) => void;
+  readonly tools: Tools;
 }
 
 export interface Remarks {
@@ -67,7 +69,8 @@ class Reading {
     if (isFolder) return this.readBundle(folderMembers(path), `the folder ${label}`);
     const { isTar, start, chunks } = await unpack(readChunks(path), label);
     if (isTar) return this.readBundle(archiveMembers(chunks, label), label);
-    if (startsLikeRecording(start)) return this.reader.onRecording(await readRecording(chunks, label), label);
+    if (startsLikeRecording(start))
+      return this.reader.onRecording(await readRecording(chunks, label, this.reader.tools), label);
 
     const documents = parseDocuments(await textOf(chunks, label, FILE_BYTES, SMALLER_FILES), label);
     if (documents.length === 0) {

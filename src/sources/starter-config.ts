@@ -1,6 +1,6 @@
 import { difference, uniq } from 'es-toolkit';
-import { MANAGED_BY } from '../tools/owners/owner.ts';
-import { ownerName } from '../tools/owners/registry.ts';
+import { MANAGED_BY } from '../objects/objects.ts';
+import { ownerName } from '../tools/owners.ts';
 import { qualifiedKind } from '../objects/kinds.ts';
 import type { Rule } from '../policy/policy.ts';
 import type { Subject } from '../objects/subject.ts';

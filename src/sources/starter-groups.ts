@@ -1,3 +1,4 @@
+import { BUILT_IN_TOOLS } from '../config/tools.ts';
 import { judge } from '../policy/judge.ts';
 import { fieldOf } from '../objects/keys.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -14,6 +15,7 @@ export const BLANK_POLICY: Policy = {
   rules: [],
   unlisted: { action: 'report' },
   applicationNamespaces: [],
+  tools: BUILT_IN_TOOLS,
 };
 
 export interface Sighting {

@@ -17,8 +17,9 @@ export const READABLE_ANNOTATIONS = [
 /** Fields of an operator's or a deployer's resource. `#` is an item of a list. */
 export const READABLE_SETTINGS = [
   'spec.{ignoreAnnotations,ignoreLabels,ignoreAnnotationsFromExternalMutations}.#',
-  'spec.ignoreDifferences.#.{kind,namespace}',
+  'spec.ignoreDifferences.#.{group,kind,namespace}',
   'spec.ignoreDifferences.#.{jsonPointers,jqPathExpressions,managedFieldsManagers}.#',
+  'spec.syncPolicy.syncOptions.#',
   'spec.crVersion',
   'status.operatorLastSuccessfulVersion',
   'configuration.kubernetes.ignored_annotations.#',

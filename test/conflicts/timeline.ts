@@ -1,3 +1,4 @@
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { ConflictDetector } from '../../src/diagnosis/conflict/detector.ts';
 import { conflictReport } from '../../src/guard/outcomes/conflict-report.ts';
 import { nest, type KubeObject } from '../../src/objects/objects.ts';
@@ -82,6 +83,6 @@ export class Timeline {
         ? [{ manager: OWNER, fieldsV1: { 'f:spec': { 'f:selector': {} } } }, ...claims]
         : undefined,
     };
-    return toSubject(STATEFUL_SET, { metadata } as KubeObject);
+    return toSubject(STATEFUL_SET, { metadata } as KubeObject, BUILT_IN_TOOLS);
   }
 }

@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { afterPatch, changesOf } from '../../src/guard/controller/patch.ts';
 import { plan } from '../../src/guard/controller/plan.ts';
 import { judgeStored } from '../../src/guard/controller/verdicts.ts';
-import { readSubject } from '../../src/tools/owners/registry.ts';
+import { readSubject } from '../../src/tools/owners.ts';
 import { lossSince } from '../../src/policy/preserve.ts';
 import { MARKED } from '../../src/guard/tagging/tags.ts';
 import { NOW, objectWith, policyOf, STATEFUL_SET } from '../policy/subjects.ts';
@@ -33,7 +34,7 @@ function setUp(keys, { state = {}, object, ...overrides } = {}) {
     keys: Object.fromEntries(keys.map((key) => [key, key === MARKER ? 'annotation-guard' : 'tool'])),
     ...object,
   });
-  const subject = readSubject(STATEFUL_SET, written);
+  const subject = readSubject(STATEFUL_SET, written, BUILT_IN_TOOLS);
   const inputs = {
     config,
     control: { pause: null, resumed: '' },
@@ -176,7 +177,10 @@ const scenes = fc
 
 test('planning changes nothing that it is given, and planning again from its state gives the same plan', () => {
   const property = fc.property(scenes, ({ state, subject, planned }) => {
-    const before = structuredClone({ state, subject });
+    const before = {
+      state: structuredClone(state),
+      subject: { ...structuredClone({ ...subject, tools: null }), tools: subject.tools },
+    };
     const first = planned();
     expect({ state, subject }).toEqual(before);
     expect(planned(NOW, first.state)).toEqual(first);

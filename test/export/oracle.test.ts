@@ -3,8 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { mapValues } from 'es-toolkit';
 import fc from 'fast-check';
 import { expect, onTestFinished } from 'vitest';
-import { OPERATORS } from '../../src/tools/owners/registry.ts';
-import { CATALOGUE } from '../../src/objects/catalogue-entries.ts';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { annotationsPath, nest, valueAt } from '../../src/objects/objects.ts';
 import { compilePatterns, wildcardsOf } from '../../src/objects/patterns.ts';
 import { LAST_APPLIED } from '../../src/objects/subject.ts';
@@ -209,7 +208,7 @@ test.for([
 test('the policy keeps what the webhook keeps of the whole catalogue, and of every operator', async ({
   ns,
 }) => {
-  const known = CATALOGUE.flatMap(({ keys = [], domains = [] }) => {
+  const known = BUILT_IN_TOOLS.catalogue.flatMap(({ keys = [], domains = [] }) => {
     const patterns = compilePatterns(keys);
     return [
       ...patterns.literals,
@@ -244,7 +243,7 @@ test('the policy keeps what the webhook keeps of the whole catalogue, and of eve
     expect(policy.length).toBeLessThan(batch.length);
   }
   for (const [index, manager] of [
-    ...OPERATORS.flatMap(({ managers = [] }) => managers),
+    ...BUILT_IN_TOOLS.entries.flatMap(({ owns, role, managers = [] }) => (owns && !role ? managers : [])),
     'in-house',
   ].entries()) {
     const labels = { application: 'spilo', 'app.kubernetes.io/managed-by': 'in-house' };

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { parse } from 'yaml';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { configFrom } from '../../src/commands/common/configuration.ts';
 import { starterConfig } from '../../src/sources/starter-config.ts';
 import { judge } from '../../src/policy/judge.ts';
@@ -90,7 +91,9 @@ test('whatever the keys and writers, the output is valid and removes only what m
   let removals = 0;
   fc.assert(
     fc.property(fc.array(object), (objects) => {
-      const subjects = objects.map((each) => toSubject({ group: 'apps', kind: 'StatefulSet' }, each));
+      const subjects = objects.map((each) =>
+        toSubject({ group: 'apps', kind: 'StatefulSet' }, each, BUILT_IN_TOOLS),
+      );
       const source = {
         objects: subjects.map((subject) => ({ subject, risks: risksOf(subject, { targets: {} }) })),
         origin: 'a test',

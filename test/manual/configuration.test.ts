@@ -55,7 +55,7 @@ function fieldNames(node) {
   return [...Object.keys(node.properties ?? {}), ...Object.values(node).flatMap(fieldNames)];
 }
 
-test('docs/configuration.md names every field', () => {
-  const page = readPage('docs/configuration.md');
+test('the manual names every field', () => {
+  const page = readPage('docs/configuration.md') + readPage('docs/tools.md');
   expect(fieldNames(jsonSchema).filter((name) => !new RegExp(`[\`.]${name}\``).test(page))).toEqual([]);
 });

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { configIn, parseAllowlist } from '../../src/config/namespaces.ts';
 import { judge } from '../../src/policy/judge.ts';
 import { toSubject } from '../../src/objects/subject.ts';
@@ -106,6 +107,7 @@ test('whatever a team allows, the guard removes no key that it would have kept',
   const subject = toSubject(
     STATEFUL_SET,
     objectWith({ namespace: 'shop', keys: Object.fromEntries(keys.map((key) => [key, 'tool'])) }),
+    BUILT_IN_TOOLS,
   );
   const removed = (policy) =>
     judge(subject, { policy, applications: [], now: NOW }).flatMap(({ annotation, decision }) =>

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ownerOf } from '../../src/tools/owners/registry.ts';
+import { ownerOf } from '../../src/tools/owners.ts';
 import { caseOf, managedBy, ownedBy } from './subjects.ts';
 
 const HELM = { 'app.kubernetes.io/managed-by': 'Helm' };
@@ -92,7 +92,10 @@ test('Flux strips what kubectl adds, unless a switch on the object says otherwis
   );
   expect(
     reactionTo({ ...byKubectl, labels: { ...FLUX, 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' } }),
-  ).toBe('keeps');
+  ).toBe('ignores');
+  expect(
+    reactionTo({ ...byKubectl, annotations: { 'kustomize.toolkit.fluxcd.io/ssa': 'IfNotPresent' } }),
+  ).toBe('ignores');
 });
 
 test("prometheus-operator makes an exception for kubectl's prefix", () => {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { pasteable, remedyFor } from '../../src/tools/owners/remedies.ts';
+import { pasteable, remedyFor } from '../../src/tools/remedies.ts';
 import { runOrFail } from '../support/index.ts';
 import { caseOf, KEY, managedBy, ownedBy } from './subjects.ts';
 

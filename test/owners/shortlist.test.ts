@@ -1,31 +1,28 @@
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DEPLOYERS, OPERATORS } from '../../src/tools/owners/registry.ts';
-import { recogniser } from '../../src/tools/owners/shortlist.ts';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { toSubject } from '../../src/objects/subject.ts';
 import { holding, objectWith, STATEFUL_SET } from '../policy/subjects.ts';
 
-const OWNERS = [...OPERATORS, ...DEPLOYERS];
-const some = (sort) =>
-  fc.array(fc.constantFrom(...OWNERS.flatMap(({ marks }) => marks[sort] ?? [])), { maxLength: 2 });
-
+const OWNERS = BUILT_IN_TOOLS.entries.filter(({ owns }) => owns);
 function referenceFor(mark) {
   const [, kind = 'Thing', group] = /^(?:([A-Z]\w*)\.)?(.*)$/.exec(mark);
   return { apiVersion: `${group}/v1`, kind, name: 'db', uid: mark };
 }
 
-test('the shortlist finds the same owners as asking each of them', () => {
-  const recognising = recogniser(OWNERS);
-  const marks = [some('labels'), some('annotations'), some('managers'), some('references')];
-  const property = fc.property(...marks, (labels, annotations, managers, references) => {
-    const object = objectWith({
-      labels: Object.fromEntries(labels.map((label) => `${label}=any`.split('='))),
-      annotations: Object.fromEntries(annotations.map((key) => [key, 'any'])),
-      entries: managers.map((name) => holding(name.replace('*', 'x'), [['spec', 'serviceName']])),
-      ownerReferences: references.map(referenceFor),
-    });
-    const subject = toSubject(STATEFUL_SET, object);
-    expect(recognising(subject)).toEqual(OWNERS.filter((owner) => owner.recognises(subject)));
-  });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+const MARKED = {
+  labels: (mark) => ({ labels: Object.fromEntries([`${mark}=any`.split('=')]) }),
+  annotations: (key) => ({ annotations: { [key]: 'any' } }),
+  managers: (name) => ({ entries: [holding(name.replace('*', 'x'), [['spec', 'serviceName']])] }),
+  references: (mark) => ({ ownerReferences: [referenceFor(mark)] }),
+};
+
+test.for(OWNERS)('each mark of $id is enough to recognise it, and nothing else', ({ id, owns }) => {
+  for (const [sort, marks] of Object.entries(owns))
+    for (const mark of marks) {
+      const subject = toSubject(STATEFUL_SET, objectWith(MARKED[sort](mark)), BUILT_IN_TOOLS);
+      expect(
+        BUILT_IN_TOOLS.recognise(subject).map(({ tool }) => tool.id),
+        mark,
+      ).toEqual([id]);
+    }
 });

@@ -1,3 +1,4 @@
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { toSubject } from '../../src/objects/subject.ts';
 import { statefulSet } from '../support/index.ts';
 
@@ -37,6 +38,6 @@ export function caseOf({
       fieldsV1: inTemplate ? { 'f:spec': { 'f:template': claim } } : claim,
     },
   ];
-  const subject = toSubject(type ?? { group: 'apps', kind: 'StatefulSet' }, object);
+  const subject = toSubject(type ?? { group: 'apps', kind: 'StatefulSet' }, object, BUILT_IN_TOOLS);
   return { subject, annotation: subject.annotations.find((each) => each.key === key), targets };
 }

@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
 import { toSubject } from '../../src/objects/subject.ts';
 import { holding, keyPath, objectWith, OPERATOR, STATEFUL_SET, templatePath } from './subjects.ts';
 
-const subjectWith = (fields) => toSubject(STATEFUL_SET, objectWith(fields));
+const subjectWith = (fields) => toSubject(STATEFUL_SET, objectWith(fields), BUILT_IN_TOOLS);
 const isOwner = (path, fields) =>
   subjectWith({ entries: [holding('x', [path])], ...fields }).owners.includes('x');
 
@@ -58,14 +59,16 @@ test('one key in the metadata and in the template has separate writers', () => {
 
 test('managedFields names the pod-template keys of an object that came without its spec', () => {
   const { metadata } = objectWith({ template: { a: 'x' } });
-  expect(toSubject(STATEFUL_SET, { metadata }).annotations).toMatchObject([
+  expect(toSubject(STATEFUL_SET, { metadata }, BUILT_IN_TOOLS).annotations).toMatchObject([
     { key: 'a', location: 'template', writers: ['x'] },
   ]);
 });
 
 test("stamping a CronJob's pod template makes no owner", () => {
   const managedFields = [holding('x', [['spec', 'jobTemplate', ...templatePath('a')]])];
-  expect(toSubject(kindOf('batch', 'CronJob'), { metadata: { name: 'job', managedFields } })).toMatchObject({
+  expect(
+    toSubject(kindOf('batch', 'CronJob'), { metadata: { name: 'job', managedFields } }, BUILT_IN_TOOLS),
+  ).toMatchObject({
     owners: [],
     annotations: [{ key: 'a', location: 'template' }],
   });

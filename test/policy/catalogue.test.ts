@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { CATALOGUE } from '../../src/objects/catalogue-entries.ts';
-import { catalogueEntry } from '../../src/objects/catalogue.ts';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { checkPattern } from '../../src/objects/patterns.ts';
 import { verdictOf } from './subjects.ts';
+
+const { catalogue: CATALOGUE, catalogueEntry } = BUILT_IN_TOOLS;
 
 // The catalogue may grow. A key must never move to a milder class.
 const KEYS = {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { observeChange } from '../../src/guard/controller/observe.ts';
-import { readSubject } from '../../src/tools/owners/registry.ts';
+import { readSubject } from '../../src/tools/owners.ts';
 import { judge } from '../../src/policy/judge.ts';
 import { keysToPrevent } from '../../src/policy/write.ts';
 import { holding, keyPath, LAST_APPLIED, NOW, objectWith, policyOf, STATEFUL_SET } from './subjects.ts';
@@ -14,6 +15,7 @@ function version(type, value, entries, annotations = {}) {
   return readSubject(
     type,
     objectWith({ uid: 'one', entries, annotations: { [KEY]: value, ...annotations } }),
+    BUILT_IN_TOOLS,
   );
 }
 

@@ -2,9 +2,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
 import { judge } from '../../src/policy/judge.ts';
-import { readSubject } from '../../src/tools/owners/registry.ts';
+import { readSubject } from '../../src/tools/owners.ts';
 import { PROJECT, runCli } from '../support/index.ts';
 import { holding, keyPath, NOW, policyOf } from './subjects.ts';
 
@@ -33,7 +34,7 @@ function actionOn({
     ...others,
   ];
   const metadata = { name: 'db-0', annotations: { [KEY]: 'x' }, managedFields, ...rest };
-  const subject = readSubject(kindOf('', kind), { metadata });
+  const subject = readSubject(kindOf('', kind), { metadata }, BUILT_IN_TOOLS);
   return judge(subject, { policy: policyOf(config), applications: [], now: NOW })[0].decision.action;
 }
 

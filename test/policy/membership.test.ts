@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { membership, toApplication } from '../../src/policy/membership.ts';
 import { toSubject } from '../../src/objects/subject.ts';
 import { applicationWith, objectWith, STATEFUL_SET } from './subjects.ts';
 
 const inside = (applications, labels = { app: 'shop', tier: '1' }) =>
-  membership(toSubject(STATEFUL_SET, objectWith({ labels })), 'applications', applications).inside;
+  membership(toSubject(STATEFUL_SET, objectWith({ labels }), BUILT_IN_TOOLS), 'applications', applications)
+    .inside;
 const expression = (key, operator, values) => ({ matchExpressions: [{ key, operator, values }] });
 
 test.for([

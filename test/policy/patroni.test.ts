@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { judge } from '../../src/policy/judge.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
 import { toSubject } from '../../src/objects/subject.ts';
@@ -14,7 +15,11 @@ test.for([
   ['ConfigMap', 'leader', 'scanner', {}, 'polluted'],
   ['Service', 'leader', 'scanner', SPILO, 'polluted'],
 ])('on a %s, %s from %s with the labels %j is %s', ([kind, key, writer, labels, verdict]) => {
-  const subject = toSubject(kindOf('', kind), objectWith({ keys: { [key]: writer }, labels }));
+  const subject = toSubject(
+    kindOf('', kind),
+    objectWith({ keys: { [key]: writer }, labels }),
+    BUILT_IN_TOOLS,
+  );
   const policy = policyOf({ rules: [{ keys: [key] }] });
   expect(judge(subject, { policy, applications: [], now: NOW })[0].decision.verdict).toBe(verdict);
 });

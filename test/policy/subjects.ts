@@ -2,7 +2,7 @@ import { configFrom } from '../../src/commands/common/configuration.ts';
 import { judge } from '../../src/policy/judge.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
 import { toApplication } from '../../src/policy/membership.ts';
-import { toSubject } from '../../src/objects/subject.ts';
+import { readSubject } from '../../src/tools/owners.ts';
 
 export { LAST_APPLIED } from '../../src/objects/subject.ts';
 export const STATEFUL_SET = kindOf('apps', 'StatefulSet');
@@ -53,7 +53,12 @@ export function applicationWith(selector, kinds = ['StatefulSet']) {
 
 export function judgements(object, config = {}, circumstances = {}) {
   const policy = policyOf(config);
-  return judge(toSubject(STATEFUL_SET, object), { policy, applications: [], now: NOW, ...circumstances });
+  return judge(readSubject(STATEFUL_SET, object, policy.tools), {
+    policy,
+    applications: [],
+    now: NOW,
+    ...circumstances,
+  });
 }
 
 /** `{ key: 'verdict action' }`, with `template:` before a pod-template key. */

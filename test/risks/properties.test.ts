@@ -1,13 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DEPLOYERS, OPERATORS, readSubject } from '../../src/tools/owners/registry.ts';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
+import { readSubject } from '../../src/tools/owners.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
-import { checkPattern } from '../../src/objects/patterns.ts';
 import { risksOf, risksOfKeys } from '../../src/diagnosis/assess.ts';
 import { readDetailedSubject } from '../../src/diagnosis/detail.ts';
 import { remedyForPath, remedyLine } from '../../src/diagnosis/remedy.ts';
 import { riskAsJson, worstFirst } from '../../src/diagnosis/risk.ts';
-import { WRITERS } from '../../src/tools/writers/registry.ts';
 import { objectWith, STATEFUL_SET } from '../policy/subjects.ts';
 
 const NEEDED = [
@@ -28,8 +27,10 @@ const SECRET = 'confidential';
 
 /** The marks of each listed owner, and of one that is not listed. */
 const marks = fc
-  .constantFrom(...OPERATORS, ...DEPLOYERS, { marks: { references: ['example.org'] } })
-  .map(({ marks }) => ({
+  .constantFrom(...BUILT_IN_TOOLS.entries.filter(({ owns }) => owns), {
+    owns: { references: ['example.org'] },
+  })
+  .map(({ owns: marks }) => ({
     ownerReferences: marks.references
       ?.slice(0, 1)
       .map((group) => ({ apiVersion: `${group}/v1`, kind: 'Kafka', name: 'main' })),
@@ -51,7 +52,7 @@ function objects(writer) {
 }
 
 const polluted = objects(fc.constantFrom('tool', 'kubectl-edit', []));
-const risksIn = (kind, object) => risksOf(readDetailedSubject(kind, object), { targets: {} });
+const risksIn = (kind, object) => risksOf(readDetailedSubject(kind, object, BUILT_IN_TOOLS), { targets: {} });
 
 test('risks come worst first, one for a key, each with a remedy and without a value', () => {
   let seen = 0;
@@ -101,22 +102,15 @@ test("the controller's metadata is enough for a risk and a remedy on one line", 
     labels: { application: 'spilo' },
     keys: { 'kappnav.status.value': 'controller' },
   });
-  const subject = readSubject(STATEFUL_SET, { metadata });
+  const subject = readSubject(STATEFUL_SET, { metadata }, BUILT_IN_TOOLS);
   const [risk] = risksOfKeys(subject, subject.annotations, { targets: {} });
   expect(risk).toMatchObject({ effect: 'recreate', tool: 'kAppNav', owner: "Zalando's Postgres operator" });
   expect(remedyLine(risk)).toMatch(/^Upgrade kAppNav.* ignored_annotations[^\n]*$/);
 });
 
 test("another field's remedy has its writer's opt-out, where the path and the manager give that away", () => {
-  const subject = readSubject(STATEFUL_SET, objectWith());
+  const subject = readSubject(STATEFUL_SET, objectWith(), BUILT_IN_TOOLS);
   const path = 'spec.template.spec.containers[main].env[STAKATER_DB_SECRET]';
   expect(remedyForPath(subject, path, ['Reloader'])[0].text).toContain('reloader.stakater.com/ignore');
   expect(remedyForPath(subject, 'spec.replicas', ['scaler'])[0].text).toContain('"scaler"');
-});
-
-test("every writer's patterns are ones that a configuration would accept, and no two owners share an id", () => {
-  for (const { keys = [], companions = [] } of WRITERS)
-    for (const key of [...keys, ...companions]) expect(() => checkPattern(key, 'key')).not.toThrow();
-  const ids = [...OPERATORS, ...DEPLOYERS].map(({ id }) => id);
-  expect(ids).toEqual([...new Set(ids)]);
 });

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, test as base } from 'vitest';
 import { parse } from 'yaml';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
 import { risksOf } from '../../src/diagnosis/assess.ts';
 import { readDetailedSubject } from '../../src/diagnosis/detail.ts';
@@ -131,7 +132,7 @@ test.concurrent(
     );
     const account = await ns.annotate('ServiceAccount', 'sink-connect', { [KEY]: value }, 'tool');
     const script = remedyScript(
-      risksOf(readDetailedSubject(kindOf('', 'ServiceAccount'), account), { targets: {} }),
+      risksOf(readDetailedSubject(kindOf('', 'ServiceAccount'), account, BUILT_IN_TOOLS), { targets: {} }),
     );
     expect(script).not.toMatch(/secret|VALUE/);
 

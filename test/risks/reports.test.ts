@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
 import { groupOf } from '../../src/objects/objects.ts';
 import { risksOf } from '../../src/diagnosis/assess.ts';
@@ -41,9 +42,12 @@ function raisedIn(recording) {
     .split('\n');
   const risks = lines.flatMap((line) => {
     const { object } = JSON.parse(line);
-    return risksOf(readDetailedSubject(kindOf(groupOf(object.apiVersion), object.kind), object), {
-      targets: {},
-    });
+    return risksOf(
+      readDetailedSubject(kindOf(groupOf(object.apiVersion), object.kind), object, BUILT_IN_TOOLS),
+      {
+        targets: {},
+      },
+    );
   });
   return [...new Set(risks.map(({ key, effect }) => `${key} ${effect}`))];
 }

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { newRedaction } from '../../src/sources/watch/redaction.ts';
 import { changesBetween } from '../../src/objects/diff.ts';
 import { objectWith } from '../policy/subjects.ts';
@@ -106,7 +107,9 @@ test('any two specs differ exactly if a change is found, hashed or not', () => {
         spec: { ...each },
       }));
       const keys = (prepare) =>
-        changesBetween('Widget', prepare(before), prepare(after)).map(({ was, is }) => (was ?? is).key);
+        changesBetween('Widget', prepare(before), prepare(after), BUILT_IN_TOOLS).map(
+          ({ was, is }) => (was ?? is).key,
+        );
       expect(keys(structuredClone).length > 0).toBe(JSON.stringify(one) !== JSON.stringify(other));
       expect(keys(redact)).toEqual(keys(structuredClone));
     }),

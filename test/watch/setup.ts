@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { readRecording } from '../../src/sources/watch/recording.ts';
 import { PROJECT, statefulSet } from '../support/index.ts';
 
@@ -22,6 +23,7 @@ export async function replay(...chunks) {
   const { observations, notes } = await readRecording(
     Readable.from(chunks.map((chunk) => Buffer.from(chunk))),
     'the file',
+    BUILT_IN_TOOLS,
   );
   return { risks: observations.map(({ risk }) => risk), notes };
 }

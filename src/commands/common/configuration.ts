@@ -1,8 +1,7 @@
 import type { Receiver } from '../../guard/reporting/alerts/receiver.ts';
 import { receiverSchema } from '../../guard/reporting/alerts/receivers.ts';
 import { readConfigText } from '../../config/file.ts';
-import { parseConfig } from '../../config/parse.ts';
-import { configSchema, type Config } from '../../config/schema.ts';
+import { configSchema, parseConfig, type Config } from '../../config/schema.ts';
 import { fileLabel } from '../../files.ts';
 
 export const schema = configSchema(receiverSchema);

@@ -1,11 +1,12 @@
 /** Checks each loss against the cluster. A tenant can edit the journal, so nothing in it is taken on trust. */
 import { memoize } from 'es-toolkit';
+import { BUILT_IN_TOOLS } from '../../config/tools.ts';
 import { UserError } from '../../errors.ts';
 import type { Client } from '../../kube/client.ts';
 import { discoverGuardable } from '../../kube/discovery.ts';
 import { ResourceClient } from '../../kube/resource-client.ts';
-import { isDestructive, REACTIONS } from '../../tools/owners/owner.ts';
-import { ownerOf, readSubject } from '../../tools/owners/registry.ts';
+import { isDestructive, REACTIONS } from '../../tools/reactions.ts';
+import { ownerOf, readSubject } from '../../tools/owners.ts';
 import { fixedProtection } from '../../policy/judge.ts';
 import { textAt, type KubeObject } from '../../objects/objects.ts';
 import { bareAnnotation, findAnnotation, objectId, type Subject } from '../../objects/subject.ts';
@@ -54,7 +55,7 @@ export function planner(client: Client): (namespace: string, loss: Loss) => Prom
     const isCertain = [...loss.values.values()].some(({ certain }) => certain);
     if (!object) return { ...about, values: new Map(), results: new Map(), failures: [], deleted: isCertain };
 
-    const subject = readSubject(collection.resource, withKeys(object, loss));
+    const subject = readSubject(collection.resource, withKeys(object, loss), BUILT_IN_TOOLS);
     if (isOwnConfigMap(subject)) throw new UserError('the guard never removes keys from its own ConfigMaps.');
     const values = new Map<string, string>();
     const failures: string[] = [];

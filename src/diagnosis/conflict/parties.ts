@@ -1,12 +1,10 @@
 /** Tells the sides of a conflict from writers that are only doing their job. */
-import { mainOwnerOf, operatorOf } from '../../tools/owners/registry.ts';
-import type { Reaction } from '../../tools/owners/owner.ts';
+import { mainOwnerOf, operatorOf } from '../../tools/owners.ts';
+import type { Reaction } from '../../tools/reactions.ts';
+import { isKubernetes } from '../../objects/managers.ts';
 import type { Field } from '../../objects/diff.ts';
-import { isDeployer, isInteractive, isKubernetes } from '../../objects/managers.ts';
-import { isPatroniState } from '../../policy/patroni.ts';
 import { heldByMainOwner, type Subject } from '../../objects/subject.ts';
-import { writerOfKey, writerOfPath } from '../../tools/writers/registry.ts';
-import type { Writer } from '../../tools/writers/writer.ts';
+import { bareKeyOwner, writerOfKey, writerOfPath, type Writer } from '../../tools/writers.ts';
 import { isForeign, isInOwnGroup, isMadeByKubernetes, isStamp } from '../foreign.ts';
 
 const LOCK = /(^|[^a-z])(leader|lease|lock|holder|in-?progress)([^a-z]|$)/i;
@@ -15,7 +13,9 @@ const AUTOSCALER = /keda|autoscal|downscaler|pykube/i;
 /** A lock is taken, given up and passed on by design. */
 export function isLock(subject: Subject, field: Field): boolean {
   if (subject.type.kind === 'Lease') return true;
-  return field.location === 'metadata' && (LOCK.test(field.key) || isPatroniState(subject, field));
+  return (
+    field.location === 'metadata' && (LOCK.test(field.key) || bareKeyOwner(subject, field) !== undefined)
+  );
 }
 
 /** KEDA scales to and from zero, and leaves the rest to an HPA. */
@@ -26,11 +26,12 @@ export function isAutoscaling({ key, writers }: Field): boolean {
 /** A tool that fills a ConfigMap may hold more of it than the deployer that applies it, and is still not its owner. */
 export function isOwners(subject: Subject, field: Field): boolean {
   if (
-    field.writers.some((each) => isDeployer(each) && subject.appliers.includes(each)) &&
+    field.writers.some((each) => subject.tools.isDeployer(each) && subject.appliers.includes(each)) &&
     !operatorOf(subject)
   )
     return true;
-  const deployed = mainOwnerOf(subject)?.role === 'deployer' && subject.appliers.some(isDeployer);
+  const deployed =
+    mainOwnerOf(subject)?.role === 'deployer' && subject.appliers.some(subject.tools.isDeployer);
   return !deployed && heldByMainOwner(subject, field);
 }
 
@@ -47,20 +48,20 @@ export function isThirdParty(subject: Subject, field: Field): boolean {
       (isMadeByKubernetes(subject) && !writers.some((each) => subject.owners.includes(each)))
     );
   const consumed = known?.class === 'protected' && !/(kubernetes|k8s)\.io\//.test(key);
-  return !(consumed && writers.every(isInteractive));
+  return !(consumed && writers.every(subject.tools.isInteractive));
 }
 
-export function isByHand({ writers }: Field): boolean {
-  return writers.length > 0 && writers.every(isInteractive);
+export function isByHand(subject: Subject, { writers }: Field): boolean {
+  return writers.length > 0 && writers.every(subject.tools.isInteractive);
 }
 
-export function knownWriter({ path, key, writers }: Field): Writer | undefined {
-  return path ? writerOfPath(key, writers) : writerOfKey(key);
+export function knownWriter(subject: Subject, { path, key, writers }: Field): Writer | undefined {
+  return path ? writerOfPath(subject, key, writers) : writerOfKey(subject, key);
 }
 
 /** Whether the field is there to roll the pods. Its writer never takes it out. */
-export function isRestartStamp(field: Field): boolean {
-  return field.path ? knownWriter(field)?.writes === 'stamp' : isStamp(field);
+export function isRestartStamp(subject: Subject, field: Field): boolean {
+  return field.path ? knownWriter(subject, field)?.stamp === true : isStamp(subject, field);
 }
 
 /** The tables know what owners do about keys, not about other fields. */

@@ -1,6 +1,5 @@
 /** The remedies of `scan`, and the steps that only a conflict in motion calls for. */
-import { ignoreDifference } from '../../tools/owners/argocd.ts';
-import { mainOwnerOf } from '../../tools/owners/registry.ts';
+import { mainOwnerOf } from '../../tools/owners.ts';
 import { isKubernetes } from '../../objects/managers.ts';
 import { objectId, type Subject } from '../../objects/subject.ts';
 import { shellCommand } from '../../text/escape.ts';
@@ -18,9 +17,6 @@ interface Case {
   /** Whether something other than the owner removes the field. */
   readonly outsider: boolean;
 }
-
-const TELL_ARGO =
-  "Add the field to the Application's ignoreDifferences, in Git too, and set the sync option RespectIgnoreDifferences=true.";
 
 export function conflictRemedy(of: Case): Step[] {
   const { subject, field, pattern, effect, outsider } = of;
@@ -60,25 +56,17 @@ function stopRemover({ subject, field }: Case): Step {
 
 function fieldRemedy(subject: Subject, field: Field, path: readonly Segment[]): Step[] {
   const owner = mainOwnerOf(subject);
-  const argo: Step[] =
-    owner?.id === 'argocd'
-      ? [
-          {
-            changes: 'owner',
-            text: TELL_ARGO,
-            ...ignoreDifference(subject, { jqPathExpressions: [jqPath(path)] }),
-          },
-        ]
-      : [];
+  const told = owner?.pathRemedy(subject, jqPath(path));
+  const tellOwner: Step[] = told ? [{ changes: 'owner', ...told }] : [];
   if (field.key === 'spec.replicas' && isAutoscaling(field)) {
     const text =
       owner?.role === 'operator'
         ? `Point the autoscaler at the resource from which ${owner.name} makes this workload, or turn it off.`
         : 'Take spec.replicas out of the manifest, so that only the autoscaler sets it. The next apply may scale to 1 once.';
-    return [{ changes: 'owner', text }, ...argo];
+    return [{ changes: 'owner', text }, ...tellOwner];
   }
   const others = field.writers.filter((writer) => !isKubernetes(writer));
-  return [...remedyForPath(subject, field.key, others), ...argo];
+  return [...remedyForPath(subject, field.key, others), ...tellOwner];
 }
 
 /** Unlike a JSON pointer, it still finds an item after its list has been reordered. */

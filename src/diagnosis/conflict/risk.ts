@@ -1,14 +1,14 @@
 /** Puts a conflict that was seen into the words of a risk. */
 import { difference, uniq, upperFirst } from 'es-toolkit';
-import { isTolerant } from '../../tools/owners/owner.ts';
-import { ownerName } from '../../tools/owners/registry.ts';
+import { isTolerant } from '../../tools/reactions.ts';
+import { ownerName } from '../../tools/owners.ts';
 import { isKubernetes } from '../../objects/managers.ts';
 import { type Subject } from '../../objects/subject.ts';
 import { count } from '../../text/phrases.ts';
 import { SECOND, spellDuration } from '../../time.ts';
 import { isNeeded } from '../foreign.ts';
 import type { Effect, Risk } from '../risk.ts';
-import { toolOfManager } from '../tools.ts';
+import { toolOfManager } from '../../tools/writers.ts';
 import { leading, managerNames, writingTool } from '../wording.ts';
 import type { History, Move } from './history.ts';
 import type { Pattern } from './signs.ts';
@@ -87,7 +87,10 @@ function thirdPartyOf({ subject, history: { field } }: SeenConflict): Field {
 
 function toolOf(subject: Subject, field: Field): string | undefined {
   if (!field.path) return writingTool(subject, field);
-  return knownWriter(field)?.tool ?? field.writers.map(toolOfManager).find(Boolean);
+  return (
+    knownWriter(subject, field)?.tool ??
+    field.writers.map((manager) => toolOfManager(subject, manager)).find(Boolean)
+  );
 }
 
 /** `Reloader`, `kAppNav ("controller")` or `"scanner"`. */
@@ -149,7 +152,7 @@ function storyOf(seen: SeenConflict): [story: string, aside?: string] {
 }
 
 function lostRestart({ subject, history: { field, counts } }: SeenConflict): string | undefined {
-  const lost = isRestartStamp(field) && subject.detail?.onDelete && !counts.rollouts;
+  const lost = isRestartStamp(subject, field) && subject.detail?.onDelete && !counts.rollouts;
   return lost ? 'The restart that it asks for never happens.' : undefined;
 }
 

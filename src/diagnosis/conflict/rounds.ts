@@ -1,10 +1,9 @@
 /** Tells which changes are rounds of a conflict, and by which sign. */
 import { difference } from 'es-toolkit';
 import { changedHands, fieldId, type Field, type FieldChange } from '../../objects/diff.ts';
-import { isDeployer, isInteractive } from '../../objects/managers.ts';
 import { heldByMainOwner, mainManagers } from '../../objects/subject.ts';
 import { MINUTE } from '../../time.ts';
-import { isTolerant } from '../../tools/owners/owner.ts';
+import { isTolerant } from '../../tools/reactions.ts';
 import { isKubernetesKey, isMadeByKubernetes, isNeeded, isRequested } from '../foreign.ts';
 import { hadSide, hadValue, type History } from './history.ts';
 import {
@@ -61,7 +60,7 @@ export function roundOf({ was, is }: FieldChange, history: History, write: Conte
   if (is && write.detail.idle && is.key !== 'spec.replicas') return { pattern: 'echo', sign: 'echoed' };
   if (is && isThirdParty(write.after, is)) return churn(is, history, write);
   const field = is ?? was;
-  const loops = field && mayLoop(field, write) && !isByHand(field) && hadValue(history, is);
+  const loops = field && mayLoop(field, write) && !isByHand(write.before, field) && hadValue(history, is);
   return loops ? { pattern: 'loop', sign: 'switched-back' } : undefined;
 }
 
@@ -72,9 +71,9 @@ function takesOver(was: Field, is: Field, { detail }: Write): boolean {
 }
 
 /** An operator may switch its own notes back and forth. A pod template, or what a deployer applies, should settle. */
-function mayLoop({ location, writers }: Field, { detail }: Write): boolean {
+function mayLoop({ location, writers }: Field, { before, detail }: Write): boolean {
   if (!detail || writers.length === 0) return false;
-  return (location === 'template' && detail.rolls !== 'never') || writers.some(isDeployer);
+  return (location === 'template' && detail.rolls !== 'never') || writers.some(before.tools.isDeployer);
 }
 
 function flip(is: Field, history: History): Round | undefined {
@@ -84,8 +83,8 @@ function flip(is: Field, history: History): Round | undefined {
   return { pattern: 'flip', sign: is.path ? 'field-taken-back' : 'key-taken-back' };
 }
 
-function removersOf({ writers }: Field, { detail }: Write): string[] {
-  return difference(detail?.by ?? [], writers).filter((manager) => !isInteractive(manager));
+function removersOf({ writers }: Field, { before, detail }: Write): string[] {
+  return difference(detail?.by ?? [], writers).filter((manager) => !before.tools.isInteractive(manager));
 }
 
 function mayBeStripped(was: Field, write: Write): boolean {
@@ -93,7 +92,7 @@ function mayBeStripped(was: Field, write: Write): boolean {
   return (
     isThirdParty(write.before, was) ||
     removersOf(was, write).length > 0 ||
-    (write.detail !== undefined && was.writers.some(isDeployer))
+    (write.detail !== undefined && was.writers.some(write.before.tools.isDeployer))
   );
 }
 
@@ -101,29 +100,38 @@ function removalSign(was: Field, history: History, write: Context): Sign {
   const { before, detail, upgrade } = write;
   if (!detail) return 'removed';
   if (upgrade) return 'removed-in-upgrade';
-  const stamp = isRestartStamp(was);
+  const stamp = isRestartStamp(before, was);
   const reaction = knownReaction(before, was);
   const removerShows =
     removersOf(was, write).length > 0 ||
     reaction === 'strips' ||
     reaction === 'restarts' ||
-    (stamp && !isRequested(was));
+    (stamp && !isRequested(before, was));
   const harms =
     (was.location === 'template' && detail.rolls !== 'never') || (removerShows && isNeeded(before, was));
-  const manualEdit = isByHand(was) && !stamp;
+  const manualEdit = isByHand(before, was) && !stamp;
   if (!harms || manualEdit) return removerShows ? 'removed-by-other' : 'removed';
   if (!removerShows) return 'removed-with-rollout';
   return history.last ? 'removed-by-other-with-harm' : 'old-field-removed';
 }
 
-function churn(is: Field, history: History, { detail, upgrade, newImage }: Context): Round | undefined {
+function churn(
+  is: Field,
+  history: History,
+  { before, detail, upgrade, newImage }: Context,
+): Round | undefined {
   if (is.location !== 'template' || detail?.rolls === 'never' || upgrade) return undefined;
   if (history.last?.type === 'removed' || history.last?.type === 'recreated') return undefined;
-  if (isByHand(is) || is.writers.some(isDeployer) || isKubernetesKey(is) || is.writers.length === 0)
+  if (
+    isByHand(before, is) ||
+    is.writers.some(before.tools.isDeployer) ||
+    isKubernetesKey(is) ||
+    is.writers.length === 0
+  )
     return undefined;
   // A new image is a normal rollout, whoever sets it and whatever it notes beside it.
-  if (is.path ? !isRestartStamp(is) : newImage) return undefined;
-  return { pattern: 'churn', sign: knownWriter(is) ? 'restarted-by-known-tool' : 'restarted' };
+  if (is.path ? !isRestartStamp(before, is) : newImage) return undefined;
+  return { pattern: 'churn', sign: knownWriter(before, is) ? 'restarted-by-known-tool' : 'restarted' };
 }
 
 interface Recreation extends Context {
@@ -179,8 +187,10 @@ function recreationSign(
   if (reaction === 'recreates') return 'recreated';
   const doubts = [
     reaction !== undefined && isTolerant(reaction),
-    isByHand(field) && !isRestartStamp(field),
-    mainManagers(after).some((manager) => isInteractive(manager) || isDeployer(manager)),
+    isByHand(before, field) && !isRestartStamp(before, field),
+    mainManagers(after).some(
+      (manager) => before.tools.isInteractive(manager) || before.tools.isDeployer(manager),
+    ),
     // The owner has written since, and left the field alone.
     Date.parse(before.detail?.ownerTime ?? '') > writtenAt,
   ];

@@ -1,4 +1,5 @@
 /** What the conflict detector is fed: one write, as the fields that it changed. */
+import type { Tools } from '../../tools/tools.ts';
 import { isEqual, uniq } from 'es-toolkit';
 import { changesBetween, fieldId, managersThatWrote, type FieldChange } from '../../objects/diff.ts';
 import { kindOf } from '../../objects/kinds.ts';
@@ -34,13 +35,19 @@ export interface Write {
 const NEVER_ROLL = ['CronJob', 'Job', 'ReplicaSet', 'ReplicationController'];
 
 /** Undefined if only the status changed. After a gap the versions may be many writes apart, so nobody is named. */
-export function writeBetween(id: string, was: Version, is: Version, afterGap: boolean): Write | undefined {
-  const changes = changesBetween(is.kind, was, is);
+export function writeBetween(
+  id: string,
+  was: Version,
+  is: Version,
+  afterGap: boolean,
+  tools: Tools,
+): Write | undefined {
+  const changes = changesBetween(is.kind, was, is, tools);
   const recreated = was.metadata.uid !== is.metadata.uid;
   if (changes.length === 0 && !recreated) return undefined;
   const type = kindOf(groupOf(is.apiVersion), is.kind);
-  const before = readDetailedSubject(type, was);
-  const after = readDetailedSubject(type, is);
+  const before = readDetailedSubject(type, was, tools);
+  const after = readDetailedSubject(type, is, tools);
   const by = uniq([...managersThatWrote(was, is), ...changes.flatMap((change) => change.is?.writers ?? [])]);
   const detail = {
     by: afterGap ? [] : by,

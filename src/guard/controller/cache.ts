@@ -1,13 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { uniq } from 'es-toolkit';
 import { distinctUntilChanged, merge, mergeMap, switchMap, type Observable } from 'rxjs';
+import type { Config } from '../../config/schema.ts';
 import type { Connection } from '../../kube/client.ts';
 import { ResourceClient } from '../../kube/resource-client.ts';
 import type { Resource } from '../../kube/resource.ts';
 import { listAndWatch, type WatchEvent } from '../../kube/watch.ts';
 import type { ReconcileRequest } from '../../kube/work-queue.ts';
 import type { WatchHealth } from '../outcomes/watch-health.ts';
-import { readSubject } from '../../tools/owners/registry.ts';
+import { readSubject } from '../../tools/owners.ts';
+import type { Tools } from '../../tools/tools.ts';
 import { qualifiedKind, type Kind } from '../../objects/kinds.ts';
 import type { KubeObject } from '../../objects/objects.ts';
 import { objectId, type ObjectChange, type Subject } from '../../objects/subject.ts';
@@ -23,6 +25,7 @@ export interface CacheEntry {
 }
 
 type Version = Omit<CacheEntry, 'seenAt'>;
+type Watched = Pick<Config, 'kinds' | 'tools'>;
 type OnChange = (change: ObjectChange) => void;
 
 const MOST_TOMBSTONES = 1000;
@@ -74,13 +77,14 @@ export class Cache {
   }
 
   /** Fills the cache, shows `onChange` every version, and names each object that needs reconciling. */
-  watch(kinds$: Observable<readonly string[]>, onChange: OnChange): Observable<ReconcileRequest> {
-    return kinds$.pipe(
-      distinctUntilChanged<readonly string[]>(isDeepStrictEqual),
-      switchMap((kinds) => {
+  watch(config$: Observable<Watched>, onChange: OnChange): Observable<ReconcileRequest> {
+    return config$.pipe(
+      // A subject holds what the tools said of it, and not its object. So other tools need a new list.
+      distinctUntilChanged(isDeepStrictEqual, ({ kinds, tools }): unknown => [kinds, tools.own]),
+      switchMap(({ kinds, tools }) => {
         this.spellings = uniq(kinds);
         this.kinds.clear();
-        return merge(...this.spellings.map((spelling) => this.watchKind(spelling, onChange)));
+        return merge(...this.spellings.map((spelling) => this.watchKind(spelling, tools, onChange)));
       }),
     );
   }
@@ -89,7 +93,7 @@ export class Cache {
     return this.spellings.every((spelling) => this.health.isSynced(spelling));
   }
 
-  private watchKind(spelling: string, onChange: OnChange): Observable<ReconcileRequest> {
+  private watchKind(spelling: string, tools: Tools, onChange: OnChange): Observable<ReconcileRequest> {
     const { client, namespace } = this.connection;
     const generation = this.spellings;
     const locate = async (): Promise<ResourceClient | undefined> => {
@@ -101,8 +105,9 @@ export class Cache {
       this.kinds.set(kind, { spelling, client: resources });
       return resources;
     };
+    const convert = (object: KubeObject, resource: Resource): Version => readVersion(object, resource, tools);
     return this.health
-      .track(spelling, listAndWatch({ metadataOnly: true, locate, convert: readVersion }))
+      .track(spelling, listAndWatch({ metadataOnly: true, locate, convert }))
       .pipe(mergeMap((event) => this.apply(spelling, event, onChange)));
   }
 
@@ -137,8 +142,10 @@ export class Cache {
 
   private put(id: string, { subject, error }: Version, onChange: OnChange): void {
     const earlier = this.objects.get(id);
-    if (isOwnConfigMap(subject) || (earlier?.subject.resourceVersion === subject.resourceVersion && !error))
-      return;
+    if (isOwnConfigMap(subject)) return;
+    // The same version is no change, but it may have been read with other tools.
+    if (earlier?.subject.resourceVersion === subject.resourceVersion && !error)
+      return void (earlier.subject.tools !== subject.tools && this.objects.set(id, { ...earlier, subject }));
     const seenAt = performance.now();
     if (error) return void this.objects.set(id, { subject: earlier?.subject ?? subject, seenAt, error });
 
@@ -164,11 +171,11 @@ export class Cache {
 }
 
 /** One object that cannot be read must not break the watch of its whole kind. */
-function readVersion(object: KubeObject, resource: Resource): Version {
+function readVersion(object: KubeObject, resource: Resource, tools: Tools): Version {
   try {
-    return { subject: readSubject(resource, object) };
+    return { subject: readSubject(resource, object, tools) };
   } catch (error) {
     const { name, namespace, uid } = object.metadata;
-    return { subject: readSubject(resource, { metadata: { name, namespace, uid } }), error };
+    return { subject: readSubject(resource, { metadata: { name, namespace, uid } }, tools), error };
   }
 }

@@ -1,8 +1,7 @@
 import type { KeyFight } from '../outcomes/object-conditions.ts';
-import { catalogueEntry } from '../../objects/catalogue.ts';
 import { isActionable, type Judgement } from '../../policy/judge.ts';
 import { MARKER_KEY } from '../../objects/objects.ts';
-import { bareAnnotation } from '../../objects/subject.ts';
+import { bareAnnotation, type Subject } from '../../objects/subject.ts';
 import type { ObjectState } from '../../state/object-state.ts';
 import { reviewFights, type Clock, type KeyStanding, type Review } from './breaker.ts';
 import type { Patch } from './patch.ts';
@@ -10,6 +9,7 @@ import { awaitsApplications } from './verdicts.ts';
 
 /** The fights that go on over an object's keys, given their verdicts now. */
 export function fightsOn(
+  { tools }: Subject,
   judgements: readonly Judgement[],
   { loss, marked }: Patch,
   tallies: ObjectState['breaker'],
@@ -38,7 +38,7 @@ export function fightsOn(
   const fights = review.fights
     .filter(([key]) => key !== MARKER_KEY)
     .map(([key, fight]) => ({
-      annotation: bareAnnotation(key, { writers: fight.writers, known: catalogueEntry(key) }),
+      annotation: bareAnnotation(key, { writers: fight.writers, known: tools.catalogueEntry(key) }),
       fight,
       preserved: isPreserved(key),
     }));

@@ -1,5 +1,5 @@
 import type { Left } from '../outcomes/object-conditions.ts';
-import type { TagTargets } from '../../tools/owners/owner.ts';
+import type { TagTargets } from '../../tools/fixes.ts';
 import type { Judgement } from '../../policy/judge.ts';
 import { GUARD_NAME, MARKER_KEY } from '../../objects/objects.ts';
 import { findAnnotation, type Annotation, type Subject } from '../../objects/subject.ts';

@@ -42,8 +42,7 @@ const RETRY_JOURNAL = 5 * SECOND;
 export function guardNamespace(scope: NamespaceScope, config$: Observable<Config>): Observable<Outcome> {
   const { health, inputs, cache, leadership } = scope;
   const inputs$ = inputs.watch(config$).pipe(share());
-  const kinds$ = config$.pipe(map(({ kinds }) => kinds));
-  const changed$ = cache.watch(kinds$, (change) => recordChange(change, scope)).pipe(share());
+  const changed$ = cache.watch(config$, (change) => recordChange(change, scope)).pipe(share());
   const pruning$ = interval(MINUTE).pipe(tap(() => prune(scope)));
 
   const terms$ = inPhases(leadership.leading$, (leading, end$) =>

@@ -1,8 +1,8 @@
 import { groupBy } from 'es-toolkit';
 import type { Config } from '../../config/schema.ts';
 import type { KeyFight, Left } from '../outcomes/object-conditions.ts';
-import { ownerOf } from '../../tools/owners/registry.ts';
-import type { TagStatus } from '../../tools/owners/tags.ts';
+import { ownerOf } from '../../tools/owners.ts';
+import type { TagStatus } from '../../policy/tagging.ts';
 import { REFUSALS, writeGate, type GateInputs } from '../../policy/gate.ts';
 import { isUnlistedRemoval, ruleOf, type Decision, type Judgement } from '../../policy/judge.ts';
 import { MARKER_KEY } from '../../objects/objects.ts';
@@ -107,7 +107,7 @@ export function plan(subject: Subject, inputs: PlanInputs, state: ObjectState, n
       : planMarker(subject, marked, config.tag, () => breakerAllows(bareAnnotation(MARKER_KEY)));
 
   const patch = { remove, restore, marked, marker, loss };
-  const review = fightsOn(judgements, patch, tallies ?? state.breaker, clock);
+  const review = fightsOn(subject, judgements, patch, tallies ?? state.breaker, clock);
   return {
     patch,
     left: left.concat(unmarked),

@@ -4,7 +4,7 @@ import type { ResourceClient } from '../../kube/resource-client.ts';
 import { delayUntil } from '../../kube/work-queue.ts';
 import { objectConditions, patchFailed, reconcileFailed } from '../outcomes/object-conditions.ts';
 import { status, type Emit } from '../outcomes/outcome.ts';
-import type { TagStatus } from '../../tools/owners/tags.ts';
+import type { TagStatus } from '../../policy/tagging.ts';
 import { writeGate, type Refusal } from '../../policy/gate.ts';
 import { isActionable, isUnlistedRemoval, restsOnApplications, type Judgement } from '../../policy/judge.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';

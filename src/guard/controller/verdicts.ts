@@ -1,7 +1,7 @@
 import type { Config } from '../../config/schema.ts';
-import { isDestructive } from '../../tools/owners/owner.ts';
-import { ownerOf } from '../../tools/owners/registry.ts';
-import { settingId, tagRoute } from '../../tools/owners/tags.ts';
+import { isDestructive } from '../../tools/reactions.ts';
+import { ownerOf } from '../../tools/owners.ts';
+import { settingId, tagRoute } from '../../policy/tagging.ts';
 import { judge, ruleOf, type JudgeInputs, type Judgement } from '../../policy/judge.ts';
 import type { LostKey } from '../../policy/preserve.ts';
 import type { Subject } from '../../objects/subject.ts';

@@ -1,18 +1,16 @@
 /** What keeps a key whatever the rules say. Where CEL cannot tell, a condition holds for more keys than the judge's. */
-import { uniq } from 'es-toolkit';
-import { MANAGED_BY } from '../../tools/owners/owner.ts';
-import { OPERATORS } from '../../tools/owners/registry.ts';
+import { camelCase, uniq } from 'es-toolkit';
+import { MANAGED_BY } from '../../objects/objects.ts';
 import { harmlessFields } from '../../objects/attribution.ts';
-import { CATALOGUE, type CatalogueEntry } from '../../objects/catalogue-entries.ts';
-import { catalogueEntry } from '../../objects/catalogue.ts';
-import { DEPLOYER_MANAGERS } from '../../objects/managers.ts';
+import type { CatalogueEntry } from '../../objects/knowledge.ts';
 import { APPLICATION_GROUP } from '../../policy/membership.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { isBuiltInGroup } from '../../objects/own-controllers.ts';
-import { PATRONI } from '../../policy/patroni.ts';
 import { compilePatterns } from '../../objects/patterns.ts';
 import { LAST_APPLIED } from '../../objects/subject.ts';
-import { all, any, cel, isOneOf, list, mapAt, quote, type Condition, type Variable } from './cel.ts';
+import type { Tools } from '../../tools/tools.ts';
+import { BARE_KEY, HIDING_MANAGERS } from '../../tools/writers.ts';
+import { all, any, cel, isOneOf, list, mapAt, not, quote, type Condition, type Variable } from './cel.ts';
 import { LARGEST_WRITE } from './limits.ts';
 import { isOfKind, label, type GuardedKind } from './objects.ts';
 import { escapeRegex, matches, matchesRegex } from './patterns.ts';
@@ -26,50 +24,88 @@ export interface Keeper {
 }
 
 export const KEY = 't.key';
-const { keyLength, nameLength, writersOfKey } = LARGEST_WRITE;
-const BY_DEPLOYER = matchesRegex(MANAGER, DEPLOYER_MANAGERS.source, nameLength);
+const { keyLength, writersOfKey } = LARGEST_WRITE;
+
+export const HAS_WRITER: Condition = { cel: 'size(t.holders) > 0', cost: 5 };
 
 export function someWriter({ cel, cost }: Condition): Condition {
   return { cel: `t.holders.exists(e, ${cel})`, cost: 5 + writersOfKey * (cost + 5) };
 }
 
 /** `named` has every key that the rules can take out, if they have no wildcard. */
-export function protections(named: readonly string[] | undefined): Keeper[] {
-  const listed = named && uniq(named).filter((key) => catalogueEntry(key)?.class === 'protected');
+export function protections(named: readonly string[] | undefined, tools: Tools): Keeper[] {
+  const listed = named && uniq(named).filter((key) => tools.catalogueEntry(key)?.class === 'protected');
   const lastTwoLabels = `${KEY}.split("/")[0].lowerAscii().find("[^.]*[.][^.]*$")`;
   return [
     {
       name: 'protected',
       about: "The catalogue's protected keys.",
-      when: listed ? isOneOf(KEY, listed) : inCatalogue('protected'),
+      when: listed ? isOneOf(KEY, listed) : inCatalogue('protected', tools),
     },
     {
       name: 'domain',
-      about: "Keys in the domain of the object's API group, or of an owner's.",
+      about:
+        'Keys in the domain of the object\'s API group, or of an owner\'s, unless "tools" names their writers.',
       // CEL has no list of public suffixes, and every registered domain ends in its last two labels.
-      when: { cel: `variables.groups.indexOf("." + ${lastTwoLabels} + ".") >= 0`, cost: 200 },
-    },
-    {
-      name: 'patroni',
-      about: "Patroni's leader lock and configuration.",
       when: all(
-        isOneOf('request.kind.kind', PATRONI.kinds),
+        { cel: `variables.groups.indexOf("." + ${lastTwoLabels} + ".") >= 0`, cost: 200 },
+        not(isThirdPartys(tools)),
+      ),
+    },
+    ...tools.bareKeyOwners.map(({ tool: { id, name, bareKeys }, managers }) => ({
+      name: camelCase(id),
+      about: `${name}'s state, in keys with bare names.`,
+      when: all(
+        isOneOf('request.kind.kind', bareKeys?.kinds ?? []),
         named
           ? isOneOf(
               KEY,
-              uniq(named).filter((key) => PATRONI.key.test(key)),
+              uniq(named).filter((key) => BARE_KEY.test(key)),
             )
-          : matchesRegex(KEY, PATRONI.key.source, keyLength),
+          : matchesRegex(KEY, BARE_KEY.source, keyLength),
         any(
-          isOneOf(`${label('application')}.orValue("")`, PATRONI.applications),
-          someWriter(matchesRegex(MANAGER, `(?i)${PATRONI.manager.source}`, nameLength)),
+          ...(bareKeys?.labels ?? []).map(hasLabel),
+          someWriter(matches(`${MANAGER}.lowerAscii()`, managers)),
         ),
       ),
-    },
+    })),
   ];
 }
 
-export function declarations(): Keeper[] {
+function hasLabel(mark: string): Condition {
+  const [key = '', wanted] = mark.split('=');
+  const cel =
+    wanted === undefined ? `${label(key)}.hasValue()` : `${label(key)} == optional.of(${quote(wanted)})`;
+  return { cel, cost: 30 };
+}
+
+/** As `isThirdPartys` in tools/writers.ts. It takes more managers for owners, and so holds for fewer keys. */
+function isThirdPartys(tools: Tools): Condition {
+  const listed = tools.writings
+    .filter(({ isOwn }) => isOwn)
+    .map(({ keys, managers }) =>
+      all(matches(KEY, keys, keyLength), not(someWriter(not(matches(MANAGER, managers))))),
+    );
+  return all(
+    any(...listed),
+    HAS_WRITER,
+    not(someWriter(any(isOneOf(MANAGER, HIDING_MANAGERS), byOwner(tools)))),
+  );
+}
+
+/** Every operator's managers count, whether or not its marks are on the object. */
+function byOwner({ entries }: Tools): Condition {
+  const owners = new Set(entries.flatMap(({ id, owns, hook }) => ((owns ?? hook) ? id : [])));
+  const operators = entries.filter(({ id, role }) => owners.has(id) && role !== 'deployer');
+  return any(
+    isAmong('owners'),
+    matches(MANAGER, compilePatterns(uniq(operators.flatMap(({ managers = [] }) => managers)).sort())),
+    { cel: `optional.of(${MANAGER}) == ${label(MANAGED_BY)}`, cost: 30 },
+    isAmong('controllers'),
+  );
+}
+
+export function declarations(tools: Tools): Keeper[] {
   const applied = isOneOf('e.operation', ['Apply']);
   return [
     {
@@ -85,29 +121,27 @@ export function declarations(): Keeper[] {
       name: 'declared',
       about: 'Keys that an owner or a known deployer applies, and those that "undo" puts back.',
       when: someWriter(
-        any(all(applied, any(BY_DEPLOYER, isAmong('owners'))), isOneOf(MANAGER, [GUARD_NAME])),
+        any(
+          all(applied, any(matches(MANAGER, tools.deployerManagers), isAmong('owners'))),
+          isOneOf(MANAGER, [GUARD_NAME]),
+        ),
       ),
     },
   ];
 }
 
-export function shields(): Keeper[] {
+export function shields(tools: Tools): Keeper[] {
   const unnamed = { cel: '!(i in variables.named)', cost: 5 };
-  const byOperator = any(
-    isOneOf(MANAGER, uniq(OPERATORS.flatMap(({ managers }) => managers ?? [])).sort()),
-    { cel: `optional.of(${MANAGER}) == ${label(MANAGED_BY)}`, cost: 30 },
-    isAmong('controllers'),
-  );
   return [
     {
       name: 'loadBearing',
       about: "The catalogue's load-bearing keys, unless a rule names them exactly.",
-      when: all(unnamed, inCatalogue('load-bearing')),
+      when: all(unnamed, inCatalogue('load-bearing', tools)),
     },
     {
       name: 'owner',
       about: "An owner's or an operator's keys, unless a rule names them exactly.",
-      when: all(unnamed, someWriter(any(isAmong('owners'), byOperator))),
+      when: all(unnamed, someWriter(byOwner(tools))),
     },
   ];
 }
@@ -116,8 +150,8 @@ function isAmong(managers: string): Condition {
   return { cel: `${MANAGER} in variables.${managers}`, cost: 30 };
 }
 
-function inCatalogue(keyClass: CatalogueEntry['class']): Condition {
-  const entries = CATALOGUE.filter((entry) => entry.class === keyClass);
+function inCatalogue(keyClass: CatalogueEntry['class'], tools: Tools): Condition {
+  const entries = tools.catalogue.filter((entry) => entry.class === keyClass);
   const keys = compilePatterns(entries.flatMap(({ keys = [] }) => keys.map((key) => key.toLowerCase())));
   const domains = entries.flatMap(({ domains = [] }) => domains.map(escapeRegex));
   const lowerCase = `${KEY}.lowerAscii()`;
@@ -130,14 +164,18 @@ function inCatalogue(keyClass: CatalogueEntry['class']): Condition {
 }
 
 /** What the conditions above need to know of the object. */
-export function shieldVariables(kinds: readonly GuardedKind[], places: readonly Place[]): Variable[] {
+export function shieldVariables(
+  kinds: readonly GuardedKind[],
+  places: readonly Place[],
+  tools: Tools,
+): Variable[] {
   const references = 'object.metadata.?ownerReferences.orValue([])';
   const [usual, job] = places
     .slice(1)
     .map(({ path }) => holdsFieldOutside('e.fieldsV1', harmlessFields(path)));
   const custom = kinds.filter(({ group }) => !isBuiltInGroup(group));
   const ownKey = (map: string): string =>
-    `${mapAt('e.fieldsV1', ['f:metadata', map])}.exists(f,\n  f.contains("/") && ("." + request.kind.group).endsWith("." + f.substring(2).split("/")[0]))`;
+    `${mapAt('e.fieldsV1', ['f:metadata', map])}.exists(f,\n  f.contains("/") && (("." + request.kind.group).endsWith("." + f.substring(2).split("/")[0])\n  || f.split("/")[0].endsWith("." + request.kind.group)))`;
   return [
     {
       name: 'groups',
@@ -176,7 +214,7 @@ export function shieldVariables(kinds: readonly GuardedKind[], places: readonly 
           ? '[]'
           : cel`
             variables.entries.map(e, ${isOfKind(custom).cel}
-              && !${BY_DEPLOYER.cel}
+              && ${not(matches(MANAGER, tools.builtIn.deployerManagers)).cel}
               && has(e.fieldsV1) && ("f:status" in e.fieldsV1
                 || ${ownKey('f:annotations')}
                 || ${ownKey('f:labels')}),

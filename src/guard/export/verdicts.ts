@@ -22,6 +22,7 @@ import { coversObject, NAME, selects, USER, type GuardedKind } from './objects.t
 import { countsCharacters, matches } from './patterns.ts';
 import {
   declarations,
+  HAS_WRITER,
   KEY,
   protections,
   shields,
@@ -60,17 +61,17 @@ export function verdictVariables(
         : [],
     );
   const keepers = [
-    ...protections(named),
+    ...protections(named, policy.tools),
     ...entries('allow', policy.allow),
     ...entries('preserve', policy.preserve),
-    ...declarations(),
-    ...(named ? [] : shields()),
+    ...declarations(policy.tools),
+    ...(named ? [] : shields(policy.tools)),
     ...doubts([...rules, ...policy.allow, ...policy.preserve], named),
   ];
   return [
     ...rules.map((rule, index) => ruleVariable(rule, index, kinds)),
     ...firstMatches(rules, named === undefined),
-    ...shieldVariables(kinds, places),
+    ...shieldVariables(kinds, places, policy.tools),
     ...narrowing(keepers),
   ];
 }
@@ -98,8 +99,6 @@ function ruleVariable(rule: Rule, index: number, kinds: readonly GuardedKind[]):
     cost: applies.cost + forEachKey(picks.cost + removes.cost + exact.cost + 30),
   };
 }
-
-const HAS_WRITER: Condition = { cel: 'size(t.holders) > 0', cost: 5 };
 
 function firstMatches(rules: readonly Rule[], wildcards: boolean): Variable[] {
   const first = (name: string, about: string, from: string, fits: string): Variable => ({

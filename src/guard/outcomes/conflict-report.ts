@@ -1,4 +1,4 @@
-import type { TagTargets } from '../../tools/owners/owner.ts';
+import type { TagTargets } from '../../tools/fixes.ts';
 import { heldByOwner, objectLabel, type Subject } from '../../objects/subject.ts';
 import type { Conflict } from '../../diagnosis/conflict/detector.ts';
 import type { Report } from './outcome.ts';

@@ -1,7 +1,7 @@
 import { uniq } from 'es-toolkit';
 import { messageOf } from '../../errors.ts';
-import type { TagTargets } from '../../tools/owners/owner.ts';
-import { remedyForLoss } from '../../tools/owners/remedies.ts';
+import type { TagTargets } from '../../tools/fixes.ts';
+import { remedyForLoss } from '../../tools/remedies.ts';
 import type { Loss } from '../../policy/preserve.ts';
 import { objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
 import { risksOfKeys } from '../../diagnosis/assess.ts';

@@ -1,8 +1,8 @@
 /** Puts what happened to an object into words. Nothing here reads an annotation's value into a report. */
 import { uniq } from 'es-toolkit';
 import type { Report, ReportType } from './outcome.ts';
-import type { TagTargets } from '../../tools/owners/owner.ts';
-import { ownerOf } from '../../tools/owners/registry.ts';
+import type { TagTargets } from '../../tools/fixes.ts';
+import { ownerOf } from '../../tools/owners.ts';
 import type { Loss } from '../../policy/preserve.ts';
 import { objectId, objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
 import { risksOfKeys } from '../../diagnosis/assess.ts';

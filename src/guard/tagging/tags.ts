@@ -3,8 +3,9 @@ import { exhaustMap, filter, interval, mergeMap, Subject as Stream, type Observa
 import type { Client } from '../../kube/client.ts';
 import { changeNotice } from '../outcomes/changes.ts';
 import { status, type Outcome, type Report, type Status } from '../outcomes/outcome.ts';
-import type { Setting, TagTargets } from '../../tools/owners/owner.ts';
-import { namedSettings, settingId, tagRoute, type TagStatus } from '../../tools/owners/tags.ts';
+import type { Setting } from '../../tools/hook.ts';
+import type { TagTargets } from '../../tools/fixes.ts';
+import { namedSettings, settingId, tagRoute, type TagStatus } from '../../policy/tagging.ts';
 import type { Judgement } from '../../policy/judge.ts';
 import { MARKER_KEY } from '../../objects/objects.ts';
 import type { Subject } from '../../objects/subject.ts';

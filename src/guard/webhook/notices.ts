@@ -5,9 +5,10 @@ import { messageOf } from '../../errors.ts';
 import { journalKeys } from '../outcomes/changes.ts';
 import type { Outcome, Report, ValueLog } from '../outcomes/outcome.ts';
 import { describeKeys, describeWiped, guardCommand, reportOn } from '../outcomes/reports.ts';
-import { isTolerant, type TagTargets } from '../../tools/owners/owner.ts';
-import { ownerOf } from '../../tools/owners/registry.ts';
-import { howToStop, remedyForLoss } from '../../tools/owners/remedies.ts';
+import { isTolerant } from '../../tools/reactions.ts';
+import type { TagTargets } from '../../tools/fixes.ts';
+import { ownerOf } from '../../tools/owners.ts';
+import { howToStop, remedyForLoss } from '../../tools/remedies.ts';
 import type { Judgement } from '../../policy/judge.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { reasonFor } from '../../policy/reasons.ts';
@@ -42,7 +43,7 @@ export class Notices {
     }
     this.announce(() => {
       const annotations = stopped.map(({ annotation }) => annotation);
-      const next = `If a key belongs there, add it to "allow".${howToStop(annotations)}`;
+      const next = `If a key belongs there, add it to "allow".${howToStop(written, annotations)}`;
       return reportOn('prevented', written, annotations, {
         user,
         summary: `Took ${what}.`,

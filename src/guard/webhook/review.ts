@@ -4,7 +4,7 @@ import { timer } from 'rxjs';
 import * as z from 'zod';
 import type { NamespaceScope } from '../controller/scope.ts';
 import type { AdmissionResult } from '../outcomes/outcome.ts';
-import { readSubject } from '../../tools/owners/registry.ts';
+import { readSubject } from '../../tools/owners.ts';
 import { writeGate, type Refusal, type Stops } from '../../policy/gate.ts';
 import { isUnlistedRemoval, restsOnApplications } from '../../policy/judge.ts';
 import { findBuiltIn, qualifiedKind } from '../../objects/kinds.ts';
@@ -70,7 +70,8 @@ export class Reviewer {
     const { object, oldObject, userInfo, subResource } = request;
     const type = this.scope.cache.resourceOf(request.kind);
     if (!type || !object || !oldObject || !this.concerns(request)) return PASS;
-    const [stored, written] = [readSubject(type, oldObject), readSubject(type, object)];
+    const { tools } = this.scope.inputs.current.config;
+    const [stored, written] = [readSubject(type, oldObject, tools), readSubject(type, object, tools)];
     if (isOwnConfigMap(stored) || isOutdated(written, stored)) return PASS;
 
     const write = { stored, written, subResource, user: userInfo.username };

@@ -1,6 +1,6 @@
 /** What a namespace's control and state ConfigMaps add to its status. */
 import { stopReports } from '../../guard/outcomes/stop-reports.ts';
-import { KAFKA_KIND } from '../../tools/owners/strimzi.ts';
+import { KAFKA_KIND } from '../../tools/hooks/strimzi.ts';
 import {
   isPaused,
   stopsInForce,

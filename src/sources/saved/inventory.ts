@@ -1,5 +1,5 @@
+import type { Tools } from '../../tools/tools.ts';
 import { isEqual } from 'es-toolkit';
-import { USUAL_TARGET } from '../../tools/owners/zalando.ts';
 import { kindOf } from '../../objects/kinds.ts';
 import { isMasked } from '../../objects/masks.ts';
 import { groupOf, GUARD_NAME } from '../../objects/objects.ts';
@@ -23,14 +23,16 @@ const REVISION_KINDS = ['ControllerRevision', 'ReplicaSet'];
 export class Inventory {
   private readonly entries = new Map<string, Saved>();
 
+  constructor(private readonly tools: Tools) {}
+
   add(object: SavedObject, file: string): void {
-    const read = readDetailedSubject(kindOf(groupOf(object.apiVersion), object.kind), object);
+    const read = readDetailedSubject(kindOf(groupOf(object.apiVersion), object.kind), object, this.tools);
     const redacted =
       isMasked(object.metadata.annotations?.[LAST_APPLIED]) ||
       [...keysOf(read).map(({ value }) => value), ...Object.values(read.labels)].some(isMasked);
     const entry = {
       subject: redacted ? withoutMasks(read, object) : read,
-      object: isLookedUp(read) ? essentials(object) : undefined,
+      object: isLookedUp(read, this.tools) ? essentials(object) : undefined,
       otherVersion: isOtherVersion(file),
     };
     // Whatever compares two such objects would run out of stack.
@@ -55,8 +57,8 @@ function supersedes(later: Saved, earlier: Saved): boolean {
 }
 
 /** Applications and owning resources are of custom kinds, which have no known plural. */
-function isLookedUp({ type, name }: Subject): boolean {
-  if (type.kind === 'ConfigMap') return name.startsWith(GUARD_NAME) || name === USUAL_TARGET.name;
+function isLookedUp({ type, name }: Subject, tools: Tools): boolean {
+  if (type.kind === 'ConfigMap') return name.startsWith(GUARD_NAME) || tools.holdsSettings(name);
   return REVISION_KINDS.includes(type.kind) || (type.plural === undefined && type.kind !== 'Event');
 }
 

@@ -1,4 +1,5 @@
 /** Lets the commands that read saved objects read a recording too. */
+import type { Tools } from '../../tools/tools.ts';
 import { groupBy, uniqBy } from 'es-toolkit';
 import type { Chunks } from '../../files.ts';
 import type { Subject } from '../../objects/subject.ts';
@@ -20,8 +21,8 @@ export function startsLikeRecording(head: string): boolean {
   return /^\s*\{\s*("type"\s*:\s*"(ADDED|MODIFIED|DELETED|BOOKMARK|ERROR)"|"object"\s*:\s*\{)/.test(head);
 }
 
-export async function readRecording(chunks: Chunks, label: string): Promise<Recording> {
-  const session = new WatchSession();
+export async function readRecording(chunks: Chunks, label: string, tools: Tools): Promise<Recording> {
+  const session = new WatchSession(tools);
   for await (const event of new Replay(label, {}).read(chunks)) session.observe(event);
   return {
     objects: session.lastVersions().map((object) => object.unpack()),

@@ -1,4 +1,5 @@
 /** One run of `watch`, live or replayed: events go in, and what is worth saying comes out. It reads no clock. */
+import type { Tools } from '../../tools/tools.ts';
 import { CONFIG_MAPS } from '../../kube/resource.ts';
 import type { Subject } from '../../objects/subject.ts';
 import type { History } from '../../diagnosis/conflict/history.ts';
@@ -79,6 +80,8 @@ export class WatchSession {
   >();
   private prunedAt = 0;
 
+  constructor(private readonly tools: Tools) {}
+
   get objects(): number {
     return this.tracked.size - this.deleted.size;
   }
@@ -115,7 +118,13 @@ export class WatchSession {
     // What happens to an object while it is being deleted did not cause the deletion.
     if (is.metadata.deletionTimestamp && is.metadata.uid === was.metadata.uid) return [];
     if (lostPods(was, is)) this.detector.observePodLoss(object.id, time);
-    const write = writeBetween(object.id, tracked.beforeTakeover?.unpack() ?? was, is, type === 'ADDED');
+    const write = writeBetween(
+      object.id,
+      tracked.beforeTakeover?.unpack() ?? was,
+      is,
+      type === 'ADDED',
+      this.tools,
+    );
     if (write) tracked.beforeTakeover = undefined;
     else if (takesOverFromKubectl(was, is)) tracked.beforeTakeover ??= tracked.object;
     tracked.object = object;

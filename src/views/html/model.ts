@@ -26,6 +26,7 @@ export interface ReportInput {
 
 /** One key of an object, with what its owner will do (a risk), what the guard does (a finding), or both. */
 export interface KeyRow {
+  readonly subject: Examined['subject'];
   readonly key: string;
   readonly field: Risk['field'];
   readonly writers: readonly string[];
@@ -73,7 +74,7 @@ export function toReport(input: ReportInput): Report {
   return { ...input, objects: objects.sort(worstObjectFirst) };
 }
 
-function keyRows({ findings, risks }: Examined): KeyRow[] {
+function keyRows({ subject, findings, risks }: Examined): KeyRow[] {
   const parts = [
     ...risks.map((risk) => ({ key: risk.key, field: risk.field, risk, finding: undefined })),
     ...findings.map((finding) => ({ key: finding.key, field: fieldOf(finding), risk: undefined, finding })),
@@ -84,7 +85,7 @@ function keyRows({ findings, risks }: Examined): KeyRow[] {
     return (withRisk.length > 0 ? withRisk : same).map(({ key, field, risk }) => {
       const writers = risk?.writers ?? finding?.writers ?? [];
       const writer = risk?.tool ?? finding?.tool ?? (uniq(writers).join(', ') || UNKNOWN_WRITER);
-      return { key, field, writers, writer, risk, finding };
+      return { subject, key, field, writers, writer, risk, finding };
     });
   });
 }

@@ -18,12 +18,12 @@ export interface SharedStep {
 
 type KeyStep = Omit<Step, 'changes'> & Partial<Pick<Step, 'changes'>>;
 
-export function stepsOf({ risk, finding }: KeyRow): readonly KeyStep[] {
+export function stepsOf({ subject, risk, finding }: KeyRow): readonly KeyStep[] {
   const steps = risk?.remedy ?? [];
   if (!finding?.remedy) return steps;
   const { text, commands, does } = finding.remedy;
   // A risk's steps replace the finding's remedy, unless a command would get lost. Declaring a stamp fixes nothing.
-  const helps = commands !== undefined && !(does === 'declares' && isStamp(finding));
+  const helps = commands !== undefined && !(does === 'declares' && isStamp(subject, finding));
   const adds = !risk || isDiagnosis(finding) || (helps && !steps.some((step) => step.commands));
   return adds && !steps.some((step) => step.text === text) ? [...steps, finding.remedy] : steps;
 }

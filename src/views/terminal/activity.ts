@@ -1,10 +1,11 @@
 /** The parts of `explain` about what has happened to the object. */
+import type { Subject } from '../../objects/subject.ts';
+import { writerOfPath } from '../../tools/writers.ts';
 import { uniq } from 'es-toolkit';
 import type { Activity, OpenFight } from '../../sources/activity.ts';
 import { riskKeyLabel, shortTime } from '../wording.ts';
 import type { Change, Rollout } from '../../diagnosis/rollouts.ts';
 import { count, shortList } from '../../text/phrases.ts';
-import { WRITERS } from '../../tools/writers/registry.ts';
 import { hanging, type Terminal } from './output.ts';
 
 const LATEST = 5;
@@ -20,22 +21,24 @@ function section(title: string, lines: readonly string[], terminal: Terminal): s
   return lines.length > 0 ? [[terminal.paint('bold', title), ...lines]] : [];
 }
 
-export function rolloutBlocks(rollouts: readonly Rollout[], terminal: Terminal): string[][] {
+export function rolloutBlocks(
+  subject: Subject,
+  rollouts: readonly Rollout[],
+  terminal: Terminal,
+): string[][] {
   const lines = rollouts
     .slice(-LATEST)
     .reverse()
     .flatMap(({ revision, time, changes }) => {
-      const what = shortList(changes.map(describeChange)) || 'the same template';
+      const what = shortList(changes.map((change) => describeChange(subject, change))) || 'the same template';
       return hanging(`  revision ${revision}  `, time ? `${what}, at ${shortTime(time)}` : what, terminal);
     });
   return section('What the latest rollouts changed', lines, terminal);
 }
 
-function describeChange(change: Change): string {
+function describeChange(subject: Subject, change: Change): string {
   // A variable's name can give its tool away. Without a manager, no other path does.
-  const tool = change.key.includes('.env[')
-    ? WRITERS.find(({ paths }) => paths?.test(change.key))?.tool
-    : undefined;
+  const tool = change.key.includes('.env[') ? writerOfPath(subject, change.key)?.tool : undefined;
   const key = change.field === 'other' ? change.key.replace('spec.template.spec.', '') : riskKeyLabel(change);
   return `${change.type} ${key}${tool ? ` (${tool})` : ''}`;
 }

@@ -48,7 +48,7 @@ export function explainView(
   const blocks = [
     heading(object, setting, terminal),
     ...groupRisks(object.risks).map((group) => riskBlock(group, {}, terminal)),
-    ...rolloutBlocks(object.rollouts ?? [], terminal),
+    ...rolloutBlocks(object.subject, object.rollouts ?? [], terminal),
     ...(keys.length > 0 ? keys : [['It has no annotations.']]),
     ...activityBlocks(activity, terminal),
   ];

@@ -1,7 +1,7 @@
 import type { Finding } from '../../sources/findings.ts';
 import { foldCommands } from '../folding.ts';
 import { toneOf, type Tone } from '../../sources/verdicts.ts';
-import type { Remedy } from '../../tools/owners/owner.ts';
+import type { Remedy } from '../../tools/fixes.ts';
 import { hanging, type Style, type Terminal } from './output.ts';
 
 const STYLES: Record<Tone, Style> = { polluted: 'red', notable: 'yellow', kept: 'green' };

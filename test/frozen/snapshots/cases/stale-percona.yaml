@@ -22,7 +22,7 @@ scan:
       location: template
       writers:
         - percona-server-mongodb-operator
-      tool: Percona
+      tool: Percona's MongoDB operator
       time: 2026-12-25T14:57:16Z
       owner: percona-mongodb
       verdict: protected

@@ -93,7 +93,7 @@ scan:
       location: template
       writers:
         - kubectl-rollout
-      tool: kubectl
+      tool: kubectl rollout restart
       time: 2026-12-25T14:57:16Z
       owner: operator
       verdict: protected

@@ -38,7 +38,7 @@ scan:
       location: template
       writers:
         - kubectl-rollout
-      tool: kubectl
+      tool: kubectl rollout restart
       time: 2026-12-26T08:41:46Z
       owner: flux-kustomize
       verdict: protected

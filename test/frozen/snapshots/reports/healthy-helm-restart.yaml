@@ -61,7 +61,7 @@ scan:
       location: template
       writers:
         - kubectl-rollout
-      tool: kubectl
+      tool: kubectl rollout restart
       time: 2026-12-26T08:43:28Z
       owner: helm
       verdict: protected

@@ -9,12 +9,12 @@ scan:
       location: metadata
       writers:
         - manager
-      tool: RabbitMQ
+      tool: the RabbitMQ operator
       time: 2026-12-26T08:43:31Z
       owner: rabbitmq
       verdict: protected
       action: none
-      reason: It belongs to RabbitMQ, and no setting removes it.
+      reason: It belongs to the RabbitMQ operator, and no setting removes it.
     - kind: StatefulSet
       namespace: queues
       name: jobs-server

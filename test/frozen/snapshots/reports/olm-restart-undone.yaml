@@ -37,7 +37,7 @@ scan:
       location: template
       writers:
         - kubectl-rollout
-      tool: kubectl
+      tool: kubectl rollout restart
       time: 2026-12-26T08:42:07Z
       owner: olm
       verdict: protected
@@ -51,12 +51,12 @@ scan:
       location: template
       writers:
         - olm
-      tool: OLM
+      tool: Operator Lifecycle Manager (OLM)
       time: 2026-12-26T08:41:55Z
       owner: olm
       verdict: protected
       action: none
-      reason: It belongs to OLM, and no setting removes it.
+      reason: It belongs to Operator Lifecycle Manager (OLM), and no setting removes it.
     - kind: Deployment
       namespace: operators
       name: widgets
@@ -64,12 +64,12 @@ scan:
       location: template
       writers:
         - olm
-      tool: OLM
+      tool: Operator Lifecycle Manager (OLM)
       time: 2026-12-26T08:41:55Z
       owner: olm
       verdict: protected
       action: none
-      reason: It belongs to OLM, and no setting removes it.
+      reason: It belongs to Operator Lifecycle Manager (OLM), and no setting removes it.
   notes: []
 watch:
   exit: 1

@@ -49,7 +49,7 @@ scan:
       location: metadata
       writers:
         - PrometheusOperator
-      tool: Reloader
+      tool: prometheus-operator
       time: 2026-12-26T08:42:20Z
       owner: prometheus-operator
       verdict: load-bearing
@@ -62,7 +62,7 @@ scan:
       location: template
       writers:
         - PrometheusOperator
-      tool: Kubernetes
+      tool: prometheus-operator
       time: 2026-12-26T08:42:20Z
       owner: prometheus-operator
       verdict: protected

@@ -1,0 +1,5 @@
+name: Calico
+catalogue:
+  - class: load-bearing
+    domains: [projectcalico.org]
+    removal: addresses change

@@ -1,0 +1,7 @@
+name: Config Sync
+role: deployer
+managers: [configsync.gke.io]
+catalogue:
+  - class: protected
+    keys: ['{configmanagement,configsync}.gke.io/*']
+    removal: the object is no longer managed

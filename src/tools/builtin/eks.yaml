@@ -1,0 +1,5 @@
+name: EKS
+catalogue:
+  - class: load-bearing
+    keys: [eks.amazonaws.com/*]
+    removal: cloud credentials are lost

@@ -1,0 +1,5 @@
+name: Flux v1
+catalogue:
+  - class: informational
+    keys: [fluxcd.io/sync-checksum]
+    removal: nothing changes

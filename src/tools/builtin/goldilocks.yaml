@@ -1,0 +1,5 @@
+name: Goldilocks
+catalogue:
+  - class: load-bearing
+    keys: [goldilocks.fairwinds.com/*]
+    removal: resource recommendations change

@@ -1,0 +1,19 @@
+name: Helm
+role: deployer
+# The other deployers leave Helm's marks too.
+priority: -2
+owns:
+  labels: [app.kubernetes.io/managed-by=Helm]
+  managers: [helm]
+managers: [helm]
+note: >-
+  From Helm 4, an upgrade fails with a conflict after another manager has overwritten a key of the chart.
+reactions:
+  default: { annotations: keeps, template.annotations: keeps }
+fixes:
+  - operation: none
+    text: A Helm upgrade keeps added keys, unless it is forced to replace the object.
+catalogue:
+  - class: protected
+    keys: [meta.helm.sh/*, helm.sh/*, checksum/*]
+    removal: the next upgrade refuses the object, or pods roll

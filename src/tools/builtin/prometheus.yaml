@@ -1,0 +1,5 @@
+name: Prometheus
+catalogue:
+  - class: load-bearing
+    keys: [prometheus.io/*]
+    removal: scraping stops

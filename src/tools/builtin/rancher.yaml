@@ -1,0 +1,10 @@
+name: Rancher
+managers: [rancher, agent]
+writes:
+  - keys: [field.cattle.io/publicEndpoints]
+    returns: at once
+    persistent: true
+catalogue:
+  - class: load-bearing
+    keys: [field.cattle.io/projectId]
+    removal: the namespace leaves its project

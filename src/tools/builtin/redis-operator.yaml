@@ -1,0 +1,9 @@
+name: redis-operator
+owns:
+  references: [redis.redis.opstreelabs.in]
+reactions:
+  workloads: { annotations: keeps, template.annotations: drops }
+catalogue:
+  - class: protected
+    keys: [redis.opstreelabs.*, storageCapacity]
+    removal: the operator loses track of its object or of a resize

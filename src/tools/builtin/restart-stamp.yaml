@@ -1,0 +1,5 @@
+name: a restart stamp
+catalogue:
+  - class: load-bearing
+    keys: ['*/restartedAt', cattle.io/timestamp]
+    removal: a restart is cancelled or doubled

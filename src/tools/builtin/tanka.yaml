@@ -1,0 +1,3 @@
+name: Tanka
+role: deployer
+managers: [tanka]

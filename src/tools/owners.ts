@@ -1,0 +1,228 @@
+/** Who owns an object, and what that owner does about a third party's key. */
+import { uniq } from 'es-toolkit';
+import { fieldOf } from '../objects/keys.ts';
+import type { Kind } from '../objects/kinds.ts';
+import { groupOf, MANAGED_BY, type KeyField, type KubeObject } from '../objects/objects.ts';
+import { isBuiltInGroup } from '../objects/own-controllers.ts';
+import { perSubject } from '../objects/per-subject.ts';
+import { mainManagers, toSubject, type Key, type Subject } from '../objects/subject.ts';
+import { commandFor } from './commands.ts';
+import {
+  generalRemedy,
+  isInPlace,
+  owningReference,
+  remedyFrom,
+  resourceOf,
+  type Case,
+  type Remedy,
+  type ResourceQuery,
+  type TagTargets,
+} from './fixes.ts';
+import { hasLabel, isAt, isKind, type Fix, type Tool } from './format.ts';
+import type { Hook } from './hook.ts';
+import { inferReaction, type Reaction } from './reactions.ts';
+import type { Listed } from './recognition.ts';
+import { toolsOf, type Tools } from './tools.ts';
+
+const WORKLOADS = new Set(['StatefulSet', 'Deployment', 'DaemonSet']);
+
+/** An operator or a deployer, as the user's entry and the built-in one describe it together. */
+export class Owner {
+  readonly role: 'operator' | 'deployer';
+  readonly onFight: Tool['onFight'];
+  readonly copyFilter?: string;
+  readonly readsAtStart?: boolean;
+  readonly restartsPods?: boolean;
+  readonly placeFor: Hook['placeFor'];
+  readonly declaredTemplateKeys: Hook['declaredTemplateKeys'];
+  private readonly fixes: readonly Fix[];
+
+  constructor(
+    readonly id: string,
+    readonly name: string,
+    private readonly own?: Listed,
+    private readonly builtIn?: Listed,
+  ) {
+    const [first, second] = [own?.tool, builtIn?.tool];
+    const either = <Field extends keyof Tool>(field: Field): Tool[Field] | undefined =>
+      first?.[field] ?? second?.[field];
+    this.role = either('role') ?? 'operator';
+    this.onFight = either('onFight');
+    this.copyFilter = either('copyFilter');
+    this.readsAtStart = either('readsAtStart');
+    this.restartsPods = either('restartsPods');
+    this.fixes = [...(first?.fixes ?? []), ...(second?.fixes ?? [])];
+    this.placeFor = builtIn?.hook.placeFor;
+    this.declaredTemplateKeys = builtIn?.hook.declaredTemplateKeys;
+  }
+
+  /** The resources that hold its version or its settings. */
+  reads(subject: Subject, targets: TagTargets): ResourceQuery[] {
+    const fixes = this.fixes.filter(({ kinds }) => kinds?.some((kind) => isKind(kind, subject.type)) ?? true);
+    const queries = [
+      ...(this.builtIn?.hook.reads?.(subject, targets) ?? []),
+      ...fixes.flatMap((fix) => resourceOf(fix, subject) ?? []),
+    ];
+    return [...new Map(queries.map((query) => [JSON.stringify(query), query])).values()];
+  }
+
+  /** Undefined where nobody has read or seen what this owner does. */
+  knownReaction(subject: Subject, key: Key, resources: readonly KubeObject[] = []): Reaction | undefined {
+    const { own, builtIn } = this;
+    const hooked = builtIn?.hook.exception?.(subject, key, resources);
+    const isTold = (fix: Fix): boolean =>
+      isAt(fix, subject.type, key) && isInPlace(fix, subject, key, resources);
+    if (hooked === 'ignores' || (resources.length > 0 && this.fixes.some(isTold))) return 'ignores';
+    // A label fares like an annotation in the same place, unless an entry says otherwise.
+    const [field, likeField] = [fieldOf(key), fieldOf({ location: key.location })];
+    return (
+      exceptionIn(own, subject, key) ??
+      reactionIn(own, subject.type, [field]) ??
+      hooked ??
+      exceptionIn(builtIn, subject, key) ??
+      reactionIn(builtIn, subject.type, [field, likeField]) ??
+      reactionIn(own, subject.type, [likeField])
+    );
+  }
+
+  reaction(subject: Subject, key: Key, resources?: readonly KubeObject[]): Reaction {
+    return this.knownReaction(subject, key, resources) ?? inferReaction(subject, key).reaction;
+  }
+
+  /** How to make this owner live with the key. */
+  remedy(of: Case): Remedy {
+    const { subject, annotation, resources } = of;
+    const reaction = this.reaction(subject, annotation, resources);
+    const fix = this.fixes.find((each) => isAt(each, subject.type, annotation));
+    const remedy = fix
+      ? remedyFrom(fix, of, reaction)
+      : (this.builtIn?.hook.remedy?.(of) ?? generalRemedy(of, reaction));
+    return withCommands(remedy, subject);
+  }
+
+  /** The same for a field that is not a key, if it has a setting for those. */
+  pathRemedy(subject: Subject, jqPath: string): Remedy | undefined {
+    const remedy = this.builtIn?.hook.pathRemedy?.(subject, jqPath);
+    return remedy && withCommands(remedy, subject);
+  }
+}
+
+function withCommands(remedy: Remedy, subject: Subject): Remedy {
+  return remedy.change ? { ...remedy, commands: commandFor(remedy.change, subject) } : remedy;
+}
+
+function exceptionIn(entry: Listed | undefined, subject: Subject, key: Key): Reaction | undefined {
+  return entry?.exceptions.find(
+    (each) =>
+      isAt(each, subject.type, key) &&
+      (each.patterns?.matches(key.key) ?? true) &&
+      (each.labels?.some((mark) => hasLabel(subject.labels, mark)) ?? true),
+  )?.reaction;
+}
+
+function reactionIn(
+  entry: Listed | undefined,
+  type: Kind,
+  fields: readonly KeyField[],
+): Reaction | undefined {
+  const reactions = entry?.tool.reactions;
+  if (!reactions) return undefined;
+  const rows = [
+    Object.entries(reactions).find(([kind]) => isKind(kind, type))?.[1],
+    WORKLOADS.has(type.kind) ? reactions.workloads : undefined,
+    reactions.default,
+  ];
+  return rows.flatMap((row) => fields.flatMap((field) => row?.[field] ?? []))[0];
+}
+
+function isOperator({ tool }: Listed): boolean {
+  return tool.role !== 'deployer';
+}
+
+/** Of the entries that recognise an object, those that describe its owner. */
+function owning(subject: Subject, found: readonly Listed[]): readonly Listed[] {
+  if (found.some(isOperator)) return found.filter(isOperator);
+  // An object that another resource owns has only inherited a deployer's marks.
+  return owningReference(subject) ? [] : found;
+}
+
+/** The operator or deployer of this object, if an entry covers it. */
+export const ownerOf = perSubject((subject): Owner | undefined => {
+  const found = owning(subject, toolsOf(subject).recognise(subject));
+  const [first] = found;
+  if (!first) return undefined;
+  const { id, name } = first.tool;
+  return first.isOwn
+    ? new Owner(id, name, first, first.namesake ?? found.find(({ isOwn }) => !isOwn))
+    : new Owner(id, name, first.namesake, first);
+});
+
+/** The owner as the built-in entries alone know it. Only they say where the guard may write. */
+export function builtInOwnerOf(subject: Subject): Listed | undefined {
+  return owning(subject, toolsOf(subject).builtIn.recognise(subject))[0];
+}
+
+export function operatorOf(subject: Subject): Owner | undefined {
+  const owner = ownerOf(subject);
+  return owner?.role === 'operator' ? owner : undefined;
+}
+
+/** Who reacts to a change of this object: a listed owner, or an operator that the object itself names. */
+export function mainOwnerOf(subject: Subject): Owner | undefined {
+  const listed = ownerOf(subject);
+  const name = listed ? undefined : unlistedOperator(subject);
+  return name === undefined ? listed : new Owner('unlisted', name);
+}
+
+/** The owner's name for people, or else the manager that made the object. */
+export function ownerName(subject: Subject): string | undefined {
+  return mainOwnerOf(subject)?.name ?? subject.owners[0];
+}
+
+/** An object as every verdict sees it. An operator may hold no field of a Pod or a claim but its own keys. */
+export function readSubject(type: Kind, object: KubeObject, tools: Tools): Subject {
+  const subject = toSubject(type, object, tools);
+  // Every operator whose marks are there, so that a new entry never takes a shield away.
+  const operators = tools.recognise(subject).filter(isOperator);
+  if (operators.length === 0) return subject;
+  const present = object.metadata.managedFields?.flatMap(({ manager }) => manager ?? []) ?? [];
+  const seenOf = ({ managers }: Listed): string[] => present.filter((manager) => managers.matches(manager));
+  const managers = operators
+    .flatMap((each) => [each, each.namesake ?? []].flat())
+    .flatMap((each) => [...each.managers.literals, ...seenOf(each)]);
+  // A Go client names its manager after the binary, which is often what this label says.
+  const label = subject.labels[MANAGED_BY] ?? [];
+  // Until a listed manager shows up, the operator may be running under another name.
+  const isSeen = operators.some((each) => !each.isOwn && seenOf(each).length > 0);
+  return {
+    ...subject,
+    operatorManagers: uniq(subject.operatorManagers.concat(managers, label)),
+    operatorHidden: subject.operatorHidden && !isSeen,
+  };
+}
+
+const OPERATOR_LIKE = /operator|controller|^manager$/i;
+// A Go client's manager is the name of its binary, which scaffolding tools choose.
+const SCAFFOLDED = /^(manager|controller|controller-manager|operator)$/;
+const NOT_OPERATORS =
+  /^(helm|tiller|kustomize|kubectl|terraform|pulumi|skaffold|spinnaker|tilt|argo-?cd|flux)/i;
+
+/** The name of an operator that no entry covers, if the object shows one. */
+function unlistedOperator(subject: Subject): string | undefined {
+  const { isInteractive, isDeployer } = subject.tools;
+  const reference = owningReference(subject);
+  const label = subject.labels[MANAGED_BY];
+  const labelled = label && !NOT_OPERATORS.test(label) ? label : undefined;
+  const managers = mainManagers(subject);
+  const programs = managers.filter((manager) => !isInteractive(manager) && !isDeployer(manager));
+  const manager = programs.find((each) => OPERATOR_LIKE.test(each));
+
+  if (reference) {
+    if (isBuiltInGroup(groupOf(reference.apiVersion))) return undefined;
+    return labelled ?? (manager && !SCAFFOLDED.test(manager) ? manager : `the ${reference.kind} operator`);
+  }
+  if (managers.length > 0 && programs.length === 0) return undefined;
+  // People also use the label for a team or a pipeline.
+  const isProgram = labelled && (manager || OPERATOR_LIKE.test(labelled) || programs.includes(labelled));
+  return isProgram ? labelled : manager;
+}

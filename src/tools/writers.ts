@@ -1,0 +1,150 @@
+/** Which tool wrote a key onto someone else's object, and what is known of that write. */
+import { MERGED_MANAGERS } from '../objects/attribution.ts';
+import { isKubernetes } from '../objects/managers.ts';
+import { GUARD_NAME } from '../objects/objects.ts';
+import type { Patterns } from '../objects/patterns.ts';
+import { perSubject } from '../objects/per-subject.ts';
+import { heldByOwner, type Key, type Subject } from '../objects/subject.ts';
+import { hasLabel, type Write } from './format.ts';
+import { ownerOf } from './owners.ts';
+import { toolsOf, type Writing } from './tools.ts';
+
+export interface Writer extends Pick<Write, 'persistent' | 'onRequest' | 'refusesLoss' | 'optOut'> {
+  readonly tool: string;
+  /** Many are as general as `manager`, so they count only together with a key. */
+  readonly managers: Patterns;
+  /** Whether something reads the key back. */
+  readonly needed: boolean;
+  /** Whether the key is there to roll the pods. */
+  readonly stamp: boolean;
+  /** When a key that was taken out comes back, to follow "It comes back". */
+  readonly returns: string;
+}
+
+/** The user's entry comes before the built-in one, field by field. */
+function writerFrom(subject: Subject, found: readonly Writing[], key?: string): Writer | undefined {
+  const [first] = found;
+  if (!first) return undefined;
+  const { own, catalogueEntry } = toolsOf(subject);
+  const builtIn = found.find(({ isOwn }) => !isOwn);
+  const write = { ...builtIn?.write, ...first.write };
+  const ownOptOut = first.isOwn
+    ? (first.write.optOut ?? first.tool.optOut)
+    : own.find(({ id }) => id === first.tool.id)?.optOut;
+  return {
+    tool: first.tool.name,
+    managers: first.managers.sources.length > 0 ? first.managers : (builtIn ?? first).managers,
+    // No entry makes a key that is known to be needed look harmless.
+    needed:
+      first.write.needed === true ||
+      (builtIn
+        ? builtIn.write.needed === true
+        : key !== undefined && catalogueEntry(key)?.class !== 'informational'),
+    stamp: write.stamp ?? false,
+    returns: write.returns ?? 'when the tool next writes it',
+    persistent: write.persistent,
+    onRequest: write.onRequest,
+    refusesLoss: write.refusesLoss,
+    optOut: ownOptOut ?? write.optOut ?? builtIn?.tool.optOut,
+  };
+}
+
+function writingsOf(subject: Subject, key: string): Writing[] {
+  return toolsOf(subject)
+    .writingsOf(key)
+    .filter(({ keys }) => keys.matches(key));
+}
+
+const writingsOn = perSubject(
+  (subject) => new Set(subject.annotations.flatMap(({ key }) => writingsOf(subject, key))),
+);
+
+/** The tool that a key gives away by its name alone. */
+export function writerOfKey(subject: Subject, key: string): Writer | undefined {
+  return writerFrom(subject, writingsOf(subject, key), key);
+}
+
+/** The same, or the tool that wrote this key beside one of its own. People write such a key too. */
+export function writerOn(subject: Subject, key: string): Writer | undefined {
+  const companions = (): Writing[] =>
+    toolsOf(subject)
+      .writingsOf(key)
+      .filter((each) => writingsOn(subject).has(each));
+  return writerOfKey(subject, key) ?? writerFrom(subject, companions());
+}
+
+/** The tool behind a change of another field. Without `managers`, the path alone decides. */
+export function writerOfPath(
+  subject: Subject,
+  path: string,
+  managers?: readonly string[],
+): Writer | undefined {
+  const found = toolsOf(subject).writings.filter(
+    (each) => each.paths.matches(path) && (managers?.some((name) => each.managers.matches(name)) ?? true),
+  );
+  return writerFrom(subject, found);
+}
+
+export function isAddedAtAdmission({ fullyTracked }: Subject, { writers, value, mask }: Key): boolean {
+  // A key that is no longer on the object has no manager either, and no value.
+  return fullyTracked && writers.length === 0 && (value ?? mask) !== undefined;
+}
+
+export function toolOfManager(subject: Subject, manager: string): string | undefined {
+  return isKubernetes(manager) ? 'Kubernetes' : toolsOf(subject).toolOfManager(manager)?.name;
+}
+
+/** The one name of a key's tool. Unless it `wrote` the key, only the catalogue ties the two: it reads the key. */
+export function toolOf(subject: Subject, key: Key): { name: string; wrote: boolean } | undefined {
+  const wrote = writingTool(subject, key);
+  if (wrote !== undefined) return { name: wrote, wrote: true };
+  if (key.known) return { name: key.known.tool, wrote: false };
+  const owner = heldByOwner(subject, key) ? ownerOf(subject) : undefined;
+  return owner && { name: owner.name, wrote: true };
+}
+
+function writingTool(subject: Subject, written: Key): string | undefined {
+  const { key, writers } = written;
+  const injectors = isAddedAtAdmission(subject, written)
+    ? toolsOf(subject).writings.filter(({ write }) => write.injects?.includes(key))
+    : [];
+  const writer = writerOn(subject, key) ?? writerFrom(subject, injectors);
+  const byManager = writers.map((manager) => toolOfManager(subject, manager)).find(Boolean);
+  if (writers.length === 0 || writers.some((manager) => writer?.managers.matches(manager)))
+    return writer?.tool ?? byManager;
+  // A deployer can declare another tool's key, and many programs write the stamp that a person can ask for.
+  return byManager ?? (writer?.onRequest ? undefined : writer?.tool);
+}
+
+/** Who first wrote a key is lost once its claim is merged with others, or the guard has put the key back. */
+export const HIDING_MANAGERS = [MERGED_MANAGERS, GUARD_NAME];
+
+/** Whether its writers are known, and none of them is an owner. */
+export function mayBeThirdPartys(subject: Subject, key: Key): boolean {
+  const { writers } = key;
+  return (
+    writers.length > 0 &&
+    !heldByOwner(subject, key) &&
+    !writers.some((writer) => HIDING_MANAGERS.includes(writer))
+  );
+}
+
+/** Whether a user's entry says that the key is a third party's, whatever its domain suggests. */
+export function isThirdPartys(subject: Subject, key: Key): boolean {
+  const isItsWriter = ({ isOwn, managers }: Writing): boolean =>
+    isOwn && key.writers.every((writer) => managers.matches(writer));
+  return mayBeThirdPartys(subject, key) && writingsOf(subject, key.key).some(isItsWriter);
+}
+
+export const BARE_KEY = /^[^./]*$/;
+
+/** The tool that keeps its state in this annotation with a bare name, which no catalogue could claim. */
+export function bareKeyOwner(subject: Subject, { key, writers }: Key): string | undefined {
+  return toolsOf(subject).bareKeyOwners.find(
+    ({ tool: { bareKeys }, managers }) =>
+      bareKeys?.kinds.includes(subject.type.kind) &&
+      BARE_KEY.test(key) &&
+      (bareKeys.labels.some((mark) => hasLabel(subject.labels, mark)) ||
+        writers.some((writer) => managers.matches(writer.toLowerCase()))),
+  )?.tool.name;
+}
