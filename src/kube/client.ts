@@ -2,7 +2,7 @@ import http from 'node:http';
 import https from 'node:https';
 import type { Readable } from 'node:stream';
 import type { V1Status } from '@kubernetes/client-node';
-import { Semaphore } from 'es-toolkit';
+import { attempt, Semaphore } from 'es-toolkit';
 import { UserError } from '../errors.ts';
 import { GUARD_NAME } from '../objects/objects.ts';
 import { truncate } from '../text/phrases.ts';
@@ -22,6 +22,8 @@ export interface ApiRequest {
   readonly signal?: AbortSignal;
   /** The list or the watch of an informer, of which thousands may start at once. */
   readonly background?: boolean;
+  /** Told the length of the body as it grows. What it throws ends the request. */
+  readonly onLength?: (characters: number) => void;
 }
 
 export type ApiResponse = Readable & Pick<http.IncomingMessage, 'statusCode' | 'headers'>;
@@ -68,7 +70,7 @@ export class Client {
   ) {}
 
   async json<T>(request: ApiRequest): Promise<T> {
-    const text = await this.bodyOf(await this.open(request));
+    const text = await this.bodyOf(await this.open(request), request.onLength);
     try {
       return JSON.parse(text) as T;
     } catch {
@@ -182,12 +184,18 @@ export class Client {
     });
   }
 
-  private bodyOf(response: ApiResponse): Promise<string> {
+  private bodyOf(response: ApiResponse, onLength?: ApiRequest['onLength']): Promise<string> {
     return new Promise((resolve, reject) => {
       let text = '';
       response
         .setEncoding('utf8')
-        .on('data', (chunk: string) => (text += chunk))
+        .on('data', (chunk: string) => {
+          text += chunk;
+          const [refusal] = attempt<unknown, Error>(() => onLength?.(text.length));
+          if (!refusal) return;
+          reject(refusal);
+          response.destroy();
+        })
         .on('end', () => resolve(text))
         .on('error', (error) => reject(this.brokenLink(error)));
     });

@@ -18,7 +18,7 @@ import type { KubeObject } from '../objects/objects.ts';
 import { backoff } from './backoff.ts';
 import { hasStatus, retryAfterOf } from './errors.ts';
 import type { ResourceClient } from './resource-client.ts';
-import { listAndWatch, type Watch, type WatchEvent } from './watch.ts';
+import { convertedList, listAndWatch, type Watch, type WatchEvent } from './watch.ts';
 
 /** The objects, or why they cannot be seen. Neither, until the first attempt to read them has ended. */
 export interface Snapshot<T> {
@@ -58,14 +58,17 @@ export class Informer<T> {
   private readonly restart$ = new Subject<Mismatch>();
 
   constructor(
-    private readonly source: Pick<Watch<T>, 'locate' | 'name'> & { convert: (object: KubeObject) => T },
+    private readonly source: Pick<Watch<T>, 'locate' | 'name' | 'mostBytes'> & {
+      convert: (object: KubeObject) => T;
+    },
   ) {}
 
   /** Emits each new snapshot. */
   watch(): Observable<Snapshot<T>> {
-    const { name, locate } = this.source;
+    const { name, locate, mostBytes } = this.source;
     const watch: Watch<Named<T>> = {
       name,
+      mostBytes,
       locate: async () => (this.client = await locate()),
       convert: (object) => this.named(object),
     };
@@ -120,10 +123,10 @@ export class Informer<T> {
   private async compareWithServer(): Promise<Mismatch | undefined> {
     try {
       const client = this.client ?? (await this.source.locate());
-      const objects = (await client?.list({ name: this.source.name })) ?? [];
-      return isDeepStrictEqual(new Map(objects.map((object) => this.named(object))), this.known)
-        ? undefined
-        : {};
+      const { name, mostBytes } = this.source;
+      const listed =
+        client && (await convertedList(client, { name, mostBytes, convert: (object) => this.named(object) }));
+      return isDeepStrictEqual(new Map(listed?.items), this.known) ? undefined : {};
     } catch (error) {
       // 404: the CRD has gone, which the restarted watch finds out.
       return hasStatus(error, 404) ? {} : { error };

@@ -19,6 +19,8 @@ export interface Reading {
   readonly signal?: AbortSignal;
   readonly deadline?: number;
   readonly background?: boolean;
+  /** A page that grows past this is given up, and asked for again with fewer objects. */
+  readonly pageBytes?: number;
 }
 
 export interface Writing {
@@ -41,6 +43,8 @@ export function selectorQuery({ name, fieldSelector }: Reading): Query {
 const PAGE_SIZE = 250;
 const READ_ATTEMPTS = 3;
 
+class PageTooLarge extends Error {}
+
 /** The objects of one kind in one namespace, or in all of them. */
 export class ResourceClient {
   constructor(
@@ -50,19 +54,28 @@ export class ResourceClient {
   ) {}
 
   async *pages(reading: Reading = {}): AsyncGenerator<Page> {
-    const { metadataOnly, signal, background } = reading;
+    const { metadataOnly, signal, background, pageBytes = Infinity } = reading;
     let next: string | undefined;
-    do {
-      const path = this.path(undefined, { limit: PAGE_SIZE, continue: next, ...selectorQuery(reading) });
-      const page = await this.read<Page>('list', {
-        path,
-        accept: acceptFor(metadataOnly, 'List'),
-        signal,
-        background,
-      });
-      yield { metadata: page.metadata, items: page.items ?? [] };
-      next = page.metadata.continue;
-    } while (next);
+    let limit = PAGE_SIZE;
+    let length = 0;
+    const onLength = (characters: number): void => {
+      length = characters;
+      if (length > pageBytes && limit > 1) throw new PageTooLarge();
+    };
+    for (;;) {
+      const path = this.path(undefined, { limit, continue: next, ...selectorQuery(reading) });
+      const request = { path, accept: acceptFor(metadataOnly, 'List'), signal, background, onLength };
+      try {
+        const { metadata, items } = await this.read<Page>('list', request);
+        next = metadata.continue;
+        yield { metadata, items: items ?? [] };
+        if (!next) return;
+        if (length < pageBytes / 3) limit = Math.min(2 * limit, PAGE_SIZE);
+      } catch (error) {
+        if (!(error instanceof PageTooLarge)) throw error;
+        limit = Math.ceil(limit / 8);
+      }
+    }
   }
 
   async list(reading: Reading = {}): Promise<KubeObject[]> {

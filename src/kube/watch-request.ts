@@ -5,6 +5,7 @@ import type { KubeObject } from '../objects/objects.ts';
 import { SECOND } from '../time.ts';
 import type { ApiResponse } from './client.ts';
 import { ApiError } from './errors.ts';
+import { startStep } from './pace.ts';
 import { acceptFor, selectorQuery, type Reading, type ResourceClient } from './resource-client.ts';
 
 export type WireEvent =
@@ -50,7 +51,12 @@ export function watchRequest(
           const lines = chunk.split('\n');
           lines[0] = rest + lines[0];
           rest = lines.pop() ?? '';
+          const restNeeded = client.shared ? startStep() : undefined;
           lines.filter(Boolean).forEach(emit);
+          const pause = restNeeded?.();
+          if (!pause) return;
+          response.pause();
+          setTimeout(() => response.resume(), pause);
         })
         .on('end', () => subscriber.complete())
         .on('error', (error) => fail(client.brokenLink(error)));

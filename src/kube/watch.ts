@@ -1,9 +1,25 @@
-import { catchError, concat, defer, finalize, mergeMap, of, repeat, tap, timer, type Observable } from 'rxjs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  catchError,
+  concat,
+  defer,
+  finalize,
+  mergeMap,
+  of,
+  repeat,
+  takeWhile,
+  tap,
+  timer,
+  type Observable,
+} from 'rxjs';
 import { messageOf, UserError } from '../errors.ts';
+import { MEBIBYTE } from '../files.ts';
+import { bytesOf } from '../objects/size.ts';
 import type { KubeObject } from '../objects/objects.ts';
 import { SECOND } from '../time.ts';
 import { backoff } from './backoff.ts';
 import { hasStatus, retryAfterOf } from './errors.ts';
+import { startStep } from './pace.ts';
 import type { Reading, ResourceClient } from './resource-client.ts';
 import type { Resource } from './resource.ts';
 import { watchRequest, type WireEvent } from './watch-request.ts';
@@ -22,14 +38,20 @@ export interface Watch<T> extends Reading {
   /** Called before each list, since a CRD can come, go or change its version. */
   readonly locate: () => Promise<ResourceClient | undefined>;
   /** Called page by page, so that only its results stay in memory. */
-  readonly convert: (object: KubeObject, resource: Resource) => T;
+  readonly convert: (object: KubeObject, resource: Resource, deleted?: boolean) => T;
+  /** The most memory that those results may take together. Past it, the watch is broken. */
+  readonly mostBytes?: number;
 }
 
 interface Position {
   readonly resources: ResourceClient;
   resourceVersion: string;
+  /** What is left of `mostBytes`, if no event since the list had replaced an object. */
+  room: number;
 }
 
+// Parsed, a page can take ten times as much. 250 ordinary objects fit.
+const PAGE_BYTES = 2 * MEBIBYTE;
 const ABSENT_RECHECK = 10 * SECOND;
 // A watch that ends sooner than this, with no event, has made no progress.
 const HEALTHY_AFTER = SECOND;
@@ -55,13 +77,17 @@ export function listAndWatch<T>(watch: Watch<T>): Observable<WatchEvent<T>> {
           return [{ type: 'live' }];
         }
         const { type, object } = event;
-        const items = type === 'BOOKMARK' ? [] : [watch.convert(object, from.resources.resource)];
+        const items =
+          type === 'BOOKMARK' ? [] : [watch.convert(object, from.resources.resource, type === 'DELETED')];
+        if (watch.mostBytes && type !== 'DELETED') from.room -= bytesOf(items);
         progressed = true;
         from.resourceVersion = object.metadata.resourceVersion ?? from.resourceVersion;
         return items.map((item) => ({ type: type === 'DELETED' ? 'deleted' : 'changed', item }));
       };
       return watchRequest(from.resources, from.resourceVersion, watch).pipe(
         mergeMap(toEvents),
+        // Only a list can tell whether the objects are past their limit, or have merely changed often.
+        takeWhile(() => from.room >= 0),
         tap({
           error: () => {
             if (worked(STEADY_AFTER)) failures = 0;
@@ -99,7 +125,7 @@ export function listAndWatch<T>(watch: Watch<T>): Observable<WatchEvent<T>> {
 
     return defer(() => {
       pause = 0;
-      return position ? resume(position) : start();
+      return position && position.room >= 0 ? resume(position) : start();
     }).pipe(catchError(recover), repeat({ delay: () => timer(pause) }));
   });
 }
@@ -110,12 +136,39 @@ async function list<T>(
 ): Promise<{ event: WatchEvent<T>; position: Position } | undefined> {
   const resources = await watch.locate();
   if (!resources) return undefined;
-  const { resource } = resources;
+  const { items, resourceVersion, room } = await convertedList(resources, {
+    ...watch,
+    signal,
+    background: true,
+  });
+  return {
+    event: { type: 'listed', resource: resources.resource, items },
+    position: { resources, resourceVersion, room },
+  };
+}
+
+/** A list that never holds more than a page of whole objects, and leaves time for other namespaces. */
+export async function convertedList<T>(
+  resources: ResourceClient,
+  { convert, mostBytes, ...reading }: Omit<Watch<T>, 'locate'>,
+): Promise<{ items: T[]; resourceVersion: string; room: number }> {
+  const { resource, client } = resources;
   const items: T[] = [];
   let resourceVersion = '';
-  for await (const page of resources.pages({ ...watch, signal, background: true })) {
-    for (const object of page.items) items.push(watch.convert(object, resource));
+  let room = mostBytes ?? Infinity;
+  for await (const page of resources.pages({ ...reading, pageBytes: PAGE_BYTES })) {
+    let restNeeded = client.shared ? startStep() : undefined;
+    for (const object of page.items) {
+      reading.signal?.throwIfAborted();
+      items.push(convert(object, resource));
+      if (mostBytes && (room -= bytesOf(items.at(-1))) < 0)
+        throw new UserError(
+          `the ${resource.plural} take more than the limit of ${mostBytes / MEBIBYTE} MiB in the guard's memory. Delete some, or shorten them.`,
+        );
+      const pause = restNeeded?.();
+      if (pause) restNeeded = await sleep(pause).then(startStep);
+    }
     resourceVersion = page.metadata.resourceVersion ?? '';
   }
-  return { event: { type: 'listed', resource, items }, position: { resources, resourceVersion } };
+  return { items, resourceVersion, room };
 }

@@ -18,11 +18,13 @@ export function fromLabelSelector(selector: unknown): Selector {
     operator: 'In',
     values: [String(value ?? '')],
   }));
-  const expressions = listAt(selector, 'matchExpressions').map((each) => ({
-    key: textAt(each, ['key']) ?? '',
-    operator: textAt(each, ['operator']) ?? '',
-    values: listAt(each, 'values').map(String),
-  }));
+  const expressions = listAt(selector, 'matchExpressions')
+    .filter((each) => textAt(each, ['operator']))
+    .map((each) => ({
+      key: textAt(each, ['key']) ?? '',
+      operator: textAt(each, ['operator']) ?? '',
+      values: listAt(each, 'values').map(String),
+    }));
   return [...exact, ...expressions];
 }
 

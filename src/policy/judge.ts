@@ -1,16 +1,18 @@
-import { uniq } from 'es-toolkit';
+import { memoize, uniq } from 'es-toolkit';
 import { getDomain } from 'tldts';
 import { MERGED_MANAGERS } from '../objects/attribution.ts';
 import { inDomain } from '../objects/keys.ts';
-import { membership, type Applications } from './membership.ts';
+import { membership, type Applications, type Membership, type Scope } from './membership.ts';
 import { isGeneric } from '../objects/managers.ts';
 import { groupOf } from '../objects/objects.ts';
 import {
-  allows,
+  allowsKey,
   allWritersMatch,
+  coversObject,
   preserveEntry,
   ruleMatches,
   type Action,
+  type AllowEntry,
   type Policy,
   type Rule,
   type Unlisted,
@@ -67,8 +69,22 @@ export interface Judgement {
   readonly decision: Decision;
 }
 
+/** With what depends on the object alone. A tenant's selectors can be long, so they are not tried for each key. */
+interface ObjectInputs extends JudgeInputs {
+  readonly allow: readonly AllowEntry[];
+  readonly membershipIn: (scope: Scope | undefined) => Membership;
+}
+
 /** The one source of verdicts, for the controller, the webhook and the commands. */
-export function judge(subject: Subject, inputs: JudgeInputs): Judgement[] {
+export function judge(subject: Subject, given: JudgeInputs): Judgement[] {
+  const { policy, applications, now } = given;
+  const inputs: ObjectInputs = {
+    ...given,
+    allow: policy.allow.filter(
+      ({ until = Infinity, objects }) => now < until && coversObject(objects, subject),
+    ),
+    membershipIn: memoize((scope: Scope | undefined) => membership(subject, scope, applications)),
+  };
   const groups = [
     subject.type.group,
     ...subject.ownerReferences.map(({ apiVersion }) => groupOf(apiVersion)),
@@ -141,11 +157,9 @@ function inOwnersDomain(
   };
 }
 
-function permission(subject: Subject, annotation: Annotation, inputs: JudgeInputs): Decision | undefined {
-  const { policy, now, exempt, admission } = inputs;
-  const allowed = policy.allow.find(
-    (entry) => now < (entry.until ?? Infinity) && allows(entry, subject, annotation, admission?.user),
-  );
+function permission(subject: Subject, annotation: Annotation, inputs: ObjectInputs): Decision | undefined {
+  const { policy, allow, exempt, admission } = inputs;
+  const allowed = allow.find((entry) => allowsKey(entry, annotation, admission?.user));
   if (allowed)
     return { verdict: 'allowed', action: 'none', by: 'allow', line: allowed.line, team: allowed.team };
   const preserved = preserveEntry(policy, subject, annotation.key);
@@ -156,12 +170,12 @@ function permission(subject: Subject, annotation: Annotation, inputs: JudgeInput
 
 const FORCE: Record<Action, number> = { none: 0, report: 1, tag: 2, remove: 3 };
 
-function byRules(subject: Subject, annotation: Annotation, inputs: JudgeInputs): Decision {
-  const { policy, admission, applications } = inputs;
+function byRules(subject: Subject, annotation: Annotation, inputs: ObjectInputs): Decision {
+  const { policy, admission } = inputs;
   const matching = policy.rules.filter((rule) => ruleMatches(rule, subject, annotation, admission?.user));
   const [first] = matching;
   const unshielded = (): Decision =>
-    first ? applyRule(first, subject, applications) : unlistedDecision(subject, annotation, inputs);
+    first ? applyRule(first, inputs) : unlistedDecision(subject, annotation, inputs);
   const shield = shieldOf(subject, annotation);
   if (!shield) return unshielded();
 
@@ -169,10 +183,7 @@ function byRules(subject: Subject, annotation: Annotation, inputs: JudgeInputs):
   if (!first || !exact)
     return shield === 'editor' ? onlyReport(unshielded(), 'editor') : { verdict: shield, action: 'none' };
   // Naming a key in order to report it must not hand it to an earlier wildcard that removes.
-  const [byFirst, byExact] = [
-    applyRule(first, subject, applications),
-    applyRule(exact, subject, applications),
-  ];
+  const [byFirst, byExact] = [applyRule(first, inputs), applyRule(exact, inputs)];
   return FORCE[byExact.action] < FORCE[byFirst.action] ? byExact : byFirst;
 }
 
@@ -186,8 +197,8 @@ function onlyReport(decision: Decision, restraint: Restraint): Decision {
   return FORCE[decision.action] > FORCE.report ? { ...decision, action: 'report', restraint } : decision;
 }
 
-function applyRule(rule: Rule, subject: Subject, applications: Applications): Decision {
-  const member = membership(subject, rule.outside, applications);
+function applyRule(rule: Rule, { membershipIn }: ObjectInputs): Decision {
+  const member = membershipIn(rule.outside);
   if (member.inside === true) return { verdict: 'member', action: 'none', rule, of: member.of };
   if (member.inside === 'unknown') {
     return { verdict: 'polluted', action: 'none', rule, restraint: 'applications-unknown' };
@@ -195,7 +206,7 @@ function applyRule(rule: Rule, subject: Subject, applications: Applications): De
   return { verdict: 'polluted', action: rule.action, rule };
 }
 
-function unlistedDecision(subject: Subject, { writers }: Annotation, inputs: JudgeInputs): Decision {
+function unlistedDecision(subject: Subject, { writers }: Annotation, inputs: ObjectInputs): Decision {
   if (writers.length === 0 || writers.includes(MERGED_MANAGERS))
     return { verdict: 'unattributed', action: 'none' };
   const { unlisted } = inputs.policy;
@@ -206,7 +217,7 @@ function unlistedDecision(subject: Subject, { writers }: Annotation, inputs: Jud
     restraint,
   });
 
-  const { inside } = membership(subject, unlisted.outside, inputs.applications);
+  const { inside } = inputs.membershipIn(unlisted.outside);
   if (inside === true || !allWritersMatch(unlisted.managers, writers)) return foreign('none', 'out-of-scope');
   if (inside === 'unknown') return foreign('none', 'applications-unknown');
   if (FORCE[unlisted.action] <= FORCE.report) return foreign(unlisted.action);

@@ -30,11 +30,13 @@ export function toApplication(object: KubeObject): Application {
   const kinds = valueAt(object, ['spec', 'componentKinds']);
   const selector = valueAt(object, ['spec', 'selector']);
   const { name, namespace = '', annotations } = object.metadata;
+  // kAppNav splits the list at commas, and trims all but letters and digits from each name.
+  const listed = textAt(annotations, [COMPONENT_NAMESPACES])?.match(/[a-z0-9]+(-+[a-z0-9]+)*/g);
   return {
     name,
     namespace,
-    // kAppNav splits the list at commas, and trims all but letters and digits from each name.
-    componentNamespaces: textAt(annotations, [COMPONENT_NAMESPACES])?.match(/[a-z0-9]+(-+[a-z0-9]+)*/g) ?? [],
+    // A match would keep the whole annotation in memory.
+    componentNamespaces: listed ? structuredClone([...listed]) : [],
     // Groups are ignored: real Applications carry wrong ones, such as "App", and kAppNav accepts them.
     kinds: [kinds ?? []].flat().map((each) => textAt(each, ['kind'])?.toLowerCase() ?? ''),
     selector: selector ? fromLabelSelector(selector) : undefined,

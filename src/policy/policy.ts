@@ -86,15 +86,10 @@ function covers(entry: Entry, subject: Subject, key: string): boolean {
 }
 
 /** Errs towards keeping the key: an unknown writer or user satisfies the entry, and one writer of several is enough. */
-export function allows(
-  entry: AllowEntry,
-  subject: Subject,
-  { key, writers }: Annotation,
-  user?: string,
-): boolean {
-  const { managers, users } = entry;
+export function allowsKey(entry: AllowEntry, { key, writers }: Annotation, user?: string): boolean {
+  const { keys, managers, users } = entry;
   return (
-    covers(entry, subject, key) &&
+    (keys?.matches(key) ?? true) &&
     (!managers ||
       writers.length === 0 ||
       writers.some((writer) => HIDING_MANAGERS.includes(writer) || managers.matches(writer))) &&

@@ -21,7 +21,7 @@ export function configMapInformer<T>(
   return new Informer({ name, locate: () => Promise.resolve(configMapsOf(connection)), convert });
 }
 
-export function isOwnConfigMap({ type, name }: Subject): boolean {
+export function isOwnConfigMap({ type, name }: Pick<Subject, 'type' | 'name'>): boolean {
   return type.group === '' && type.kind === 'ConfigMap' && OWN_NAMES.has(name);
 }
 

@@ -57,6 +57,16 @@ export const SCENARIOS = {
   blind: damaged(CONTROL),
   'state-unsaved': damaged(STATE),
 
+  'over-limit': ({ ns }) => {
+    const keys = (value) =>
+      Object.fromEntries(Array.from({ length: 10_001 }, (_, index) => [`k${index}`, value]));
+    return {
+      about: { keys: [], writers: [] },
+      cause: () => pollute(ns, 'db', keys('')),
+      cure: () => annotate(ns, keys(null)),
+    };
+  },
+
   fight: ({ ns }) => ({
     config: { breaker: { removals: 1 } },
     about: { keys: [STATUS], writers: ['controller'], owner: 'operator' },

@@ -73,6 +73,7 @@ const CASES = [
     'unlisted-stopped': 0,
     'config-refused': 5,
     'state-unsaved': 10,
+    'over-limit': 10,
     paused: 1440,
   }).map((pair) => lasting(...pair)),
 ];

@@ -203,6 +203,16 @@ spec:
               A restart would forget its fights and its recent history. For the cause: kubectl logs -n
               {{ or $labels.home $labels.namespace }} -l app.kubernetes.io/name=annotation-guard --tail=50
             runbook: docs/runbooks.md#annotationguardstateunsaved
+        - alert: AnnotationGuardOverLimit
+          expr: max by (namespace, home) (annotation_guard_conditions{type="over-limit"}) > 0
+          for: 10m
+          labels: { severity: warning }
+          annotations:
+            summary: The guard leaves objects alone, because they are past a limit.
+            description: >-
+              Their keys stay. For the objects and the limit: kubectl logs -n
+              {{ or $labels.home $labels.namespace }} -l app.kubernetes.io/name=annotation-guard --tail=50
+            runbook: docs/runbooks.md#annotationguardoverlimit
         - alert: AnnotationGuardPaused
           expr: max by (namespace, home) (annotation_guard_conditions{type="paused"}) > 0
           for: 1d

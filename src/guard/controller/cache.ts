@@ -1,39 +1,41 @@
 import { isDeepStrictEqual } from 'node:util';
 import { uniq } from 'es-toolkit';
-import { distinctUntilChanged, merge, mergeMap, switchMap, type Observable } from 'rxjs';
+import {
+  distinctUntilChanged,
+  filter,
+  finalize,
+  interval,
+  merge,
+  mergeMap,
+  startWith,
+  switchMap,
+  type Observable,
+} from 'rxjs';
 import type { Config } from '../../config/schema.ts';
 import type { Connection } from '../../kube/client.ts';
 import { ResourceClient } from '../../kube/resource-client.ts';
 import type { Resource } from '../../kube/resource.ts';
-import { listAndWatch, type WatchEvent } from '../../kube/watch.ts';
+import { listAndWatch, type Watch, type WatchEvent } from '../../kube/watch.ts';
 import type { ReconcileRequest } from '../../kube/work-queue.ts';
 import type { WatchHealth } from '../outcomes/watch-health.ts';
-import { readSubject } from '../../tools/owners.ts';
-import type { Tools } from '../../tools/tools.ts';
 import { qualifiedKind, type Kind } from '../../objects/kinds.ts';
-import type { KubeObject } from '../../objects/objects.ts';
-import { objectId, type ObjectChange, type Subject } from '../../objects/subject.ts';
-import { isOwnConfigMap } from '../../state/configmaps.ts';
+import { objectId } from '../../objects/subject.ts';
+import { SECOND } from '../../time.ts';
+import type { Tools } from '../../tools/tools.ts';
 import type { Discovery } from './discovery.ts';
+import type { MemoryAccount } from './memory.ts';
+import { kindIn, ObjectStore, type CacheEntry, type OnChange } from './object-store.ts';
 
-export interface CacheEntry {
-  readonly subject: Subject;
-  /** When this version was first seen, by performance.now(). */
-  readonly seenAt: number;
-  /** Why the newest version cannot be read. `subject` is then the last that could, or only a name. */
-  readonly error?: unknown;
-}
+export type { CacheEntry };
 
-type Version = Omit<CacheEntry, 'seenAt'>;
-type Watched = Pick<Config, 'kinds' | 'tools'>;
-type OnChange = (change: ObjectChange) => void;
+/** The id of an object that the store has taken in, or has dropped. */
+type Stored = string | undefined;
 
-const MOST_TOMBSTONES = 1000;
+const LOOK_FOR_ROOM_EVERY = 5 * SECOND;
 
 /** The newest known version of every guarded object. */
 export class Cache {
-  private readonly objects = new Map<string, CacheEntry>();
-  private readonly tombstones = new Map<string, Subject>();
+  private readonly store: ObjectStore;
   /** For each kind, the spelling from the configuration whose watch serves it. */
   private readonly kinds = new Map<string, { spelling: string; client: ResourceClient }>();
   private spellings: readonly string[] = [];
@@ -44,18 +46,26 @@ export class Cache {
     private readonly connection: Connection,
     private readonly discovery: Discovery,
     private readonly health: WatchHealth,
-  ) {}
+    private readonly memory: MemoryAccount,
+  ) {
+    this.store = new ObjectStore(memory);
+  }
+
+  /** Whether there are objects of which the namespace has no room to keep even the name. */
+  get isIncomplete(): boolean {
+    return [...this.store.incomplete].some((kind) => this.kinds.has(kind));
+  }
 
   get size(): number {
-    return this.objects.size;
+    return this.store.entries.size;
   }
 
   ids(): string[] {
-    return [...this.objects.keys()];
+    return [...this.store.entries.keys()];
   }
 
   get(id: string): CacheEntry | undefined {
-    return this.objects.get(id);
+    return this.store.entries.get(id);
   }
 
   /** The kind as the cluster serves it, if it is guarded. */
@@ -71,13 +81,17 @@ export class Cache {
 
   /** Why an object is not in the cache. */
   absenceOf(id: string): 'deleted' | 'unguarded' | 'unknown' {
-    const source = this.kinds.get(id.slice(0, id.indexOf('/')));
+    const source = this.kinds.get(kindIn(id));
+    if (source && this.store.incomplete.has(kindIn(id))) return 'unknown';
     if (source) return this.health.isSynced(source.spelling) ? 'deleted' : 'unknown';
     return this.isSynced() ? 'unguarded' : 'unknown';
   }
 
   /** Fills the cache, shows `onChange` every version, and names each object that needs reconciling. */
-  watch(config$: Observable<Watched>, onChange: OnChange): Observable<ReconcileRequest> {
+  watch(
+    config$: Observable<Pick<Config, 'kinds' | 'tools'>>,
+    onChange: OnChange,
+  ): Observable<ReconcileRequest> {
     return config$.pipe(
       // A subject holds what the tools said of it, and not its object. So other tools need a new list.
       distinctUntilChanged(isDeepStrictEqual, ({ kinds, tools }): unknown => [kinds, tools.own]),
@@ -86,6 +100,7 @@ export class Cache {
         this.kinds.clear();
         return merge(...this.spellings.map((spelling) => this.watchKind(spelling, tools, onChange)));
       }),
+      finalize(() => this.memory.close()),
     );
   }
 
@@ -96,86 +111,64 @@ export class Cache {
   private watchKind(spelling: string, tools: Tools, onChange: OnChange): Observable<ReconcileRequest> {
     const { client, namespace } = this.connection;
     const generation = this.spellings;
+    let kind = '';
+    let isListing = true;
     const locate = async (): Promise<ResourceClient | undefined> => {
       const resources = new ResourceClient(client, await this.discovery.guardable(spelling), namespace);
-      const kind = qualifiedKind(resources.resource);
+      kind = qualifiedKind(resources.resource);
       // "sts" and "StatefulSet" are one kind, and two watches would deliver its versions out of order.
       const taken = (this.kinds.get(kind)?.spelling ?? spelling) !== spelling;
       if (taken || generation !== this.spellings) return undefined;
+      isListing = true;
+      this.store.wanted.delete(kind);
       this.kinds.set(kind, { spelling, client: resources });
       return resources;
     };
-    const convert = (object: KubeObject, resource: Resource): Version => readVersion(object, resource, tools);
-    return this.health
-      .track(spelling, listAndWatch({ metadataOnly: true, locate, convert }))
-      .pipe(mergeMap((event) => this.apply(spelling, event, onChange)));
+    // Each object goes into the store as it is read, so that a list never takes more than the store has room for.
+    const convert: Watch<Stored>['convert'] = (object, type, deleted) => {
+      if (!deleted) return this.store.put(type, object, tools, onChange);
+      const id = objectId({ type, name: object.metadata.name });
+      this.store.drop(id, onChange);
+      return id;
+    };
+    const hasRoomAgain = (): boolean => {
+      const wanted = this.store.wanted.get(kind);
+      return !isListing && wanted !== undefined && !this.memory.refusal(0, wanted);
+    };
+    const events$ = interval(LOOK_FOR_ROOM_EVERY).pipe(
+      filter(hasRoomAgain),
+      startWith(0),
+      switchMap(() => listAndWatch({ metadataOnly: true, locate, convert })),
+    );
+    return this.health.track(spelling, events$).pipe(
+      mergeMap((event) => {
+        if (event.type === 'listed') isListing = false;
+        return this.apply(spelling, event, onChange);
+      }),
+    );
   }
 
-  private apply(spelling: string, event: WatchEvent<Version>, onChange: OnChange): ReconcileRequest[] {
-    if (event.type === 'changed' || event.type === 'deleted') {
-      const id = objectId(event.item.subject);
-      if (event.type === 'changed') this.put(id, event.item, onChange);
-      else this.drop(id, onChange);
-      return [{ id, urgent: true }];
-    }
-    if (event.type === 'listed') this.replace(event.resource, event.items, onChange);
+  private apply(spelling: string, event: WatchEvent<Stored>, onChange: OnChange): ReconcileRequest[] {
+    if (event.type === 'changed' || event.type === 'deleted')
+      return event.item === undefined ? [] : [{ id: event.item, urgent: true }];
+    if (event.type === 'listed') this.dropUnlisted(event.resource, event.items, onChange);
 
     const wasSynced = this.health.isSynced(spelling);
     this.health.reportEvent(spelling, event);
-    if (wasSynced || !this.health.isSynced(spelling)) return [];
+    if ((wasSynced && event.type !== 'listed') || !this.health.isSynced(spelling)) return [];
     const everything = [...this.ids(), ...this.vanished.splice(0)];
     if (this.isSynced()) {
-      for (const [id, { subject }] of this.objects)
-        if (!this.resourceOf(subject.type)) this.objects.delete(id);
+      for (const [id, { subject }] of this.store.entries)
+        if (!this.resourceOf(subject.type)) this.store.forget(id);
     }
     return everything.map((id) => ({ id, urgent: false }));
   }
 
-  private replace(resource: Resource, versions: readonly Version[], onChange: OnChange): void {
-    const listed = new Map(versions.map((version) => [objectId(version.subject), version]));
-    const prefix = `${qualifiedKind(resource)}/`;
-    const gone = this.ids().filter((id) => id.startsWith(prefix) && !listed.has(id));
+  private dropUnlisted(resource: Resource, ids: readonly Stored[], onChange: OnChange): void {
+    const [kind, listed] = [qualifiedKind(resource), new Set(ids)];
+    const gone = this.ids().filter((id) => kindIn(id) === kind && !listed.has(id));
     this.vanished = this.vanished.concat(gone);
-    for (const id of gone) this.drop(id, onChange);
-    for (const [id, version] of listed) this.put(id, version, onChange);
-  }
-
-  private put(id: string, { subject, error }: Version, onChange: OnChange): void {
-    const earlier = this.objects.get(id);
-    if (isOwnConfigMap(subject)) return;
-    // The same version is no change, but it may have been read with other tools.
-    if (earlier?.subject.resourceVersion === subject.resourceVersion && !error)
-      return void (earlier.subject.tools !== subject.tools && this.objects.set(id, { ...earlier, subject }));
-    const seenAt = performance.now();
-    if (error) return void this.objects.set(id, { subject: earlier?.subject ?? subject, seenAt, error });
-
-    const before = earlier?.subject ?? this.tombstones.get(id);
-    this.tombstones.delete(id);
-    try {
-      onChange({ id, before, after: subject });
-      this.objects.set(id, { subject, seenAt });
-    } catch (failure) {
-      this.objects.set(id, { subject, seenAt, error: failure });
-    }
-  }
-
-  private drop(id: string, onChange: OnChange): void {
-    const before = this.objects.get(id)?.subject;
-    if (!before) return;
-    this.objects.delete(id);
-    this.tombstones.set(id, before);
-    if (this.tombstones.size > MOST_TOMBSTONES)
-      this.tombstones.delete(this.tombstones.keys().next().value ?? '');
-    onChange({ id, before });
-  }
-}
-
-/** One object that cannot be read must not break the watch of its whole kind. */
-function readVersion(object: KubeObject, resource: Resource, tools: Tools): Version {
-  try {
-    return { subject: readSubject(resource, object, tools) };
-  } catch (error) {
-    const { name, namespace, uid } = object.metadata;
-    return { subject: readSubject(resource, { metadata: { name, namespace, uid } }, tools), error };
+    for (const id of gone) this.store.drop(id, onChange);
+    if (!listed.has(undefined)) this.store.incomplete.delete(kind);
   }
 }

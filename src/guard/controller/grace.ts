@@ -1,8 +1,10 @@
 /** Tools replace an object by deleting and creating it. So what a deleted object protected stays for a while. */
 import { isDeepStrictEqual } from 'node:util';
 import { uniq } from 'es-toolkit';
+import { bytesOf } from '../../objects/size.ts';
 import type { Control } from '../../state/control.ts';
 import { MINUTE } from '../../time.ts';
+import { MOST_APPLICATION_BYTES } from './limits.ts';
 
 export const GRACE = MINUTE;
 
@@ -50,7 +52,7 @@ export class Protectors<T> {
   private existing = new Map<string, Known<T>>();
   private deleted: (Known<T> & { readonly until: number })[] = [];
 
-  /** Past `mostDeleted`, it keeps only the fact that some are gone. */
+  /** Past `mostDeleted`, or as much memory as those that exist may take, it keeps only the fact that some are gone. */
   constructor(
     private readonly rules: GraceRules<T>,
     private readonly mostDeleted: number,
@@ -100,7 +102,9 @@ export class Protectors<T> {
       },
     );
     const started = gone.filter(({ name }) => this.deleted.some((each) => each.name === name));
-    if (this.deleted.length > this.mostDeleted) this.deleted = [{ name: '*', until: now + GRACE }];
+    const isTooLarge = gone.length > 0 && bytesOf(this.deleted) > MOST_APPLICATION_BYTES;
+    if (this.deleted.length > this.mostDeleted || isTooLarge)
+      this.deleted = [{ name: '*', until: now + GRACE }];
     return started.slice(0, this.mostDeleted).map(({ name }) => name);
   }
 

@@ -3,21 +3,27 @@ import { delayUntil } from '../../kube/work-queue.ts';
 import { conflictReport } from '../outcomes/conflict-report.ts';
 import { status, type Emit } from '../outcomes/outcome.ts';
 import { preservedKeys } from '../../policy/preserve.ts';
-import type { ObjectChange, Subject } from '../../objects/subject.ts';
+import type { Subject } from '../../objects/subject.ts';
 import type { ObjectState } from '../../state/object-state.ts';
 import { MINUTE } from '../../time.ts';
 import { pruneTallies, reviewFights } from './breaker.ts';
+import type { OnChange } from './object-store.ts';
 import { observeChange } from './observe.ts';
 import type { NamespaceScope } from './scope.ts';
 
+// The conflict detector remembers few keys of an object, and comparing thousands takes long.
+const MOST_COMPARED_KEYS = 1000;
+
 /** Sees every version of every object, on every replica. */
-export function recordChange(change: ObjectChange, scope: NamespaceScope): void {
+export function recordChange(change: Parameters<OnChange>[0], scope: NamespaceScope): void {
   const { state, expectations, conflicts, leadership } = scope;
-  const { id, after } = change;
+  const { id, before, after, gap } = change;
   state.set(id, observeChange(state.get(id), change));
   const ours = expectations.observe(change);
+  const isComparable =
+    !gap && [before, after].every((each) => (each?.annotations.length ?? 0) <= MOST_COMPARED_KEYS);
   // A standby would take the leader's removals for another tool's.
-  if (leadership.isLeading()) conflicts.observe(change, ours, Date.now());
+  if (leadership.isLeading() && isComparable) conflicts.observe(change, ours, Date.now());
   if (after && state.phase === 'leading') rememberPreserved(id, after, scope);
 }
 

@@ -30,6 +30,7 @@ import type { Outcome } from '../outcomes/outcome.ts';
 import type { WatchHealth } from '../outcomes/watch-health.ts';
 import type { Discovery } from './discovery.ts';
 import { CONTROL_GRACE, GRACE, Protectors, untilEdited, type Protector } from './grace.ts';
+import { MOST_APPLICATION_BYTES } from './limits.ts';
 
 /** Everything besides the object and the stored state that a decision depends on. A change makes a new value. */
 export interface Inputs {
@@ -179,6 +180,7 @@ export class InputCache {
           return resource && new ResourceClient(client, resource, namespace);
         },
         convert: asProtector(toApplication),
+        mostBytes: MOST_APPLICATION_BYTES,
       }),
       protectors:
         this.applications.get(namespace)?.protectors ??

@@ -25,6 +25,7 @@ import { JournaledObjects } from '../journal/objects.ts';
 import { JournalWriter } from '../journal/writer.ts';
 import { prune, recordChange } from './history.ts';
 import type { Inputs } from './inputs.ts';
+import { memoryConditions, roomAgain, withinLimits } from './over-limit.ts';
 import { inPhases } from './phases.ts';
 import { Reconciler } from './reconcile.ts';
 import type { NamespaceScope } from './scope.ts';
@@ -82,7 +83,7 @@ function lead(
   const isLeading = (): boolean => !ended && state.phase === 'leading' && leadership.isLeading();
   const reconciler = new Reconciler(scope, { end$, isLeading, tags, intents, journaled });
 
-  const sweeps$ = merge(inputs$, store.loaded$, tags.changed$).pipe(
+  const sweeps$ = merge(inputs$, store.loaded$, tags.changed$, roomAgain(scope)).pipe(
     auditTime(0),
     mergeMap(() => [...cache.ids(), ...state.ids()]),
   );
@@ -94,10 +95,13 @@ function lead(
   };
   const reconciles$ = merge(changed$, background$).pipe(
     takeUntil(end$.pipe(tap(stop))),
-    newestPerObject<Outcome | Status>((id, emit, upcoming) => reconciler.reconcile(id, emit, upcoming), {
-      ...(scope.shared ? AMONG_MANY : ALONE),
-      onDepth: (depth) => (scope.queueDepth = depth),
-    }),
+    newestPerObject<Outcome | Status>(
+      withinLimits(scope, (id, emit, upcoming) => reconciler.reconcile(id, emit, upcoming)),
+      {
+        ...(scope.shared ? AMONG_MANY : ALONE),
+        onDepth: (depth) => (scope.queueDepth = depth),
+      },
+    ),
   );
   const protectors$ = merge(inputs$, store.loaded$).pipe(
     tap(() => state.setProtectors(inputs.protectorNames)),
@@ -106,6 +110,7 @@ function lead(
   const upkeep$ = merge(
     stopConditions(scope, merge(inputs$, store.loaded$)),
     protectors$,
+    memoryConditions(scope),
     tags.recheck(),
     store.run(),
   );
@@ -113,5 +118,6 @@ function lead(
   return concat(merge(reconciles$, upkeep$.pipe(takeUntil(end$))), store.close()).pipe(
     tap((output) => output.event === 'notice' && output.entry && intents.add(output.entry)),
     trackConditions(),
+    tap((outcome) => scope.memory.countCondition(outcome)),
   );
 }

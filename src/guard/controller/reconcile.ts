@@ -1,5 +1,6 @@
 import type { Observable } from 'rxjs';
 import { messageOf } from '../../errors.ts';
+import { startStep } from '../../kube/pace.ts';
 import type { ResourceClient } from '../../kube/resource-client.ts';
 import { delayUntil } from '../../kube/work-queue.ts';
 import { objectConditions, patchFailed, reconcileFailed } from '../outcomes/object-conditions.ts';
@@ -19,6 +20,7 @@ import { ObjectBackoff } from './backoff.ts';
 import type { CacheEntry } from './cache.ts';
 import { release, rememberPreserved, reportConflict } from './history.ts';
 import { FRESH_FOR, type Inputs } from './inputs.ts';
+import { isHeavy } from './limits.ts';
 import { ownMarker } from './marker.ts';
 import { annotationsOf, intentOf, isEmpty, type Patch } from './patch.ts';
 import { keysToTag, plan, type Plan } from './plan.ts';
@@ -185,12 +187,14 @@ export class Reconciler {
   }
 
   private *foreseeEach(ids: Iterable<string>): Generator<JournalEntry> {
-    const { cache, expectations } = this.scope;
+    const { cache, expectations, inputs, shared } = this.scope;
+    const tookLong = shared && startStep();
     let looked = 0;
     for (const id of ids) {
-      if (++looked > LOOK_AHEAD) return;
+      if (++looked > LOOK_AHEAD || tookLong?.()) return;
       const entry = cache.get(id);
       if (!entry || entry.error || expectations.awaitsWatch(id) || this.backoff.reportOf(id)) continue;
+      if (entry.leftAlone || isHeavy(entry.subject, inputs.current.config)) continue;
       const intent = this.foresee(this.judge(id, entry));
       if (intent) yield intent;
     }

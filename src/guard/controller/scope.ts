@@ -9,6 +9,8 @@ import { Cache } from './cache.ts';
 import type { Discovery } from './discovery.ts';
 import { Expectations } from './expectations.ts';
 import { InputCache } from './inputs.ts';
+import { MemoryAccount, type MemoryPool } from './memory.ts';
+import { heavyTurns, type TakeTurn } from './turns.ts';
 
 export interface ScopeOptions {
   readonly connection: Connection;
@@ -27,6 +29,7 @@ export interface ScopeOptions {
     readonly home: string;
     /** Bounds the reconciles of all namespaces together. Resolves with the function that frees the slot. */
     readonly takeSlot: () => Promise<() => void>;
+    readonly pool: MemoryPool;
   };
 }
 
@@ -38,19 +41,27 @@ export interface NamespaceScope extends Omit<ScopeOptions, 'config'> {
   readonly state: NamespaceState;
   readonly expectations: Expectations;
   readonly conflicts: ConflictDetector;
+  readonly memory: MemoryAccount;
+  /** For the steps that take long. Absent if there is no other namespace to wait for them. */
+  readonly takeTurn?: TakeTurn;
   queueDepth: number;
 }
 
 export function createScope({ config, ...options }: ScopeOptions): NamespaceScope {
   const health = new WatchHealth();
+  const state = new NamespaceState();
+  const conflicts = new ConflictDetector();
+  const memory = new MemoryAccount({ state, conflicts }, options.shared?.pool);
   return {
     ...options,
     health,
     inputs: new InputCache(options.connection, config, options.discovery, health),
-    cache: new Cache(options.connection, options.discovery, health),
-    state: new NamespaceState(),
+    cache: new Cache(options.connection, options.discovery, health, memory),
+    state,
     expectations: new Expectations(),
-    conflicts: new ConflictDetector(),
+    conflicts,
+    memory,
+    takeTurn: options.shared && heavyTurns(),
     queueDepth: 0,
   };
 }

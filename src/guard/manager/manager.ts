@@ -22,6 +22,7 @@ import {
 import { Dispatcher } from '../reporting/alerts/dispatcher.ts';
 import type { Reload } from '../../config/file.ts';
 import { discoveryFor } from '../controller/discovery.ts';
+import { MemoryPool } from '../controller/memory.ts';
 import { messageOf } from '../../errors.ts';
 import type { Connection } from '../../kube/client.ts';
 import { Election } from '../../kube/election.ts';
@@ -191,7 +192,7 @@ function createProcess(
     config$: new BehaviorSubject(settings.config),
     leadership: { leading$, isLeading },
     discovery: discoveryFor(client),
-    shared: namespaces && { home, takeSlot: reconcileSlots() },
+    shared: namespaces && { home, takeSlot: reconcileSlots(), pool: new MemoryPool() },
     seesChoice: () => !namespaces || 'names' in namespaces || health.isSynced(NAMESPACES),
     log,
     reporters: { home, logger, metrics, alerts, dryRun, writesEvents, configFlags },

@@ -19,6 +19,7 @@ function describeEnd({ report: { type, object, keys = [] }, scope }: Condition):
     'unlisted-stopped': 'removals under "unlisted" are no longer stopped',
     'config-refused': `the ${scope} is no longer refused`,
     'state-unsaved': 'the guard stores its state again',
+    'over-limit': `${object ? where : 'the namespace'} is no longer past a limit`,
     paused: 'the pause has ended',
     blind: `the guard is no longer failing to read ${scope}`,
     suspended: 'the suspension has ended',

@@ -28,6 +28,7 @@ export const CONDITIONS = {
   'unlisted-stopped': 'warning',
   'config-refused': 'warning',
   'state-unsaved': 'warning',
+  'over-limit': 'warning',
   paused: 'info',
   blind: 'critical',
   suspended: 'critical',

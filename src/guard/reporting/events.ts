@@ -78,14 +78,16 @@ export class EventRecorder {
 
   accept(outcome: Outcome): void {
     if (!('report' in outcome) || outcome.event === 'withdrawn') return;
-    const { report, event } = outcome;
+    const { event } = outcome;
+    // A series outlives its object, and needs few of what may be thousands of keys.
+    const report = { ...outcome.report, keys: outcome.report.keys?.slice(0, 5), writers: undefined };
     const { object } = report;
     if (!object) return;
     const resolved = event === 'resolved';
     const serious = severityOf(report) !== 'info';
     if (resolved && !(serious && this.cache.get(objectId(object))?.subject.uid === object.uid)) return;
 
-    const key = `${object.uid} ${report.type} ${resolved} ${report.keys?.slice(0, 5).join()}`;
+    const key = `${object.uid} ${report.type} ${resolved} ${report.keys?.join()}`;
     const now = Date.now();
     const known = this.series.get(key);
     if (known) {

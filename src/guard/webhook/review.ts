@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { uniq } from 'es-toolkit';
 import { timer } from 'rxjs';
 import * as z from 'zod';
+import { allowlistExcess, isHeavy, objectExcess } from '../controller/limits.ts';
 import type { NamespaceScope } from '../controller/scope.ts';
 import type { AdmissionResult } from '../outcomes/outcome.ts';
 import { readSubject } from '../../tools/owners.ts';
@@ -55,6 +56,8 @@ export const PASS: Answer = { result: 'passed' };
 
 // A reader of the log takes far less. The writer waits for this only until the log is known to be stalled.
 const LOG_WITHIN = 250;
+/** A heavy review that has waited this long passes unchanged, and the controller sees to the object. */
+const TURN_WITHIN = SECOND;
 
 /** Decides what to take out of a write. There is no answer that denies it. */
 export class Reviewer {
@@ -62,7 +65,7 @@ export class Reviewer {
   private readonly ownStops = new StopState();
 
   constructor(
-    private readonly scope: Pick<NamespaceScope, 'cache' | 'inputs' | 'state' | 'shared'>,
+    private readonly scope: Pick<NamespaceScope, 'cache' | 'inputs' | 'state' | 'shared' | 'takeTurn'>,
     private readonly notices: Notices,
   ) {}
 
@@ -70,18 +73,33 @@ export class Reviewer {
     const { object, oldObject, userInfo, subResource } = request;
     const type = this.scope.cache.resourceOf(request.kind);
     if (!type || !object || !oldObject || !this.concerns(request)) return PASS;
+    const templatePath = annotationsPath(type.kind, 'template');
+    if (objectExcess(object, templatePath) ?? objectExcess(oldObject, templatePath)) return PASS;
     const { tools } = this.scope.inputs.current.config;
     const [stored, written] = [readSubject(type, oldObject, tools), readSubject(type, object, tools)];
     if (isOwnConfigMap(stored) || isOutdated(written, stored)) return PASS;
 
     const write = { stored, written, subResource, user: userInfo.username };
+    const { takeTurn, inputs } = this.scope;
+    const askedAt = performance.now();
+    const endTurn = takeTurn && isHeavy(written, inputs.current.config) ? await takeTurn() : undefined;
+    try {
+      const isLate = performance.now() - askedAt > TURN_WITHIN;
+      if (isLate || allowlistExcess(written, inputs.current.config)) return PASS;
+      return await this.judge(request, write, { object, oldObject });
+    } finally {
+      endTurn?.();
+    }
+  }
+
+  private async judge(request: ReviewRequest, write: ReviewedWrite, objects: Objects): Promise<Answer> {
     let verdicts = judgeWrite(write, this.scope.inputs.current, Date.now());
     if (verdicts.stopped.length + verdicts.held.length > 0) {
       if (!(await this.confirmInputs(request, verdicts))) return PASS;
       verdicts = judgeWrite(write, this.scope.inputs.current, Date.now());
     }
     if (verdicts.stopped.length === 0 && !verdicts.loss) return PASS;
-    return this.answer(request, write, verdicts, { object, oldObject });
+    return this.answer(request, write, verdicts, objects);
   }
 
   /** What protects a key may have been stored a moment before this write, and the watch may not have brought it. */

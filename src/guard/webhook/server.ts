@@ -6,6 +6,7 @@ import { exhaustMap, interval, type Observable } from 'rxjs';
 import { messageOf } from '../../errors.ts';
 import { MEBIBYTE } from '../../files.ts';
 import type { AdmissionResult } from '../outcomes/outcome.ts';
+import { heavyTurns } from '../controller/turns.ts';
 import { MINUTE, SECOND } from '../../time.ts';
 import { PASS, reviewSchema, type Answer, type Reviewer, type ReviewRequest } from './review.ts';
 import { readTls, type Tls, type TlsFiles } from './tls.ts';
@@ -15,10 +16,13 @@ const REVIEW_BYTES = 7 * MEBIBYTE;
 // An empty object takes two bytes to send, and thirty times that to hold.
 const REVIEW_BRACKETS = 300_000;
 const BYTES_IN_FLIGHT = 4 * REVIEW_BYTES;
+// A smaller review never waits for the large ones, and is never refused for their sake.
+const LARGE_FROM = 64 * 1024;
 
 export class WebhookServer {
   readonly server: Server;
   private bytesInFlight = 0;
+  private readonly takeTurn = heavyTurns();
 
   constructor(
     private tls: Tls,
@@ -92,18 +96,25 @@ export class WebhookServer {
       size += chunk.length;
       this.bytesInFlight += chunk.length;
       if (size > REVIEW_BYTES) tooLarge();
-      else if (this.bytesInFlight > BYTES_IN_FLIGHT) refuse(429, 'Too many large reviews at once.');
+      else if (size > LARGE_FROM && this.bytesInFlight > BYTES_IN_FLIGHT)
+        refuse(429, 'Too many large reviews at once.');
       else chunks.push(chunk);
     });
-    request.on('end', () => {
-      if (response.headersSent) return;
-      const body = Buffer.concat(chunks);
-      if (hasTooManyBrackets(body))
-        return refuse(413, `A review holds at most ${REVIEW_BRACKETS} opening brackets.`);
-      const review = parseReview(body.toString());
-      if (review) void this.respond(review, response);
-      else refuse(400, 'The body is not an AdmissionReview of admission.k8s.io/v1.');
-    });
+    const answer = async (): Promise<void> => {
+      const endTurn = size > LARGE_FROM ? await this.takeTurn() : undefined;
+      try {
+        if (response.headersSent || response.closed) return;
+        const body = Buffer.concat(chunks);
+        if (hasTooManyBrackets(body))
+          return refuse(413, `A review holds at most ${REVIEW_BRACKETS} opening brackets.`);
+        const review = parseReview(body.toString());
+        if (review) await this.respond(review, response);
+        else refuse(400, 'The body is not an AdmissionReview of admission.k8s.io/v1.');
+      } finally {
+        endTurn?.();
+      }
+    };
+    request.on('end', () => void answer());
   }
 
   private async respond(request: ReviewRequest, response: ServerResponse): Promise<void> {
