@@ -7,7 +7,7 @@ import type { Config } from '../config/schema.ts';
 import { allowlistWarnings, configWarnings } from '../config/warnings.ts';
 import { messageOf, UserError } from '../errors.ts';
 import { fileLabel } from '../files.ts';
-import { found } from '../sources/guards/objects.ts';
+import { found } from '../sources/reader.ts';
 import type { ClusterOptions } from '../kube/kubeconfig.ts';
 import type { AllowEntry } from '../policy/policy.ts';
 import { printable } from '../text/escape.ts';
@@ -66,8 +66,8 @@ async function check(files: string[], options: CheckOptions): Promise<void> {
 
 async function checkInstalled(options: ClusterOptions, strict: boolean): Promise<void> {
   const guard = await findInstalled(options);
-  const { finder, namespace, file } = guard;
-  const allowlist = found(await finder.objects.get('allowlist', namespace));
+  const { installations, namespace, file } = guard;
+  const allowlist = found(await installations.of(namespace).get('allowlist'));
   if (file) await report(() => checkConfig(file.text, file.label), strict);
   else if (allowlist)
     printNotes([`Only the team's allowlist is checked, because ${unreadableConfig(guard)}`]);

@@ -15,7 +15,7 @@ import {
 } from './common/across.ts';
 import { namedObject } from './common/named-object.ts';
 import { collect, examples, print, withOutput } from './common/options.ts';
-import { policyNotes } from './common/policies.ts';
+import { policyNotes } from './common/reach.ts';
 import { printNotes } from '../views/terminal/output.ts';
 
 interface ExemptOptions extends AcrossOptions {
@@ -60,7 +60,7 @@ async function ofObject(argument: string, options: ExemptOptions): Promise<void>
     throw new UserError(
       '--since, -A and --namespaces are for many objects. Leave them out, or leave out KIND/NAME.',
     );
-  const { connection, finder } = await targetsOf(options);
+  const { connection, installations } = await targetsOf(options);
   const { id } = await namedObject(connection, argument);
   if (lift) {
     await liftExemptions(connection, id, keys);
@@ -72,7 +72,7 @@ async function ofObject(argument: string, options: ExemptOptions): Promise<void>
     (await readControl(connection)).exemptions.filter(({ object }) => object === id),
     options,
   );
-  if (keys && !lift) printNotes(await policyNotes(finder.objects, [connection.namespace], 'an exemption'));
+  if (keys && !lift) printNotes(await policyNotes(installations, [connection.namespace], 'an exemption'));
 }
 
 async function ofNamespaces(options: ExemptOptions): Promise<void> {

@@ -3,23 +3,23 @@ import { uniq } from 'es-toolkit';
 import { UserError } from '../errors.ts';
 import { activityOn } from '../sources/activity.ts';
 import { examine, examinedAsJson } from '../sources/findings.ts';
-import type { Source } from '../sources/source.ts';
+import type { Input } from '../sources/input.ts';
 import { objectId, type Subject } from '../objects/subject.ts';
 import { printableJson } from '../text/escape.ts';
 import { shortList } from '../text/phrases.ts';
 import { withInstalled } from './common/installed.ts';
-import { chooseJudging } from './common/judging.ts';
 import { examples, parseObjectArgument, withConfig, withOutput } from './common/options.ts';
-import { noteIgnoredConfig, openSource, withSource, type SourceOptions } from './common/source.ts';
+import { withInput, type InputOptions } from './common/input.ts';
+import { openJudging } from './common/survey.ts';
 import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
 import { explainView } from '../views/terminal/explain.ts';
 
-interface ExplainOptions extends SourceOptions {
+interface ExplainOptions extends InputOptions {
   readonly output: 'table' | 'json';
 }
 
 export function command(): Command {
-  return withOutput(withInstalled(withConfig(withSource(new Command('explain')))))
+  return withOutput(withInstalled(withConfig(withInput(new Command('explain')))))
     .description('say why an object restarts or is recreated, who wrote each annotation, and the lasting fix')
     .argument('<kind/name>', 'the object, as for kubectl')
     .addHelpText(
@@ -35,18 +35,15 @@ export function command(): Command {
 
 async function explain(argument: string, options: ExplainOptions): Promise<void> {
   const { kind, name } = parseObjectArgument(argument);
-  const { config, label, configFor, notes } = await chooseJudging(options);
-  const source = await openSource({ ...options, kinds: [kind], name }, config);
-  noteIgnoredConfig(source, options);
-  for (const note of notes) source.notes.add(note);
-  const subject = onlySubject(source, argument);
+  const { config, label, configFor, input } = await openJudging({ ...options, kinds: [kind], name });
+  const subject = onlySubject(input, argument);
   const examination = { all: true, values: true, rollouts: true, configFor };
-  const objects = await examine({ ...source, subjects: [subject] }, config, examination);
+  const objects = await examine({ ...input, subjects: [subject] }, config, examination);
   const [object = { subject, findings: [], risks: [] }] = objects;
-  const activity = await activityOn(subject, source);
+  const activity = await activityOn(subject, input);
 
   const json = (): object => ({
-    ...examinedAsJson(objects, source.notes, true),
+    ...examinedAsJson(objects, input.notes, true),
     rollouts: object.rollouts ?? [],
     ...activity,
   });
@@ -61,10 +58,10 @@ async function explain(argument: string, options: ExplainOptions): Promise<void>
           terminalOf(process.stdout, process.env),
         ),
   );
-  printNotes(source.notes);
+  printNotes(input.notes);
 }
 
-function onlySubject({ subjects, origin, notes }: Source, argument: string): Subject {
+function onlySubject({ subjects, origin, notes }: Input, argument: string): Subject {
   const subject = subjects.at(-1);
   if (!subject) {
     throw new UserError(`there is no ${argument} in ${origin}. Check the kind, the name and -n.`);

@@ -2,8 +2,8 @@ import { Command, Option } from 'commander';
 import { difference, filterAsync } from 'es-toolkit';
 import { stringify } from 'yaml';
 import { ascii } from '../guard/export/cel.ts';
-import { discoverPolicies } from '../guard/export/installed.ts';
 import {
+  ADMISSION_GROUP,
   API_VERSIONS,
   manifests,
   NAMESPACE_LABEL,
@@ -14,12 +14,13 @@ import { resolveKinds } from '../guard/export/kinds.ts';
 import { caveats, checkExportable, unsupportedParts } from '../guard/export/support.ts';
 import { UserError } from '../errors.ts';
 import { connect, type Client } from '../kube/client.ts';
+import { discover } from '../kube/discovery.ts';
+import { Forbidden } from '../kube/errors.ts';
 import { checkNamespace, NoKubeconfig } from '../kube/kubeconfig.ts';
 import type { NamespaceChoice } from '../kube/namespaces.ts';
 import { GUARD_NAME } from '../objects/objects.ts';
-import { NAMESPACES_AT_ONCE } from '../sources/guards/coverage.ts';
-import { deployed } from '../sources/guards/deployment.ts';
-import { found } from '../sources/guards/objects.ts';
+import { NAMESPACES_AT_ONCE } from '../sources/installation/installation.ts';
+import { found } from '../sources/reader.ts';
 import { printable } from '../text/escape.ts';
 import { count, shortList } from '../text/phrases.ts';
 import {
@@ -94,9 +95,8 @@ async function exportPolicy(options: ExportOptions): Promise<void> {
 
 /** The namespaces in which the installed guard enforces. No choice stands for its home alone. */
 async function enforcedBy(guard: InstalledGuard): Promise<{ choice?: NamespaceChoice; leftOut: string[] }> {
-  const { home, finder } = guard;
-  const deployment = found(await finder.objects.get('deployment', home));
-  if (deployment && deployed(deployment).dryRun)
+  const { home, installations } = guard;
+  if ((await installations.of(home).deployment())?.dryRun)
     throw new UserError(
       `the guard in "${home}" runs with --dry-run, and a policy can only enforce. To export its rules all the same, pass the file with -c.`,
     );
@@ -114,17 +114,17 @@ async function enforcedBy(guard: InstalledGuard): Promise<{ choice?: NamespaceCh
 }
 
 /** Under a selector it names all such namespaces, since a label can be added after the export. */
-async function withOwnGuard({ finder }: InstalledGuard, choice: NamespaceChoice): Promise<string[]> {
+async function withOwnGuard({ installations }: InstalledGuard, choice: NamespaceChoice): Promise<string[]> {
   const refuse = (where: string): never => {
     throw new UserError(
       `you may not read the ConfigMap ${GUARD_NAME} in ${where}, which tells whether a namespace has a guard of its own. Ask for that right, or name the policy's namespaces with --namespaces.`,
     );
   };
   if ('selector' in choice)
-    return [...((await finder.objects.everywhere('config')) ?? refuse('every namespace')).keys()];
+    return [...(found(await installations.everywhere('config')) ?? refuse('every namespace')).keys()];
   const hasOwn = async (name: string): Promise<boolean> => {
-    const config = await finder.objects.get('config', name);
-    return config === 'forbidden' ? refuse(`"${name}"`) : config !== undefined;
+    const config = await installations.of(name).get('config');
+    return config instanceof Forbidden ? refuse(`"${name}"`) : config !== undefined;
   };
   return filterAsync(choice.names, hasOwn, { concurrency: NAMESPACES_AT_ONCE });
 }
@@ -141,8 +141,8 @@ function header(home: string, notes: readonly string[]): string {
 
 async function servedVersion(client: () => Client): Promise<string> {
   try {
-    const version = (await discoverPolicies(client()))?.version;
-    if (version) return version;
+    const version = (await discover(client(), `mutatingadmissionpolicies.${ADMISSION_GROUP}`))?.version;
+    if (version && API_VERSIONS.includes(version)) return version;
     printNotes([
       'The cluster does not serve MutatingAdmissionPolicy, so this is for v1. Kubernetes 1.36 serves it, and 1.34 does behind a feature gate.',
     ]);

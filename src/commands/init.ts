@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { uniq } from 'es-toolkit';
 import { UserError } from '../errors.ts';
 import { examine, type Examined } from '../sources/findings.ts';
-import type { Source } from '../sources/source.ts';
+import type { Input } from '../sources/input.ts';
 import { starterConfig } from '../sources/starter-config.ts';
 import { BLANK_POLICY } from '../sources/starter-groups.ts';
 import { findBuiltIn, qualifiedKind, whyNotGuardable, type Kind } from '../objects/kinds.ts';
@@ -14,23 +14,23 @@ import { configFrom } from './common/configuration.ts';
 import { examples } from './common/options.ts';
 import { parseOutputPath, writeOutput } from './common/output-file.ts';
 import {
-  openSource,
-  sourceArguments,
+  openInput,
+  inputArguments,
   withAllNamespaces,
   withKinds,
-  withSource,
-  type SourceOptions,
-} from './common/source.ts';
+  withInput,
+  type InputOptions,
+} from './common/input.ts';
 import { printNotes } from '../views/terminal/output.ts';
 
-interface InitOptions extends SourceOptions {
+interface InitOptions extends InputOptions {
   readonly output?: string;
   readonly force?: boolean;
 }
 
 export function command(): Command {
   return withKinds(
-    withAllNamespaces(withSource(new Command('init'))),
+    withAllNamespaces(withInput(new Command('init'))),
     'StatefulSet; with -f, the kinds that are there',
   )
     .description('draft a configuration, in audit mode, from the objects in a namespace')
@@ -50,27 +50,25 @@ export function command(): Command {
 async function init(options: InitOptions): Promise<void> {
   const defaults = configFrom('');
   const blank = { ...defaults, ...BLANK_POLICY };
-  const source = await openSource(options, blank);
-  const examined = await examine(source, blank, { all: false, values: false, brief: true });
+  const input = await openInput(options, blank);
+  const examined = await examine(input, blank, { all: false, values: false, brief: true });
   const objects = examined.filter(({ subject }) => options.kinds ?? isGuardable(subject));
   const kinds = options.kinds ?? (options.filename ? kindsAmong(objects) : undefined) ?? defaults.kinds;
-  const text = starterConfig({ ...source, objects }, guardedKinds(source, kinds), defaults.rules);
+  const text = starterConfig({ ...input, objects }, guardedKinds(input, kinds), defaults.rules);
   // A custom kind that was typed for a file has met no other check.
   configFrom(text, '--kinds');
   await writeOutput(text, options.output, { overwrite: options.force ?? false });
 
   const file = options.output === '-' ? undefined : options.output;
   if (objects.length === 0)
-    source.notes.add(
-      'Found no objects that the guard can watch. Check -n, or name other kinds with --kinds.',
-    );
-  printNotes(source.notes);
+    input.notes.add('Found no objects that the guard can watch. Check -n, or name other kinds with --kinds.');
+  printNotes(input.notes);
   if (file === undefined) return;
   const scan = shellCommand(
     'annotation-guard',
     'scan',
     ...(options.allNamespaces ? ['-A'] : []),
-    ...sourceArguments({ ...options, config: file }),
+    ...inputArguments({ ...options, config: file }),
   );
   console.error(`Wrote ${shellCommand(file)}. Read it, then see what it would do:\n  ${scan}`);
 }
@@ -92,7 +90,7 @@ function kindsAmong(objects: readonly Examined[]): string[] | undefined {
 }
 
 /** Spelled in full, so that `rbac` can name the right resources without a cluster. */
-function guardedKinds({ resources }: Source, typed: readonly string[]): string[] {
+function guardedKinds({ resources }: Input, typed: readonly string[]): string[] {
   const kinds = (resources ?? typed).map((kind) =>
     typeof kind === 'string' ? (findBuiltIn(kind) ?? kind) : kind,
   );

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { UserError } from '../errors.ts';
-import { coveringHome, type GuardFinder } from '../sources/guards/coverage.ts';
+import { coveringHome, type Installation } from '../sources/installation/installation.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { Pause } from '../policy/gate.ts';
 import { GUARD_NAME } from '../objects/objects.ts';
@@ -17,8 +17,7 @@ import {
   type AcrossOptions,
 } from './common/across.ts';
 import { examples, print } from './common/options.ts';
-import { policyNotes } from './common/policies.ts';
-import { reachNotes } from './common/reach.ts';
+import { policyNotes, reachNotes } from './common/reach.ts';
 import { printNotes } from '../views/terminal/output.ts';
 
 interface PauseOptions extends AcrossOptions {
@@ -55,7 +54,7 @@ async function pause(options: PauseOptions): Promise<void> {
       return stored.pause?.until;
     } catch (error) {
       throw error instanceof UserError
-        ? await withOtherWay(error, connection.namespace, targets.finder)
+        ? await withOtherWay(error, targets.installations.of(connection.namespace))
         : error;
     }
   });
@@ -68,7 +67,7 @@ async function pause(options: PauseOptions): Promise<void> {
   const where = options.allNamespaces ? ['-A'] : [targets.several ? '--namespaces' : '-n', paused.join(',')];
   if (paused.length > 0) print(`To end the pause: ${shellCommand(GUARD_NAME, 'resume', ...where)}`);
   if (!options.allNamespaces) printNotes(await reachNotes(targets, paused, 'pause'));
-  printNotes(await policyNotes(targets.finder.objects, paused, 'a pause'));
+  printNotes(await policyNotes(targets.installations, paused, 'a pause'));
   reportFailures(results, 'pause the guard');
   requireAllFound(targets);
 }
@@ -79,10 +78,11 @@ function outlasts(pause: Pause | null, until: string | undefined): boolean {
 }
 
 /** A pause needs a ConfigMap, which a full quota refuses. Whoever wanted one still has a guard to stop. */
-async function withOtherWay(error: UserError, namespace: string, finder: GuardFinder): Promise<UserError> {
+async function withOtherWay(error: UserError, installation: Installation): Promise<UserError> {
+  const { namespace } = installation;
   // A server that did not answer the write would keep the user waiting for the search too.
   const coverage =
-    error instanceof ApiError || error instanceof UnreadableState ? finder.coverageOf(namespace) : undefined;
+    error instanceof ApiError || error instanceof UnreadableState ? installation.coverage() : undefined;
   const home = (await coverage?.then(coveringHome, () => undefined)) ?? namespace;
   const scale = shellCommand('kubectl', 'scale', '-n', home, `deployment/${GUARD_NAME}`, '--replicas=0');
   const reach = home === namespace ? '' : ', in all of its namespaces';

@@ -1,17 +1,18 @@
 import { Command } from 'commander';
 import { reportPage } from '../views/html/page.ts';
 import { shellWord } from '../text/escape.ts';
+import { journalOf } from '../sources/input.ts';
 import type { Journal } from '../state/journal-pages.ts';
 import { isoTime } from '../time.ts';
 import { withInstalled } from './common/installed.ts';
 import { examples, withConfig } from './common/options.ts';
 import { parseOutputPath, writeOutput } from './common/output-file.ts';
-import { withAllNamespaces, withKinds, withSource, type SourceOptions } from './common/source.ts';
+import { withAllNamespaces, withKinds, withInput, type InputOptions } from './common/input.ts';
 import { survey } from './common/survey.ts';
 import { printNotes } from '../views/terminal/output.ts';
 import { VERSION } from './common/version.ts';
 
-interface ReportOptions extends SourceOptions {
+interface ReportOptions extends InputOptions {
   readonly output?: string;
   readonly values?: boolean;
 }
@@ -19,7 +20,7 @@ interface ReportOptions extends SourceOptions {
 const USUAL_FILE = 'annotation-guard-report.html';
 
 export function command(): Command {
-  const base = withAllNamespaces(withSource(new Command('report')));
+  const base = withAllNamespaces(withInput(new Command('report')));
   return withInstalled(withConfig(withKinds(base, "the configuration's; with -f, every kind")))
     .description('write one self-contained HTML page to attach to a ticket')
     .option(
@@ -41,25 +42,24 @@ export function command(): Command {
 
 async function report(options: ReportOptions): Promise<void> {
   const { values = false, output = process.stdout.isTTY ? USUAL_FILE : '-' } = options;
-  const { source, objects, config, configFor, label, covered } = await survey(options, { all: true, values });
+  const { input, objects, config, configFor, label, covered } = await survey(options, { all: true, values });
   // The built-in configuration is only a guess at what a guard does.
   const isLive = !options.filename && label !== undefined;
-  const { states, installed } = source.records;
   const journals = new Map<string, Journal>();
-  for (const namespace of states.keys())
-    journals.set(namespace, await source.records.journal(namespace, source.related));
-  const guarded = covered ?? [...journals.keys(), ...installed.keys()];
+  for (const [namespace, { hasState, state }] of input.stored)
+    if (hasState && state.value) journals.set(namespace, await journalOf(input, namespace));
+  const guarded = covered ?? [...journals.keys(), ...input.configured];
   // Only the bundle can load this, and the manual's generator imports this file.
   const { default: script } = await import('../views/html/browser/script.ts?browser');
   const page = reportPage(
     {
       objects,
-      observations: source.observations ?? [],
+      observations: input.observations ?? [],
       journals,
       enforced: new Set(isLive ? guarded.filter((namespace) => configFor(namespace).mode === 'enforce') : []),
-      notes: [...source.notes],
-      errors: source.errors ?? [],
-      origin: source.origin,
+      notes: [...input.notes],
+      errors: input.errors ?? [],
+      origin: input.origin,
       configuration: `${label ?? 'built-in'}${config.mode === 'audit' ? ', in audit mode' : ''}`,
       values,
       version: VERSION,
@@ -68,6 +68,6 @@ async function report(options: ReportOptions): Promise<void> {
     script,
   );
   await writeOutput(page, output);
-  printNotes(source.notes);
+  printNotes(input.notes);
   if (output !== '-') console.error(`Wrote ${shellWord(output)}, ${values ? 'with' : 'without'} values.`);
 }

@@ -5,12 +5,12 @@ import { withInstalled } from './common/installed.ts';
 import { writeJson } from './common/json-output.ts';
 import { examples, withConfig, withOutput } from './common/options.ts';
 import {
-  sourceArguments,
+  inputArguments,
   withAllNamespaces,
   withKinds,
-  withSource,
-  type SourceOptions,
-} from './common/source.ts';
+  withInput,
+  type InputOptions,
+} from './common/input.ts';
 import { survey } from './common/survey.ts';
 import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
 import { scanView } from '../views/terminal/scan.ts';
@@ -21,7 +21,7 @@ const FAILS = {
   risk: ({ risks }) => risks.length > 0,
 } satisfies Record<string, (object: Examined) => boolean>;
 
-interface ScanOptions extends SourceOptions {
+interface ScanOptions extends InputOptions {
   readonly failOn: keyof typeof FAILS;
   readonly all?: boolean;
   readonly values?: boolean;
@@ -30,7 +30,7 @@ interface ScanOptions extends SourceOptions {
 }
 
 export function command(): Command {
-  const base = withAllNamespaces(withSource(new Command('scan')));
+  const base = withAllNamespaces(withInput(new Command('scan')));
   return withOutput(withInstalled(withConfig(withKinds(base, "the configuration's; with -f, every kind"))))
     .description('list the risks to your workloads, and what the guard would act on')
     .option('--all', 'also list the keys that are kept')
@@ -63,27 +63,27 @@ export function command(): Command {
 
 async function scan(options: ScanOptions): Promise<void> {
   if (options.against !== undefined) return scanAgainst(options.against, options);
-  const { source, objects, guessed } = await survey(options, {
+  const { input, objects, guessed } = await survey(options, {
     all: options.all ?? false,
     values: options.values ?? false,
     brief: options.output === 'table',
   });
   // An exit code that rests on a guess would mislead a pipeline.
-  if (source.applicationsRefusal ?? guessed) process.exitCode = 2;
+  if (input.applicationsRefusal ?? guessed) process.exitCode = 2;
   process.exitCode ??= objects.some(FAILS[options.failOn]) ? 1 : 0;
 
   if (options.output === 'json')
-    await writeJson(process.stdout, examinedAsJson(objects, source.notes, options.values ?? false));
+    await writeJson(process.stdout, examinedAsJson(objects, input.notes, options.values ?? false));
   else
     writeLines(
       process.stdout,
       scanView(
         objects,
-        source.origin,
-        { all: options.all, argumentsFor: (namespace) => sourceArguments({ ...options, namespace }) },
+        input.origin,
+        { all: options.all, argumentsFor: (namespace) => inputArguments({ ...options, namespace }) },
         terminalOf(process.stdout, process.env),
       ),
     );
-  printNotes(source.notes);
-  if (source.applicationsRefusal) throw source.applicationsRefusal;
+  printNotes(input.notes);
+  if (input.applicationsRefusal) throw input.applicationsRefusal;
 }

@@ -1,13 +1,11 @@
 import { Command } from 'commander';
-import { InstalledConfigs } from '../sources/guards/configs.ts';
-import { serverTime } from '../sources/guards/life.ts';
-import { problemsFirst, statusOf, unreadableStatus } from '../sources/guards/status.ts';
+import { policyCheck } from '../sources/installation/policies.ts';
+import { problemsFirst, serverTime, statusOf, unreadableStatus } from '../sources/installation/status.ts';
 import { count, shortList } from '../text/phrases.ts';
 import { hiddenNotes, inEach, targetsOf, withNamespaces, type AcrossOptions } from './common/across.ts';
-import { configFrom, loadConfig } from './common/configuration.ts';
+import { loadConfig } from './common/configuration.ts';
 import { writeJson } from './common/json-output.ts';
 import { examples, withOutput } from './common/options.ts';
-import { PolicyReports } from './common/policies.ts';
 import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
 import { statusView } from '../views/terminal/status.ts';
 
@@ -38,22 +36,19 @@ export function command(): Command {
 async function status(options: StatusOptions): Promise<void> {
   const given = options.config === undefined ? undefined : await loadConfig(options.config);
   const targets = await targetsOf(options);
-  const { connection, finder, others, several } = targets;
+  const { connection, installations, others, several } = targets;
   const now = await serverTime(connection.client);
-  const configs = new InstalledConfigs(finder.objects, configFrom);
-  const policies = new PolicyReports(finder.objects);
-  const results = await inEach(targets, async ({ namespace }) =>
-    policies.addTo(await statusOf(namespace, { finder, configs, now }), configs, given, now),
-  );
+  const inputs = { installations, given, now, matches: policyCheck(connection.client, now) };
+  const results = await inEach(targets, ({ namespace }) => statusOf(namespace, inputs));
   if (results.some(({ error }) => error)) process.exitCode = 2;
   const namespaces = results
     .map(({ namespace, value, error = '' }) => value ?? unreadableStatus(namespace, error))
     .sort(problemsFirst);
 
-  const notes = [...hiddenNotes(targets), ...finder.objects.missingRights()];
+  const notes = [...hiddenNotes(targets), ...installations.missingRights()];
   if (others.length > 0)
     notes.push(`No guard was found in ${count(others.length, 'other namespace')}: ${shortList(others)}.`);
-  if (!several && (await finder.isSharedHome(connection.namespace)))
+  if (!several && (await installations.of(connection.namespace).isSharedHome()))
     notes.push(`The guard in "${connection.namespace}" covers other namespaces. To see them, use -A.`);
 
   if (options.output === 'json') await writeJson(process.stdout, { namespaces, notes });

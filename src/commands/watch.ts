@@ -20,7 +20,7 @@ import { DAY, parseDuration, spellDuration } from '../time.ts';
 import { loadConfig } from './common/configuration.ts';
 import { writeJson } from './common/json-output.ts';
 import { examples, parseObjectArgument, withCluster, withOutput } from './common/options.ts';
-import { withAllNamespaces, withKinds } from './common/source.ts';
+import { withAllNamespaces, withKinds } from './common/input.ts';
 import { StatusLine } from './common/status-line.ts';
 import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
 import { newsLines, statusText, summaryLines } from '../views/terminal/watch.ts';

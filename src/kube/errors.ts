@@ -15,6 +15,18 @@ export class ApiError extends UserError {
   }
 }
 
+/** A 403. A command that can go on without the answer notes the `problem`, and leaves out the cure. */
+export class Forbidden extends ApiError {
+  constructor(
+    /** The resource, as a Role names it. */
+    readonly what: string,
+    readonly problem: string,
+    cure?: string,
+  ) {
+    super(403, cure ? `${problem}. ${cure}` : problem);
+  }
+}
+
 export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
   return error instanceof ApiError && statuses.includes(error.status);
 }
@@ -36,18 +48,17 @@ export function explainRefusal(error: unknown, { verb, resource, namespace, shar
   if (!(error instanceof ApiError)) return error;
   const what = `${resource.plural}${resource.group.includes('.') ? `.${resource.group}` : ''}`;
   const where = namespace ? `in "${namespace}"` : 'across namespaces';
-  const account = /User "([^"]*)" cannot (\w+)/.exec(error.message);
-  let cause = error.message;
-  if (error.status === 403 && account) {
-    const [, user = '', missing] = account;
-    const home = /^system:serviceaccount:(.*):annotation-guard$/.exec(user)?.[1];
-    const cure =
-      namespace && home
-        ? `${shared ? `If "${namespace}" is one that it guards, run` : 'Run'}, with the guard's -c FILE if it has one: ${shellCommand('annotation-guard', 'rbac', '-n', home, ...(shared ? ['--namespaces', namespace] : []))} | kubectl apply -f -`
-        : `Ask for that right${namespace ? '' : ', or name one namespace with -n'}. "annotation-guard rbac" prints the Roles that the guard needs.`;
-    cause = `${user} lacks the right "${missing}". ${cure}`;
-  }
-  return new ApiError(error.status, `cannot ${verb} ${what} ${where}: ${cause}`, error.retryAfter);
+  const attempt = `cannot ${verb} ${what} ${where}`;
+  if (error.status !== 403)
+    return new ApiError(error.status, `${attempt}: ${error.message}`, error.retryAfter);
+  const [, user, missing] = /User "([^"]*)" cannot (\w+)/.exec(error.message) ?? [];
+  if (user === undefined) return new Forbidden(what, `${attempt}: ${error.message}`);
+  const home = /^system:serviceaccount:(.*):annotation-guard$/.exec(user)?.[1];
+  const cure =
+    namespace && home
+      ? `${shared ? `If "${namespace}" is one that it guards, run` : 'Run'}, with the guard's -c FILE if it has one: ${shellCommand('annotation-guard', 'rbac', '-n', home, ...(shared ? ['--namespaces', namespace] : []))} | kubectl apply -f -`
+      : `Ask for that right${namespace ? '' : ', or name one namespace with -n'}. "annotation-guard rbac" prints the Roles that the guard needs.`;
+  return new Forbidden(what, `${attempt}: ${user} lacks the right "${missing}"`, cure);
 }
 
 export function unreachable(server: string, error: unknown, proxy?: Proxy): UserError {

@@ -1,10 +1,11 @@
 import { sortBy } from 'es-toolkit';
-import { GUARD_NAME, textAt } from '../objects/objects.ts';
+import { EVENTS } from '../kube/resource.ts';
+import { GUARD_NAME, textAt, type KubeObject } from '../objects/objects.ts';
 import { objectId, type Subject } from '../objects/subject.ts';
 import type { JournalEntry } from '../state/journal.ts';
 import type { Fight } from '../state/stored.ts';
 import { isoSeconds } from '../time.ts';
-import type { Source } from './source.ts';
+import { journalOf, type Input } from './input.ts';
 
 /** What the running guard has done about one object. As JSON, its fields are public. */
 export interface Activity {
@@ -28,12 +29,12 @@ export interface PreventedWrite {
 const PREVENTIONS = ['AnnotationPrevented', 'AnnotationDeletionAttempted'];
 
 /** None of it needs a key to be on the object now. */
-export async function activityOn(subject: Subject, { records, related }: Source): Promise<Activity> {
-  const { entries } = await records.journal(subject.namespace, related, objectId(subject));
-  const prevented = (await related.events(subject))
+export async function activityOn(subject: Subject, input: Input): Promise<Activity> {
+  const { entries } = await journalOf(input, subject.namespace, objectId(subject));
+  const prevented = (await eventsOn(subject, input))
     .filter(
       (event) =>
-        textAt(event, ['source', 'component']) === GUARD_NAME && PREVENTIONS.includes(String(event.reason)),
+        textAt(event, ['input', 'component']) === GUARD_NAME && PREVENTIONS.includes(String(event.reason)),
     )
     .map((event) => ({
       time: textAt(event, ['lastTimestamp']) ?? event.metadata.creationTimestamp ?? '',
@@ -42,7 +43,8 @@ export async function activityOn(subject: Subject, { records, related }: Source)
     }));
   return {
     history: entries,
-    fights: records
+    fights: input
+      .storedIn(subject.namespace)
       .fightsOn(subject)
       .map(({ annotation: { key }, fight: { cause, stance, writers, until } }) => ({
         key,
@@ -53,4 +55,12 @@ export async function activityOn(subject: Subject, { records, related }: Source)
       })),
     prevented: sortBy(prevented, ['time']).reverse(),
   };
+}
+
+async function eventsOn({ namespace, type, name }: Subject, input: Input): Promise<readonly KubeObject[]> {
+  const escaped = name.replace(/[\\,=]/g, '\\$&');
+  const fieldSelector = `involvedObject.kind=${type.kind},involvedObject.name=${escaped}`;
+  return namespace
+    ? input.find({ ...EVENTS, namespace, fieldSelector }, 'Prevented writes are left out')
+    : [];
 }

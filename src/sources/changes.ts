@@ -7,7 +7,7 @@ import type { Applications } from '../policy/membership.ts';
 import { applicationSources, type Action } from '../policy/policy.ts';
 import { slotOf, type Subject } from '../objects/subject.ts';
 import { examine, type Examined, type Finding } from './findings.ts';
-import type { Source } from './source.ts';
+import type { Input } from './input.ts';
 
 /** The new configuration's finding. As JSON, its fields are public. */
 export interface Change extends Finding {
@@ -19,7 +19,7 @@ export function isNewRemoval({ action }: Change): boolean {
   return action === 'remove';
 }
 
-/** A configuration that makes a source read all that either of these needs. It is not for judging. */
+/** A configuration that makes a command read all that either of these needs. It is not for judging. */
 export function needsOfBoth(old: Config, next: Config): Config {
   return {
     ...next,
@@ -32,14 +32,14 @@ export function needsOfBoth(old: Config, next: Config): Config {
 
 /** New removals come first. */
 export async function changesBetween(
-  source: Source,
+  input: Input,
   old: Config,
   next: Config,
   values = false,
 ): Promise<Change[]> {
   const judgeBy = (config: Config): Promise<Examined[]> => {
-    const applications = (namespace: string): Applications => readBy(config, source, namespace);
-    return examine({ ...source, applications }, config, { all: true, values });
+    const applications = (namespace: string): Applications => readBy(config, input, namespace);
+    return examine({ ...input, applications }, config, { all: true, values });
   };
   const before = await judgeBy(old);
   const changes = (await judgeBy(next)).flatMap(({ subject, findings }, index) => {
@@ -58,8 +58,8 @@ function idOf(finding: Finding): string {
   return `${slotOf(finding)} ${finding.label ?? ''}`;
 }
 
-function readBy(config: Config, source: Source, namespace: string): Applications {
-  const found = source.applications(namespace);
+function readBy(config: Config, input: Input, namespace: string): Applications {
+  const found = input.applications(namespace);
   if (found === 'unknown' || !namespace) return found;
   const read = ['', ...applicationSources(config, namespace)];
   return found.filter((application) => read.includes(application.namespace));

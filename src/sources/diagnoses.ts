@@ -1,12 +1,20 @@
-import { COMPARE_OPTIONS, TRACKING_ID, TRACKING_LABEL, trackingOf } from '../tools/hooks/argocd.ts';
+import {
+  APPLICATIONS,
+  USUAL_NAMESPACE,
+  COMPARE_OPTIONS,
+  TRACKING_ID,
+  TRACKING_LABEL,
+  trackingOf,
+} from '../tools/hooks/argocd.ts';
 import { removeCommand } from '../tools/commands.ts';
 import type { Remedy } from '../tools/fixes.ts';
 import { operatorOf } from '../tools/owners.ts';
 import { isApplicationReference } from '../objects/attribution.ts';
+import { groupOf, type KubeObject } from '../objects/objects.ts';
 import type { Judgement } from '../policy/judge.ts';
 import { findAnnotation, type Annotation, type Subject } from '../objects/subject.ts';
 import { ANNOTATION_TRACKING, ignoreExtraneous } from '../diagnosis/prune-labels.ts';
-import type { Source } from './source.ts';
+import type { Input } from './input.ts';
 
 /** Takes the place of a verdict. It needs a second object, so only the commands make it. */
 export interface Diagnosis {
@@ -21,15 +29,15 @@ export interface Diagnosis {
 export async function diagnose(
   subject: Subject,
   judgements: readonly Judgement[],
-  source: Source,
+  input: Input,
 ): Promise<Diagnosis[]> {
-  return [...(await staleKeys(subject, judgements, source)), ...(await mistracking(subject, source))];
+  return [...(await staleKeys(subject, judgements, input)), ...(await mistracking(subject, input))];
 }
 
 async function staleKeys(
   subject: Subject,
   judgements: readonly Judgement[],
-  source: Source,
+  input: Input,
 ): Promise<Diagnosis[]> {
   const suspects = judgements
     .filter(
@@ -41,7 +49,11 @@ async function staleKeys(
   const reference = subject.ownerReferences.find((each) => !isApplicationReference(each));
   if (!owner?.declaredTemplateKeys || !reference) return [];
 
-  const resource = await source.owningResource(subject, reference);
+  const { apiVersion, kind, name } = reference;
+  const query = { group: groupOf(apiVersion), kind, namespace: subject.namespace, name };
+  const [resource] = await input.find(query, 'Stale keys cannot be found');
+  if (!resource && input.saved)
+    input.notes.add(`An owning ${kind} is not in the input, so stale keys cannot be found. Save it too.`);
   const declared = resource && owner.declaredTemplateKeys(resource, subject);
   return suspects
     .filter(({ key }) => declared && !declared.includes(key))
@@ -56,7 +68,7 @@ async function staleKeys(
     }));
 }
 
-async function mistracking(subject: Subject, source: Source): Promise<Diagnosis[]> {
+async function mistracking(subject: Subject, input: Input): Promise<Diagnosis[]> {
   const tracking = trackingOf(subject);
   const id = findAnnotation(subject, TRACKING_ID);
   if (tracking && id) {
@@ -75,7 +87,7 @@ async function mistracking(subject: Subject, source: Source): Promise<Diagnosis[
   const instance = subject.labels[TRACKING_LABEL];
   if (!instance || subject.ownerReferences.length > 0 || !isOperatorMade(subject)) return [];
   const ignored = findAnnotation(subject, COMPARE_OPTIONS)?.value?.includes('IgnoreExtraneous');
-  if (ignored || !(await source.argoApplicationNames()).has(instance)) return [];
+  if (ignored || !(await isArgoApplication(instance, input))) return [];
   return [
     {
       verdict: 'mistracked',
@@ -91,6 +103,19 @@ async function mistracking(subject: Subject, source: Source): Promise<Diagnosis[
       remedy: ignoreExtraneous(subject, ANNOTATION_TRACKING),
     },
   ];
+}
+
+async function isArgoApplication(name: string, input: Input): Promise<boolean> {
+  const list = (namespace?: string): Promise<readonly KubeObject[]> =>
+    input.find({ ...APPLICATIONS, namespace, metadataOnly: true }, 'Mistracked labels may be missed');
+  const all = await list();
+  // A person may have rights in Argo CD's own namespace alone.
+  const applications = all.length > 0 ? all : await list(USUAL_NAMESPACE);
+  if (applications.length === 0 && input.saved)
+    input.notes.add(
+      'If Argo CD runs here, save "applications.argoproj.io" too, to check the tracking label.',
+    );
+  return applications.some(({ metadata }) => metadata.name === name);
 }
 
 function isOperatorMade(subject: Subject): boolean {

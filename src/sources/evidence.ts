@@ -7,7 +7,7 @@ import { isForeign } from '../diagnosis/foreign.ts';
 import type { ArgoApplication, Evidence } from '../diagnosis/hazard.ts';
 import { mayBeCopiedPruneLabel, TANKA_LABEL } from '../diagnosis/prune-labels.ts';
 import { revisionKindOf, rolloutsOf, type Rollout } from '../diagnosis/rollouts.ts';
-import type { Source } from './source.ts';
+import type { Input } from './input.ts';
 
 // The creation and two changes. Fewer cannot show a pattern.
 const FEWEST_GENERATIONS = 3;
@@ -22,14 +22,14 @@ export class EvidenceReader {
   private trackings?: Map<string | undefined, ArgoApplication['tracking']>;
 
   constructor(
-    private readonly source: Source,
+    private readonly input: Input,
     private readonly options: Options,
   ) {}
 
   async read(subject: Subject): Promise<Evidence> {
     const { targets, values, everyRollout = false } = this.options;
-    const { records } = this.source;
-    const fights = records.fightsOn(subject);
+    const stored = this.input.storedIn(subject.namespace);
+    const fights = stored.fightsOn(subject);
     return {
       targets,
       values,
@@ -37,7 +37,7 @@ export class EvidenceReader {
       rollouts: await this.rollouts(subject, everyRollout),
       argoApplications: await this.argoApplications(subject),
       fights: fights.map(({ annotation }) => annotation),
-      tagged: (annotation) => records.isIgnoredByOwner({ subject, annotation, targets }),
+      tagged: (annotation) => stored.isIgnoredByOwner({ subject, annotation, targets }),
     };
   }
 
@@ -52,14 +52,16 @@ export class EvidenceReader {
     if (!matters) return undefined;
     const found: KubeObject[] = [];
     for (const query of owner.reads(subject, this.options.targets))
-      found.push(...(await this.source.related.find(query)));
+      found.push(
+        ...(await this.input.find(query, "A risk may be shown although the owner's settings rule it out")),
+      );
     return found;
   }
 
   private async rollouts(subject: Subject, every: boolean): Promise<Rollout[] | undefined> {
     const kind = revisionKindOf(subject);
     if (!kind || (subject.generation ?? Infinity) < (every ? 2 : FEWEST_GENERATIONS)) return undefined;
-    const revisions = await this.source.related.revisions(subject, kind);
+    const revisions = await this.input.revisionsOf(subject, kind);
     return revisions.length > 1 ? rolloutsOf(subject, revisions) : undefined;
   }
 
@@ -71,7 +73,7 @@ export class EvidenceReader {
     const applications = new Map<string, ArgoApplication>();
     for (const name of labels.flatMap(({ value }) => value || [])) {
       const find = (namespace?: string): Promise<readonly KubeObject[]> =>
-        this.source.related.find({ ...APPLICATIONS, namespace, name }, 'Mistracked labels may be missed');
+        this.input.find({ ...APPLICATIONS, namespace, name }, 'Mistracked labels may be missed');
       // A person may have rights in Argo CD's own namespace alone.
       const found = (await find())[0] ?? (await find(USUAL_NAMESPACE))[0];
       const tracking = this.trackingOf(name);
@@ -85,7 +87,7 @@ export class EvidenceReader {
   /** The objects that an Application really deployed show that it exists, and how it tracks them. */
   private trackingOf(application: string): ArgoApplication['tracking'] {
     this.trackings ??= new Map(
-      this.source.subjects
+      this.input.subjects
         .filter((subject) => ownerOf(subject)?.id === 'argocd')
         .map((subject) => [applicationName(subject), trackingOf(subject) ? 'annotation' : 'label']),
     );

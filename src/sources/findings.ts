@@ -20,10 +20,10 @@ import { toolOf } from '../tools/writers.ts';
 import { leading } from '../diagnosis/wording.ts';
 import { diagnose, type Diagnosis } from './diagnoses.ts';
 import { EvidenceReader } from './evidence.ts';
-import type { Withheld } from './guard-records.ts';
+import type { Withheld } from './installation/stored.ts';
 import { harmOfRemoval } from './harmful-rules.ts';
 import { doubtAbout } from './saved/masked.ts';
-import type { Source } from './source.ts';
+import type { Input } from './input.ts';
 import { mergerOf } from './watch/recording.ts';
 
 /** One key of one object. As JSON, its fields are public. */
@@ -87,30 +87,30 @@ export interface Examined {
   readonly rollouts?: readonly Rollout[];
 }
 
-/** Every object of the source, with its findings. */
+/** Every object of the input, with its findings. */
 export async function examine(
-  source: Source,
+  input: Input,
   config: Config,
   { all, values, brief, rollouts, configFor = () => config }: Examination,
 ): Promise<Examined[]> {
   const objects: Examined[] = [];
   const now = Date.now();
-  const { records, notes } = source;
-  for (const note of records.stopNotes(configFor, now)) notes.add(note);
+  for (const note of input.stopNotes(configFor, now)) input.notes.add(note);
   const shown = (annotation: Annotation): Annotation =>
     values ? annotation : { ...annotation, value: undefined };
-  const reader = new EvidenceReader(source, { targets: config.tag, values, everyRollout: rollouts });
-  const withObserved = mergerOf(source.observations ?? []);
-  for (const subject of source.subjects) {
+  const reader = new EvidenceReader(input, { targets: config.tag, values, everyRollout: rollouts });
+  const withObserved = mergerOf(input.observations ?? []);
+  for (const subject of input.subjects) {
     const evidence = await reader.read(subject);
+    const stored = input.storedIn(subject.namespace);
     const inputs = {
-      ...records.inputsFor(subject),
-      applications: source.applications(subject.namespace),
+      ...stored.inputsFor(subject),
+      applications: input.applications(subject.namespace),
       config: configFor(subject.namespace),
       now,
     };
     const judgements = judgeStored(subject, inputs);
-    const diagnoses = await diagnose(subject, judgements, source);
+    const diagnoses = await diagnose(subject, judgements, input);
     const diagnosed = new Set(diagnoses.map(({ annotation }) => annotation));
     const judged = judgements.flatMap((judgement): Finding | [] => {
       const { annotation, decision } = judgement;
@@ -123,7 +123,7 @@ export async function examine(
       if (diagnosed.has(annotation) || !(all || notable || doubt)) return [];
       const finding = withhold(
         fromJudgement(subject, judgement, shown(annotation), evidence, brief),
-        records.withheld(subject, judgement, config, now),
+        stored.withheld(subject, judgement, config, now),
       );
       return doubt
         ? { ...finding, undecided: true, doubt, reason: `${finding.reason} This is not certain: ${doubt}.` }

@@ -7,7 +7,7 @@ import type { Subject } from '../objects/subject.ts';
 import { isAddedAtAdmission } from '../diagnosis/foreign.ts';
 import { wrap } from '../text/columns.ts';
 import { count, shortList, truncate } from '../text/phrases.ts';
-import type { Source } from './source.ts';
+import type { Input } from './input.ts';
 import {
   groupThirdPartyKeys,
   type Assessed,
@@ -29,7 +29,7 @@ const LEGAL_NAME = /^[\w.:-]+$/;
 
 /** A commented configuration in audit mode, from what is on the objects now. */
 export function starterConfig(
-  { objects, origin, notes }: Pick<Source, 'origin' | 'notes'> & { readonly objects: readonly Assessed[] },
+  { objects, origin, notes }: Pick<Input, 'origin' | 'notes'> & { readonly objects: readonly Assessed[] },
   kinds: readonly string[],
   builtIn: readonly Rule[],
 ): string {

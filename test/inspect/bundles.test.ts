@@ -274,7 +274,7 @@ test.for(packings)('gzipped files in %s are read, whatever their names', async (
       'cluster-resources/statefulsets/shop.json.gz': gzipSync(JSON.stringify([bare(stored('e'))])),
       f: `# Saved by hand\n---\n${stringify(stored('f'))}`,
       'audit.log.gz': zipped(stored('logged')),
-      'core.gz': gzipSync(randomBytes(20_000)),
+      core: randomBytes(20_000).fill(0, 0, 8),
     }),
   );
   expect([result.code, brief(result), result.stderr.match(/error|Did not/)]).toEqual([
@@ -295,6 +295,8 @@ test.for(packings)('a file in %s that may hold objects and is not read is named'
       'packed.yaml.xz': XZ,
       'inner.tar.xz': XZ,
       'db.yaml.bak': text,
+      'odd.gz': gzipSync(`Saved by hand:\n${text}`),
+      'events.jsonl': JSON.stringify({ type: 'ADDED', object: stored('db') }),
       '.db.yaml': text,
     }),
   );
@@ -305,8 +307,7 @@ test.for(packings)('a file in %s that may hold objects and is not read is named'
     /^error: .*huge\.yaml\.gz is larger than the limit/m,
     /^error: .*packed\.yaml\.xz is compressed with xz/m,
     /Did not open .*inner\.tar\.xz\. It is compressed with xz/,
-    /Did not open .*db\.yaml\.bak/,
-    /Did not open .*[/:]\.db\.yaml/,
+    /Did not open .*db\.yaml.* and 2 more\. To read one, name it with -f/,
   ])
     expect(stderr).toMatch(message);
 });

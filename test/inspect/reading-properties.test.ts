@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { writeJson } from '../../src/commands/common/json-output.ts';
 import { UserError } from '../../src/errors.ts';
-import { fileSource } from '../../src/sources/file-source.ts';
+import { selectSaved } from '../../src/sources/saved/select.ts';
 import { BLANK_POLICY } from '../../src/sources/starter-groups.ts';
 import { printableJson } from '../../src/text/escape.ts';
 import { statefulSet } from '../support/index.ts';
@@ -14,7 +14,7 @@ import { tarGzOf, tarOf } from './archives.ts';
 import { fileWith, folderWith } from './setup.ts';
 
 const RUNS = { seed: 12, numRuns: 100 };
-const read = (path) => fileSource([path], {}, BLANK_POLICY);
+const read = (path) => selectSaved([path], {}, BLANK_POLICY.tools);
 const valuesOf = ({ subjects }) =>
   subjects.map(({ name, annotations }) => [name, annotations[0].value]).sort();
 

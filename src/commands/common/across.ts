@@ -2,12 +2,12 @@
 import { Option, type Command } from 'commander';
 import { mapAsync } from 'es-toolkit';
 import { UserError } from '../../errors.ts';
-import { GuardFinder, NAMESPACES_AT_ONCE } from '../../sources/guards/coverage.ts';
-import { GuardObjects } from '../../sources/guards/objects.ts';
-import { connect, type Connection } from '../../kube/client.ts';
+import type { Connection } from '../../kube/client.ts';
 import type { ClusterOptions } from '../../kube/kubeconfig.ts';
+import { NAMESPACES_AT_ONCE } from '../../sources/installation/installation.ts';
 import { printable } from '../../text/escape.ts';
 import { count, shortList } from '../../text/phrases.ts';
+import { openCluster, type Cluster } from './installed.ts';
 import { namespaceList, namespacesOption } from './namespaces.ts';
 import { withCluster } from './options.ts';
 import { withProgress } from './progress.ts';
@@ -17,13 +17,10 @@ export interface AcrossOptions extends ClusterOptions {
   readonly namespaces?: readonly string[];
 }
 
-export interface Targets {
-  /** To the namespace of -n or the context. */
-  readonly connection: Connection;
+export interface Targets extends Cluster {
   readonly namespaces: readonly string[];
   /** Whether -A or --namespaces was given, even if that came to one namespace. */
   readonly several: boolean;
-  readonly finder: GuardFinder;
   /** Under -A, the namespaces that show no sign of a guard. */
   readonly others: readonly string[];
   /** Present if the user's rights may hide namespaces from -A. */
@@ -42,27 +39,24 @@ export function withNamespaces(command: Command): Command {
 }
 
 export async function targetsOf(options: AcrossOptions): Promise<Targets> {
-  const { allNamespaces = false } = options;
   const listed = options.namespaces && namespaceList(options.namespaces);
-  const connection = connect(options, process.env);
-  const finder = new GuardFinder(new GuardObjects(connection.client, allNamespaces), connection.namespace);
-  if (!allNamespaces)
+  const cluster = openCluster(options);
+  if (!options.allNamespaces)
     return {
-      connection,
-      finder,
-      namespaces: listed ?? [connection.namespace],
+      ...cluster,
+      namespaces: listed ?? [cluster.connection.namespace],
       several: !!listed,
       others: [],
     };
 
   const { namespaces, others, complete } = await withProgress((say) => {
     say('Looking for guards');
-    return finder.search();
+    return cluster.installations.search();
   });
   const hidden = complete
     ? undefined
     : `you may not read ConfigMaps in every namespace, so -A found ${count(namespaces.length, 'namespace')} and may have missed others. Name them with --namespaces.`;
-  return { connection, finder, namespaces, several: true, others, hidden };
+  return { ...cluster, namespaces, several: true, others, hidden };
 }
 
 /** With several namespaces, a failure in one is its result, and the others go on. */

@@ -5,13 +5,13 @@ import { findingAsJson } from '../../sources/findings.ts';
 import { loadConfig } from './configuration.ts';
 import { chooseConfig } from './installed.ts';
 import { writeJson } from './json-output.ts';
-import { openSource, type SourceOptions } from './source.ts';
+import { openInput, type InputOptions } from './input.ts';
 import { printNotes, terminalOf, writeLines } from '../../views/terminal/output.ts';
 import { changesView } from '../../views/terminal/changes.ts';
 
 export async function scanAgainst(
   path: string,
-  options: SourceOptions & { output: string; values?: boolean },
+  options: InputOptions & { output: string; values?: boolean },
 ): Promise<void> {
   if (path === '-' && [options.config, ...(options.filename ?? [])].includes('-'))
     throw new UserError('only one of --against, -c and -f can read standard input. Put the others in files.');
@@ -21,18 +21,18 @@ export async function scanAgainst(
     );
   const old = await loadConfig(path);
   const { config } = await chooseConfig(options);
-  const source = await openSource(options, needsOfBoth(old, config));
-  const changes = await changesBetween(source, old, config, options.values);
+  const input = await openInput(options, needsOfBoth(old, config));
+  const changes = await changesBetween(input, old, config, options.values);
   process.exitCode ??= changes.some(isNewRemoval) ? 1 : 0;
 
   if (options.output === 'json') {
     const listed = changes.map((change) => findingAsJson(change, options.values ?? false));
-    await writeJson(process.stdout, { changes: listed, notes: [...source.notes] });
-  } else writeLines(process.stdout, changesView(changes, source, terminalOf(process.stdout, process.env)));
-  printNotes(source.notes);
+    await writeJson(process.stdout, { changes: listed, notes: [...input.notes] });
+  } else writeLines(process.stdout, changesView(changes, input, terminalOf(process.stdout, process.env)));
+  printNotes(input.notes);
 
   // An exit code that rests on a guess would mislead a pipeline.
-  if (source.applicationsRefusal) throw source.applicationsRefusal;
+  if (input.applicationsRefusal) throw input.applicationsRefusal;
   if (old.teamAllowlists && !config.teamAllowlists)
     throw new UserError(
       'the new configuration turns "teamAllowlists" off, and this comparison does not read those lists. Any key that only a team allows may be removed: read each ConfigMap annotation-guard-allow first.',

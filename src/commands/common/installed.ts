@@ -1,16 +1,14 @@
-/** The configuration of the guard that runs in the cluster. */
+/** The guards in the cluster, and the configuration that -c or --installed names. */
 import { Option, type Command } from 'commander';
-import type { Receiver } from '../../guard/reporting/alerts/receiver.ts';
 import type { Config } from '../../config/schema.ts';
 import { UserError } from '../../errors.ts';
 import { fileLabel } from '../../files.ts';
-import { configTextIn } from '../../sources/guards/configs.ts';
-import { GuardFinder } from '../../sources/guards/coverage.ts';
-import { deployed } from '../../sources/guards/deployment.ts';
-import { found, GuardObjects } from '../../sources/guards/objects.ts';
-import { connect } from '../../kube/client.ts';
+import type { Receiver } from '../../guard/reporting/alerts/receiver.ts';
+import { connect, type Connection } from '../../kube/client.ts';
 import type { ClusterOptions } from '../../kube/kubeconfig.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
+import { Installations } from '../../sources/installation/installation.ts';
+import { clusterReader } from '../../sources/reader.ts';
 import { configFrom, loadConfig } from './configuration.ts';
 import type { NamespaceOptions } from './namespaces.ts';
 
@@ -25,9 +23,14 @@ export interface ChosenConfig {
   readonly label?: string;
 }
 
+export interface Cluster {
+  /** To the namespace of -n or the context. */
+  readonly connection: Connection;
+  readonly installations: Installations;
+}
+
 /** The guard of the namespace that the options name. */
-export interface InstalledGuard {
-  readonly finder: GuardFinder;
+export interface InstalledGuard extends Cluster {
   readonly namespace: string;
   readonly home: string;
   /** Absent if the user may not read it, as a tenant of a shared guard may not. */
@@ -40,13 +43,23 @@ export function withInstalled(command: Command): Command {
   );
 }
 
+export function openCluster(options: ClusterOptions & { readonly allNamespaces?: boolean }): Cluster {
+  const connection = connect(options, process.env);
+  const installations = new Installations(clusterReader(connection.client), {
+    start: connection.namespace,
+    listFirst: options.allNamespaces,
+    parse: configFrom,
+  });
+  return { connection, installations };
+}
+
 export async function findInstalled(options: ClusterOptions): Promise<InstalledGuard> {
-  const { client, namespace } = connect(options, process.env);
-  const finder = new GuardFinder(new GuardObjects(client), namespace);
-  const { by, home = namespace } = await finder.coverageOf(namespace);
-  const configMap = by === 'released' ? undefined : await finder.objects.get('config', home);
-  if (configMap)
-    return { finder, namespace, home, file: configMap === 'forbidden' ? undefined : configTextIn(configMap) };
+  const cluster = openCluster(options);
+  const { installations } = cluster;
+  const { namespace } = cluster.connection;
+  const { by, home = namespace } = await installations.of(namespace).coverage();
+  if (by !== 'released' && (await installations.of(home).get('config')))
+    return { ...cluster, namespace, home, file: await installations.of(home).configFile() };
 
   const lacking = `${home === namespace ? 'it' : `its guard's namespace "${home}"`} has no ConfigMap "${GUARD_NAME}"`;
   const cause = by === 'released' ? `the guard in "${home}" no longer covers it` : lacking;
@@ -55,16 +68,16 @@ export async function findInstalled(options: ClusterOptions): Promise<InstalledG
 
 /** The --namespaces or --namespace-selector of the guard's Deployment. Neither, for a guard of one namespace. */
 export async function namespaceFlagsOf({
-  finder,
+  installations,
   namespace,
   home,
 }: InstalledGuard): Promise<NamespaceOptions> {
-  const deployment = found(await finder.objects.get('deployment', home));
+  const deployment = await installations.of(home).deployment();
   if (deployment) {
-    const { names, selectorText } = deployed(deployment);
+    const { names, selectorText } = deployment;
     return names.size > 0 ? { namespaces: [...names] } : { namespaceSelector: selectorText };
   }
-  if (home === namespace && !(await finder.isSharedHome(home))) return {};
+  if (home === namespace && !(await installations.of(home).isSharedHome())) return {};
   throw new UserError(
     `cannot read Deployment ${home}/${GUARD_NAME}, which names the guard's namespaces. Pass its --namespaces or --namespace-selector.`,
   );

@@ -1,47 +1,113 @@
-import { groupBy, mapAsync, uniq } from 'es-toolkit';
+/** The objects that `scan`, `explain` and `report` look at, and the configuration by which they judge each namespace. */
+import { flatMapAsync, groupBy, uniq } from 'es-toolkit';
+import { ALLOWLIST_NAME, configIn } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
 import { examine, type Examination, type Examined } from '../../sources/findings.ts';
-import { InstalledConfigs, type InstalledConfig } from '../../sources/guards/configs.ts';
-import { coveringHome, NAMESPACES_AT_ONCE } from '../../sources/guards/coverage.ts';
-import type { Source } from '../../sources/source.ts';
+import type { Input } from '../../sources/input.ts';
+import {
+  coveringHome,
+  NAMESPACES_AT_ONCE,
+  type InstalledConfig,
+} from '../../sources/installation/installation.ts';
 import { printable } from '../../text/escape.ts';
 import { shortList } from '../../text/phrases.ts';
-import { targetsOf } from './across.ts';
+import { targetsOf, type Targets } from './across.ts';
 import { configFrom } from './configuration.ts';
-import { allowlistNotes, chooseJudging, type Judging } from './judging.ts';
-import { noteIgnoredConfig, openSource, type SourceOptions } from './source.ts';
+import { openInput, type InputOptions } from './input.ts';
+import { chooseConfig, configOf, findInstalled, unreadableConfig, type ChosenConfig } from './installed.ts';
 
-export interface Survey extends Omit<Judging, 'notes'> {
-  readonly source: Source;
+export interface Judging extends ChosenConfig {
+  readonly input: Input;
+  /** With `auditNamespaces` applied, and under --installed the team's allowlist. */
+  readonly configFor: (namespace: string) => Config;
+  /** Whether the user's rights hide a part of the installed configuration. */
+  readonly guessed?: boolean;
+}
+
+export interface Survey extends Judging {
   readonly objects: readonly Examined[];
   /** With -A --installed: the namespaces that were judged by the configuration of a guard that covers them. */
   readonly covered?: readonly string[];
 }
 
 /** Every object that the options name, judged by the configuration that they name. */
-export async function survey(options: SourceOptions, examination: Examination): Promise<Survey> {
+export async function survey(options: InputOptions, examination: Examination): Promise<Survey> {
   const surveyed = await (options.installed && options.allNamespaces ? byInstalledGuards : byOneConfig)(
     options,
     examination,
   );
-  const { config, configFor, objects, source } = surveyed;
+  const { config, configFor, objects, input } = surveyed;
   const audited = uniq(objects.map(({ subject }) => subject.namespace)).filter(
     (each) => configFor(each).mode !== config.mode,
   );
   if (audited.length > 0)
-    source.notes.add(
+    input.notes.add(
       `The guard is in audit mode in ${shortList(audited)}. It changes nothing there, whatever the action.`,
     );
   return surveyed;
 }
 
-async function byOneConfig(options: SourceOptions, examination: Examination): Promise<Survey> {
-  const judging = await chooseJudging(options);
-  const source = await openSource(options, judging.config);
-  noteIgnoredConfig(source, options);
-  for (const note of judging.notes) source.notes.add(note);
-  const { config, configFor } = judging;
-  return { ...judging, source, objects: await examine(source, config, { ...examination, configFor }) };
+export async function openJudging(options: InputOptions): Promise<Judging> {
+  if (options.installed) return openInstalled(options);
+  const { config, label } = await chooseConfig(options);
+  const input = await openInput(options, config);
+  noteIgnoredConfig(input, options);
+  if (config.teamAllowlists)
+    input.notes.add("These verdicts leave out the teams' allowlists. Only --installed reads them.");
+  return { config, label, input, configFor: (namespace) => configIn(namespace, config) };
+}
+
+/** Without -c a command judges by the defaults, which may be far from what the guard in the cluster does. */
+function noteIgnoredConfig({ configured, notes, saved }: Input, options: InputOptions): void {
+  if (options.config !== undefined || configured.length === 0) return;
+  const cure = saved ? 'pass its config.yaml with -c' : 'add --installed';
+  notes.add(
+    `These verdicts come from the built-in configuration, and ignore the one installed for ${shortList(configured)}. To use that, ${cure}.`,
+  );
+}
+
+async function openInstalled(options: InputOptions): Promise<Judging> {
+  const guard = await findInstalled(options);
+  const { installations, namespace, home, file } = guard;
+  const config = file ? configOf(guard).config : { ...configFrom(''), teamAllowlists: true };
+  const installed = await installations.of(namespace).configFrom(home, config);
+  const input = await openInput(options, config, guard);
+  noteAllowlist(input, namespace, installed);
+  if (!file)
+    input.notes.add(
+      `These verdicts come from the built-in configuration and the team's allowlist, because ${unreadableConfig(guard)}`,
+    );
+  if ((await installations.of(namespace).coverage()).by === 'home-only')
+    input.notes.add(
+      `The guard in "${home}" covers only other namespaces, so it does not act on these verdicts.`,
+    );
+  return {
+    config,
+    label: file?.label,
+    input,
+    guessed: !file || installed.partial,
+    // Saved objects can be of other namespaces, whose teams have other allowlists.
+    configFor: (each) => (each === namespace && installed.config ? installed.config : configIn(each, config)),
+  };
+}
+
+function noteAllowlist(
+  { notes }: Input,
+  namespace: string,
+  { partial, invalidAllowlist }: InstalledConfig,
+): void {
+  if (partial)
+    notes.add(
+      `You may not read ConfigMap ${namespace}/${ALLOWLIST_NAME}, so these verdicts leave out the team's allowlist.`,
+    );
+  if (invalidAllowlist)
+    notes.add(`"${namespace}" is in audit mode until its allowlist is valid: ${invalidAllowlist}`);
+}
+
+async function byOneConfig(options: InputOptions, examination: Examination): Promise<Survey> {
+  const judging = await openJudging(options);
+  const { input, config, configFor } = judging;
+  return { ...judging, objects: await examine(input, config, { ...examination, configFor }) };
 }
 
 interface Guarded extends InstalledConfig {
@@ -50,11 +116,12 @@ interface Guarded extends InstalledConfig {
   readonly takenUp: boolean;
 }
 
-/** Each guard has its own kinds and rules, so the cluster is read again for each. */
-async function byInstalledGuards(options: SourceOptions, examination: Examination): Promise<Survey> {
+/** Each guard has its own kinds and rules, so the objects are read again for each. */
+async function byInstalledGuards(options: InputOptions, examination: Examination): Promise<Survey> {
   const builtIn = configFrom('');
-  const everywhere = await openSource(options, builtIn);
-  const guarded = await guardedNamespaces(options);
+  const targets = await targetsOf(options);
+  const everywhere = await openInput(options, builtIn, targets);
+  const guarded = await guardedNamespaces(targets);
   const byName = new Map(guarded.map((each) => [each.namespace, each]));
   const configFor = (namespace: string): Config => byName.get(namespace)?.config ?? builtIn;
 
@@ -73,27 +140,25 @@ async function byInstalledGuards(options: SourceOptions, examination: Examinatio
       continue;
     }
     const where = others.length > 0 ? {} : { namespace: first.namespace, allNamespaces: false };
-    const source = await openSource({ ...options, ...where }, first.config);
-    const own = source.subjects.filter(({ namespace }) => byName.get(namespace)?.home === first.home);
+    const input = await openInput({ ...options, ...where }, first.config, targets);
+    const own = input.subjects.filter(({ namespace }) => byName.get(namespace)?.home === first.home);
     objects = objects.concat(
-      await examine({ ...source, subjects: own }, first.config, { ...examination, configFor }),
+      await examine({ ...input, subjects: own }, first.config, { ...examination, configFor }),
     );
-    applicationsRefusal ??= source.applicationsRefusal;
-    for (const note of source.notes) everywhere.notes.add(note);
+    applicationsRefusal ??= input.applicationsRefusal;
+    for (const note of input.notes) everywhere.notes.add(note);
   }
 
-  for (const note of guarded.flatMap((each) => allowlistNotes(each.namespace, each)))
-    everywhere.notes.add(note);
+  for (const each of guarded) noteAllowlist(everywhere, each.namespace, each);
   const unguarded = uniq(subjects.flatMap(({ namespace }) => namespace || []));
   if (unguarded.length > 0)
     everywhere.notes.add(
       `No guard's configuration was found for ${shortList(unguarded)}, so the built-in one applies there.`,
     );
-  const source = { ...everywhere, applicationsRefusal };
   return {
     config: builtIn,
     configFor,
-    source,
+    input: { ...everywhere, applicationsRefusal },
     objects,
     covered: guarded.filter(({ config, takenUp }) => config && takenUp).map(({ namespace }) => namespace),
     label: "each namespace's installed one",
@@ -102,15 +167,13 @@ async function byInstalledGuards(options: SourceOptions, examination: Examinatio
 }
 
 /** Those whose guard's configuration the user can read, valid or not. */
-async function guardedNamespaces(options: SourceOptions): Promise<Guarded[]> {
-  const { finder, namespaces } = await targetsOf(options);
-  const configs = new InstalledConfigs(finder.objects, configFrom);
+function guardedNamespaces({ installations, namespaces }: Targets): Promise<Guarded[]> {
   const read = async (namespace: string): Promise<Guarded[]> => {
-    const coverage = await finder.coverageOf(namespace);
+    const coverage = await installations.of(namespace).coverage();
     const home = coveringHome(coverage);
-    const takenUp = coverage.by !== 'not-taken-up';
-    return home ? [{ namespace, home, takenUp, ...(await configs.of(namespace, home)) }] : [];
+    const installed = home ? await installations.of(namespace).configFrom(home) : {};
+    if (!home || !(installed.config ?? installed.invalid)) return [];
+    return [{ namespace, home, takenUp: coverage.by !== 'not-taken-up', ...installed }];
   };
-  const all = await mapAsync(namespaces, read, { concurrency: NAMESPACES_AT_ONCE });
-  return all.flat().filter(({ config, invalid }) => config ?? invalid);
+  return flatMapAsync(namespaces, read, { concurrency: NAMESPACES_AT_ONCE });
 }

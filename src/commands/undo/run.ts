@@ -16,7 +16,7 @@ import {
   type Targets,
 } from '../common/across.ts';
 import { namedObject, type NamedObject } from '../common/named-object.ts';
-import { policyNotes } from '../common/policies.ts';
+import { policyNotes } from '../common/reach.ts';
 import { confirmed } from '../common/question.ts';
 import { carryOut, eachObject, exempt } from './carry-out.ts';
 import {
@@ -150,7 +150,7 @@ function noRemoval({ id, name, collection }: NamedObject, { key: keys }: UndoOpt
 /** `earliest` is absent for one object. */
 async function restore(
   planned: readonly Restoration[],
-  { connection: { client }, finder }: Targets,
+  { connection: { client }, installations }: Targets,
   options: UndoOptions,
   earliest: number | undefined,
 ): Promise<void> {
@@ -182,7 +182,7 @@ async function restore(
   if (!many) say(done.flatMap((step) => [...keyLines(step, dryRun), ...allowAdvice(step, dryRun)]));
   else if (options.exempt && !dryRun && done.length > 0)
     say(liftAdvice(options.allNamespaces ? 'all' : namespaces, earliest));
-  if (done.length > 0) printNotes(await policyNotes(finder.objects, namespaces, 'an exemption'));
+  if (done.length > 0) printNotes(await policyNotes(installations, namespaces, 'an exemption'));
 }
 
 function say(lines: readonly string[]): void {

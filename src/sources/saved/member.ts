@@ -94,10 +94,11 @@ export function sniff(label: string, first: Buffer, hidden: boolean): 'read' | U
   if (problem) return { label, cure: `It ${problem}` };
 
   const text = decode(head).replace(/^#.*/gm, '');
-  const isObject = /^[\s[{-]*"?(apiVersion|kind|items)"?\s*:/.test(text);
+  const isObject = /^[\s[{-]*"?(apiVersion|kind|metadata|items)"?\s*:/.test(text);
   // Under any other ending it is as likely to be a backup copy or a template.
   if (isObject && !hidden && !name.includes('.')) return 'read';
-  const mayHoldObjects = isObject || startsLikeRecording(text) || /\.(ya?ml|json|tar)\.\w+$/i.test(name);
+  const mayHoldObjects =
+    isObject || isGzip(first) || startsLikeRecording(text) || /\.(ya?ml|json|tar)\.\w+$/i.test(name);
   return mayHoldObjects ? { label, cure: NAME_IT } : undefined;
 }
 

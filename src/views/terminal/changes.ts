@@ -1,13 +1,13 @@
 import { groupBy, uniq } from 'es-toolkit';
 import { isNewRemoval, type Change } from '../../sources/changes.ts';
-import type { Source } from '../../sources/source.ts';
+import type { Input } from '../../sources/input.ts';
 import { keyLabel } from '../wording.ts';
 import { count } from '../../text/phrases.ts';
 import { hanging, type Terminal } from './output.ts';
 
 /** One block for each key and change of action, with every object that has it. */
-export function changesView(changes: readonly Change[], source: Source, terminal: Terminal): string[] {
-  const compared = `Compared two configurations on ${count(source.subjects.length, 'object')} in ${source.origin}`;
+export function changesView(changes: readonly Change[], input: Input, terminal: Terminal): string[] {
+  const compared = `Compared two configurations on ${count(input.subjects.length, 'object')} in ${input.origin}`;
   if (changes.length === 0) return hanging('', `${compared}: no action differs.`, terminal);
   const groups = groupBy(changes, (change) => `${change.was} -> ${change.action}: ${keyLabel(change)}`);
   const removals = changes.filter(isNewRemoval).length;

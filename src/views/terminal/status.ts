@@ -1,6 +1,6 @@
 import { groupBy } from 'es-toolkit';
-import { rankOf, type Problem } from '../../sources/guards/problems.ts';
-import type { NamespaceStatus } from '../../sources/guards/status.ts';
+import { rankOf, type Problem } from '../../sources/installation/problems.ts';
+import type { NamespaceStatus } from '../../sources/installation/status.ts';
 import { padded } from '../../text/columns.ts';
 import { count, shortList } from '../../text/phrases.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../time.ts';

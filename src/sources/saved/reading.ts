@@ -1,16 +1,16 @@
-import type { Tools } from '../tools/tools.ts';
+import type { Tools } from '../../tools/tools.ts';
 import { stat } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { groupBy, sumBy, uniq } from 'es-toolkit';
-import { UserError } from '../errors.ts';
-import { fileLabel, readChunks, textOf } from '../files.ts';
-import { textAt, valueAt } from '../objects/objects.ts';
-import { count, shortList, truncate } from '../text/phrases.ts';
-import { archiveMembers, refuseTooMuchText, unpack } from './saved/archive.ts';
-import { collectorErrors, typeFromPath } from './saved/collectors.ts';
-import { parseDocuments } from './saved/documents.ts';
-import { folderMembers } from './saved/folder.ts';
-import { isList, itemsOf, listed, wasStored } from './saved/lists.ts';
+import { UserError } from '../../errors.ts';
+import { fileLabel, readChunks, textOf } from '../../files.ts';
+import { textAt, valueAt } from '../../objects/objects.ts';
+import { count, shortList, truncate } from '../../text/phrases.ts';
+import { archiveMembers, refuseTooMuchText, unpack } from './archive.ts';
+import { collectorErrors, typeFromPath } from './collectors.ts';
+import { parseDocuments } from './documents.ts';
+import { folderMembers } from './folder.ts';
+import { isList, itemsOf, listed, wasStored } from './lists.ts';
 import {
   FILE_BYTES,
   isGzip,
@@ -20,16 +20,16 @@ import {
   type Member,
   type SavedFile,
   type Unopened,
-} from './saved/member.ts';
-import { toObject, type SavedObject } from './saved/schema.ts';
-import { readRecording, startsLikeRecording, type Recording } from './watch/recording.ts';
+} from './member.ts';
+import { toObject, type SavedObject } from './schema.ts';
+import { readRecording, startsLikeRecording, type Recording } from '../watch/recording.ts';
 
 const MOST_OBJECTS = 500_000;
 const MESSAGE_LENGTH = 200;
 // Reading a folder blocks, and the line of progress needs a turn to be drawn.
 const FILES_IN_A_TURN = 50;
 
-export interface Reader {
+export interface Sink {
   /** Gets each object as it is read, and keeps only what it needs of it. */
   readonly onObject: (object: SavedObject, file: string) => void;
   readonly onRecording: (recording: Recording, file: string) => void;
@@ -44,8 +44,8 @@ export interface Remarks {
 }
 
 /** Reads files, folders, archives and standard input. What cannot be read does not keep the rest from being read. */
-export async function readSavedObjects(paths: readonly string[], reader: Reader): Promise<Remarks> {
-  const reading = new Reading(reader);
+export async function readSavedObjects(paths: readonly string[], sink: Sink): Promise<Remarks> {
+  const reading = new Reading(sink);
   for (const path of uniq(paths)) await reading.read(path).catch((error: unknown) => reading.fail(error));
   return reading.remarks();
 }
@@ -60,17 +60,17 @@ class Reading {
   private gunzipped = 0;
   private readonly uncollected: string[] = [];
 
-  constructor(private readonly reader: Reader) {}
+  constructor(private readonly sink: Sink) {}
 
   async read(path: string): Promise<void> {
     const label = fileLabel(path);
-    if (path !== '-') this.reader.onProgress?.(`Reading ${label}`);
+    if (path !== '-') this.sink.onProgress?.(`Reading ${label}`);
     const isFolder = path !== '-' && (await stat(path).catch(() => undefined))?.isDirectory();
     if (isFolder) return this.readBundle(folderMembers(path), `the folder ${label}`);
     const { isTar, start, chunks } = await unpack(readChunks(path), label);
     if (isTar) return this.readBundle(archiveMembers(chunks, label), label);
     if (startsLikeRecording(start))
-      return this.reader.onRecording(await readRecording(chunks, label, this.reader.tools), label);
+      return this.sink.onRecording(await readRecording(chunks, label, this.sink.tools), label);
 
     const documents = parseDocuments(await textOf(chunks, label, FILE_BYTES, SMALLER_FILES), label);
     if (documents.length === 0) {
@@ -115,7 +115,7 @@ class Reading {
       if (member instanceof UserError) this.errors.push(member.message);
       else if ('cure' in member) this.unopened.push(member);
       else {
-        this.reader.onProgress?.(`Reading ${member.label}`);
+        this.sink.onProgress?.(`Reading ${member.label}`);
         this.readMember(member);
         if (++files % FILES_IN_A_TURN === 0) await nextTurn();
       }
@@ -169,7 +169,7 @@ class Reading {
     const object = toObject(item);
     if (typeof object === 'string') return object;
     try {
-      this.reader.onObject(object, file);
+      this.sink.onObject(object, file);
       return undefined;
     } catch (error) {
       // JSON.parse takes any depth, and whatever walks the result runs out of stack.

@@ -1,13 +1,14 @@
 /** The wording of what needs a person. */
 import { uniq } from 'es-toolkit';
 import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
+import { takeOffCommand } from '../../guard/export/policy.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import type { State } from '../../state/stored.ts';
 import { shellCommand } from '../../text/escape.ts';
 import { count, shortList } from '../../text/phrases.ts';
-import type { InstalledConfig } from './configs.ts';
-import type { Coverage } from './coverage.ts';
-import type { Life } from './life.ts';
+import type { Life } from './deployment.ts';
+import type { Coverage, InstalledConfig } from './installation.ts';
+import type { InstalledPolicy } from './policies.ts';
 
 export interface Problem {
   /** The type of the guard's own alert, where it has one. */
@@ -127,5 +128,13 @@ export function tagProblem(tags: readonly { key: string }[] | null): Problem | u
     type: 'tag-pending',
     summary: `The tag for ${shortList(tags.map(({ key }) => key))} is pending, since the operator reads it only when it starts. Until then, the guard keeps removing the key.`,
     next: 'Restart the operator. The guard does not restart it.',
+  };
+}
+
+export function policyProblem({ name, home, bindings }: InstalledPolicy): Problem {
+  return {
+    type: 'policy-outdated',
+    summary: `The policy ${name} no longer matches the configuration, so it may take out keys that the guard would keep. To disable it: ${takeOffCommand(...bindings)}`,
+    next: `Export it again, with the same flags as before: ${shellCommand(GUARD_NAME, 'export', '-n', home, '-c', 'FILE')} | kubectl apply -f -`,
   };
 }

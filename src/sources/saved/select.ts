@@ -1,35 +1,25 @@
-import { UserError } from '../errors.ts';
-import { fileLabel } from '../files.ts';
-import { parseSpelling, spells } from '../objects/kinds.ts';
-import { groupOf } from '../objects/objects.ts';
-import type { Policy } from '../policy/policy.ts';
-import { isStatefulSet, type Subject } from '../objects/subject.ts';
-import { isOwnConfigMap } from '../state/configmaps.ts';
-import { count, shortList } from '../text/phrases.ts';
-import { dependsOnApplications, FoundApplications } from './applications.ts';
-import { GuardRecords } from './guard-records.ts';
-import { relatedAmong } from './related.ts';
-import { readSavedObjects } from './saved-objects.ts';
-import { Inventory, type Saved } from './saved/inventory.ts';
-import { isApplication, type SavedObject } from './saved/schema.ts';
-import type { Source } from './source.ts';
-import type { Recording } from './watch/recording.ts';
+import { UserError } from '../../errors.ts';
+import { fileLabel } from '../../files.ts';
+import { parseSpelling, spells } from '../../objects/kinds.ts';
+import { isStatefulSet, type Subject } from '../../objects/subject.ts';
+import { isOwnConfigMap } from '../../state/configmaps.ts';
+import { count, shortList } from '../../text/phrases.ts';
+import type { Tools } from '../../tools/tools.ts';
+import type { Selected, Selection } from '../input.ts';
+import { savedReader, type Reader } from '../reader.ts';
+import type { Recording } from '../watch/recording.ts';
+import { Inventory, type Saved } from './inventory.ts';
+import { readSavedObjects } from './reading.ts';
+import type { SavedObject } from './schema.ts';
 
-export interface FileSelection {
-  /** Keeps only this namespace, and gives it to objects that name none. */
-  readonly namespace?: string;
-  readonly kinds?: readonly string[];
-  readonly name?: string;
-  readonly onProgress?: (status: string) => void;
-}
-
-export async function fileSource(
+/** An object that names no namespace gets the selection's. */
+export async function selectSaved(
   paths: readonly string[],
-  selection: FileSelection,
-  policy: Policy,
-): Promise<Source> {
+  selection: Selection,
+  tools: Tools,
+): Promise<Selected & { readonly reader: Reader }> {
   const { namespace, name, onProgress } = selection;
-  const inventory = new Inventory(policy.tools);
+  const inventory = new Inventory(tools);
   const onObject = (object: SavedObject, file: string): void => {
     object.metadata.namespace ??= namespace;
     inventory.add(object, file);
@@ -43,7 +33,7 @@ export async function fileSource(
     onObject,
     onRecording,
     onProgress,
-    tools: policy.tools,
+    tools,
   });
   const entries = inventory.list();
   if (entries.length === 0 && errors.length > 0) {
@@ -56,7 +46,6 @@ export async function fileSource(
   ]);
   if (errors.length > 0)
     notes.add(`${count(errors.length, 'file')} could not be read, so this result is incomplete.`);
-  const objects = entries.flatMap(({ object }) => object ?? []);
 
   const spellings = selection.kinds?.map(parseSpelling);
   const isSelected = (subject: Subject): boolean =>
@@ -65,25 +54,6 @@ export async function fileSource(
     (spellings?.some((spelling) => spells(spelling, subject.type)) ?? true);
   const subjects = entries.map(({ subject }) => subject).filter(isSelected);
 
-  const saved = objects.filter((object) => isApplication(object));
-  const applications = new FoundApplications(saved, policy);
-  for (const warning of applications.warnings(subjects)) notes.add(warning);
-  const records = new GuardRecords(
-    objects.filter(({ kind }) => kind === 'ConfigMap'),
-    notes,
-  );
-  const identity = (space: string | undefined, group: string, kind: string, called: string): string =>
-    [space ?? '', group, kind, called].join('/');
-  const index = new Map<string, SavedObject>(
-    objects.map((each) => [
-      identity(each.metadata.namespace, groupOf(each.apiVersion), each.kind, each.metadata.name),
-      each,
-    ]),
-  );
-  const argoNames = new Set(
-    objects.filter((object) => isApplication(object, 'argoproj.io')).map(({ metadata }) => metadata.name),
-  );
-
   const unattributed = subjects.filter(
     ({ hasManagedFields, annotations }) => !hasManagedFields && annotations.length > 0,
   );
@@ -91,11 +61,6 @@ export async function fileSource(
   if (unattributed.length > 0) {
     notes.add(
       `No managedFields on ${count(unattributed.length, 'annotated object')}, so writers are unknown. Save objects with "kubectl get -o yaml --show-managed-fields".`,
-    );
-  }
-  if (saved.length === 0 && subjects.some((subject) => dependsOnApplications(subject, policy))) {
-    notes.add(
-      'The input holds no Application, so no object counts as a member of one. Save "applications.app.k8s.io" too.',
     );
   }
 
@@ -107,21 +72,8 @@ export async function fileSource(
       .filter(({ seen }) => isSelected(seen.subject)),
     notes,
     errors,
-    records,
-    related: relatedAmong(objects),
-    applications: (space) => applications.readByGuard(space),
-    owningResource(subject, { apiVersion, kind, name: owner }) {
-      const resource = index.get(identity(subject.namespace, groupOf(apiVersion), kind, owner));
-      if (!resource)
-        notes.add(`An owning ${kind} is not in the input, so stale keys cannot be found. Save it too.`);
-      return Promise.resolve(resource);
-    },
-    argoApplicationNames() {
-      if (argoNames.size === 0) {
-        notes.add('If Argo CD runs here, save "applications.argoproj.io" too, to check the tracking label.');
-      }
-      return Promise.resolve(argoNames);
-    },
+    saved: true,
+    reader: savedReader(entries.flatMap(({ object }) => object ?? [])),
   };
 }
 

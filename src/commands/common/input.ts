@@ -1,0 +1,93 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { Config } from '../../config/schema.ts';
+import { UserError } from '../../errors.ts';
+import { selectInCluster } from '../../sources/cluster.ts';
+import { completeInput, type Input } from '../../sources/input.ts';
+import { Installations } from '../../sources/installation/installation.ts';
+import { selectSaved } from '../../sources/saved/select.ts';
+import { printable } from '../../text/escape.ts';
+import { configFrom } from './configuration.ts';
+import { openCluster, type Cluster, type ConfigOptions } from './installed.ts';
+import { collect, withCluster } from './options.ts';
+import { withProgress } from './progress.ts';
+
+export interface InputOptions extends ConfigOptions {
+  readonly filename?: readonly string[];
+  readonly allNamespaces?: boolean;
+  readonly kinds?: readonly string[];
+  /** Only the object of this name. */
+  readonly name?: string;
+}
+
+export function withInput(command: Command): Command {
+  return withCluster(command).option(
+    '-f, --filename <path>',
+    'read saved objects instead of a cluster: a file, a folder, a .tar.gz or -; repeatable',
+    collect,
+  );
+}
+
+export function withKinds(command: Command, byDefault: string): Command {
+  return command.option(
+    '--kinds <kinds>',
+    `comma-separated, as for kubectl (default: ${byDefault})`,
+    parseKinds,
+  );
+}
+
+export function withAllNamespaces(command: Command): Command {
+  return command.addOption(
+    new Option('-A, --all-namespaces', 'every namespace, if your rights allow it').conflicts('namespace'),
+  );
+}
+
+function parseKinds(text: string, earlier: readonly string[] = []): string[] {
+  const kinds = text.split(/[\s,]+/).filter(Boolean);
+  if (kinds.length === 0) throw new InvalidArgumentError('Name at least one kind, such as sts,deploy.');
+  return [...earlier, ...kinds];
+}
+
+/** The objects that the options name. In a cluster, the kinds default to the configuration's. */
+export async function openInput(options: InputOptions, config: Config, cluster?: Cluster): Promise<Input> {
+  if (options.filename) return openFiles(options.filename, options, config);
+  const { kinds = config.kinds, name } = options;
+  const { connection, installations } = cluster ?? openCluster(options);
+  const namespace = options.allNamespaces ? undefined : (options.namespace ?? connection.namespace);
+  return withProgress(async (onProgress) => {
+    const selected = await selectInCluster(
+      connection.client,
+      { namespace, kinds, name, onProgress },
+      config.tools,
+    );
+    return completeInput(selected, namespace, installations, config);
+  });
+}
+
+async function openFiles(paths: readonly string[], options: InputOptions, config: Config): Promise<Input> {
+  const { namespace, kinds, name } = options;
+  if (options.config === '-' && paths.includes('-'))
+    throw new UserError('-c and -f cannot both read standard input. Put one of them in a file.');
+  const { reader, ...selected } = await withProgress((onProgress) =>
+    selectSaved(paths, { namespace, kinds, name, onProgress }, config.tools),
+  );
+  for (const message of selected.errors ?? []) {
+    console.error(`error: ${printable(message)}`);
+    process.exitCode = 2;
+  }
+  const installations = new Installations(reader, { start: namespace ?? '', parse: configFrom });
+  return completeInput(selected, namespace, installations, config);
+}
+
+/** The arguments that make another command look at the same place. */
+export function inputArguments(options: InputOptions): string[] {
+  const { namespace, filename = [], config, installed, kubeconfig, context } = options;
+  const flag = (name: string, value?: string): string[] => (value ? [name, value] : []);
+  return [
+    ...flag('-n', namespace),
+    ...filename.flatMap((path) => flag('-f', path)),
+    ...flag('-c', config),
+    ...(installed ? ['--installed'] : []),
+    ...flag('--kubeconfig', kubeconfig),
+    ...flag('--context', context),
+  ];
+}

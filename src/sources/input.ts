@@ -1,0 +1,204 @@
+/** What `scan`, `explain`, `report` and `init` look at: objects, with all that their verdicts and risks depend on. */
+import { groupBy, mapAsync, uniq } from 'es-toolkit';
+import type { Config } from '../config/schema.ts';
+import { Forbidden } from '../kube/errors.ts';
+import { CONFIG_MAPS } from '../kube/resource.ts';
+import type { KnownKind } from '../objects/kinds.ts';
+import type { KubeObject } from '../objects/objects.ts';
+import type { Subject } from '../objects/subject.ts';
+import { APPLICATION_GROUP, type Applications } from '../policy/membership.ts';
+import { applicationSources, type Policy } from '../policy/policy.ts';
+import { STATE_NAME } from '../state/format.ts';
+import { readJournal, type Journal } from '../state/journal-pages.ts';
+import { dependsOnApplications, FoundApplications } from './applications.ts';
+import { NAMESPACES_AT_ONCE, type Installations } from './installation/installation.ts';
+import { StoredState } from './installation/stored.ts';
+import { found, type Query, type Reader } from './reader.ts';
+import type { Observation } from './watch/session.ts';
+
+export interface Selection {
+  /** Without one, every namespace. */
+  readonly namespace?: string;
+  readonly kinds?: readonly string[];
+  readonly name?: string;
+  readonly onProgress?: (status: string) => void;
+}
+
+/** What a cluster or files give for a selection. */
+export interface Selected {
+  /** Where the objects are from, to follow "in". */
+  readonly origin: string;
+  readonly subjects: readonly Subject[];
+  /** Whether they are from files. Another object that is not among those may still exist. */
+  readonly saved: boolean;
+  /** The kinds that were asked for, as the cluster serves them. */
+  readonly resources?: readonly KnownKind[];
+  /** The conflicts that recordings among the files show. */
+  readonly observations?: readonly Observation[];
+  /** What could not be seen, and how to change that. Looking things up can add to it. */
+  readonly notes: Set<string>;
+  /** A message for each saved file that could not be read. The command goes on without it, and exits 2. */
+  readonly errors?: readonly string[];
+}
+
+export interface Input extends Selected {
+  readonly reader: Reader;
+  /** Present if a verdict depends on Applications that may not be read. */
+  readonly applicationsRefusal?: Forbidden;
+  /** The namespaces that hold a guard's configuration, or whose state names a shared guard. */
+  readonly configured: readonly string[];
+  applications(namespace: string): Applications;
+  /** For objects that a command can do without. A refusal gives none, and a note that starts with `consequence`. */
+  find(query: Query, consequence: string): Promise<readonly KubeObject[]>;
+  /** The workload's ControllerRevisions or ReplicaSets. */
+  revisionsOf(subject: Subject, kind: string): Promise<readonly KubeObject[]>;
+  /** By namespace. */
+  readonly stored: ReadonlyMap<string, StoredState>;
+  storedIn(namespace: string): StoredState;
+  /** A sentence for each pause and stop in force. */
+  stopNotes(configFor: (namespace: string) => Config, now: number): string[];
+}
+
+const APPLICATIONS = { group: APPLICATION_GROUP, kind: 'Application' };
+const STORED_LEFT_OUT = "The guard's exemptions and journal are left out";
+
+export async function completeInput(
+  selected: Selected,
+  namespace: string | undefined,
+  installations: Installations,
+  policy: Policy,
+): Promise<Input> {
+  const { subjects, notes, saved } = selected;
+  const { reader } = installations;
+  const noteRefusal = refusalNotes(notes);
+  const find: Input['find'] = async (query, consequence) => {
+    const { name, namespace: where } = query;
+    const answer = await (where && name ? reader.get({ ...query, name }) : reader.list(query));
+    if (answer instanceof Forbidden) noteRefusal(consequence, answer);
+    return [found(answer) ?? []].flat();
+  };
+  const { stored, configured } = await readGuards(installations, namespace, notes, noteRefusal);
+
+  const needed = subjects.some((subject) => dependsOnApplications(subject, policy));
+  const objects = needed ? await readApplications(reader, namespace, policy) : [];
+  const refusal = objects instanceof Forbidden ? objects : undefined;
+  const applications = new FoundApplications(found(objects) ?? [], policy);
+  if (refusal) noteRefusal('Members of Applications are unknown', refusal);
+  for (const warning of applications.warnings(subjects)) notes.add(warning);
+  if (saved && needed && found(objects)?.length === 0) {
+    notes.add(
+      'The input holds no Application, so no object counts as a member of one. Save "applications.app.k8s.io" too.',
+    );
+  }
+
+  const nothingStored = new StoredState('');
+  return {
+    ...selected,
+    reader,
+    configured,
+    stored,
+    find,
+    applicationsRefusal: refusal,
+    applications: (each) => (refusal ? 'unknown' : applications.readByGuard(each)),
+    revisionsOf: revisionFinder(find),
+    storedIn: (each) => stored.get(each) ?? nothingStored,
+    stopNotes: (configFor, now) =>
+      [...stored].flatMap(([each, state]) =>
+        state
+          .stopReports(configFor(each), now)
+          .map(({ summary, next }) => `In "${each}": ${summary} ${next}`),
+      ),
+  };
+}
+
+/** The journal of a namespace, or what it holds of one object. Its pages are read only now. */
+export async function journalOf(input: Input, namespace: string, object?: string): Promise<Journal> {
+  const { hasState, state } = input.storedIn(namespace);
+  const get = async (name: string): Promise<KubeObject | undefined> => {
+    if (!hasState || !state.value || (name !== STATE_NAME && state.value.journal.pages === undefined))
+      return undefined;
+    const query = { ...CONFIG_MAPS, namespace, name, transient: true };
+    return (await input.find(query, "The journal's older entries are left out"))[0];
+  };
+  const journal = await readJournal(get, { object });
+  if (journal.problems.length > 0) input.notes.add(`The journal of "${namespace}" is shown only in part.`);
+  return journal;
+}
+
+type NoteRefusal = (consequence: string, refusal: Forbidden) => void;
+
+/** One namespace stands for all that refuse the same read. */
+function refusalNotes(notes: Set<string>): NoteRefusal {
+  const noted = new Set<string>();
+  return (consequence, { what, problem }) => {
+    const id = `${consequence} ${what}`;
+    if (!noted.has(id)) notes.add(`${consequence}: ${problem}.`);
+    noted.add(id);
+  };
+}
+
+async function readGuards(
+  installations: Installations,
+  namespace: string | undefined,
+  notes: Set<string>,
+  noteRefusal: NoteRefusal,
+): Promise<{ stored: Map<string, StoredState>; configured: string[] }> {
+  const namespaces = namespace === undefined ? [] : [namespace];
+  for (const part of namespace === undefined ? (['control', 'state', 'config'] as const) : []) {
+    const listing = await installations.everywhere(part);
+    if (!(listing instanceof Forbidden)) namespaces.push(...listing.keys());
+    // The guard's own account may read the other two, but not its configuration.
+    else if (part !== 'config') noteRefusal(STORED_LEFT_OUT, listing);
+  }
+  const read = async (each: string): Promise<{ stored: StoredState; isConfigured: boolean }> => {
+    const installation = installations.of(each);
+    return {
+      stored: await installation.stored(),
+      isConfigured: Boolean(found(await installation.get('config')) ?? (await installation.notedHome())),
+    };
+  };
+  const guards = await mapAsync(uniq(namespaces), read, { concurrency: NAMESPACES_AT_ONCE });
+  for (const { refusal, damage, masked } of guards.flatMap(({ stored }) => [stored.control, stored.state])) {
+    if (refusal) noteRefusal(STORED_LEFT_OUT, refusal);
+    if (damage) notes.add(damage);
+    if (masked)
+      notes.add(
+        `The input hides the data of ConfigMap ${masked}, so what the guard stores there is left out.`,
+      );
+  }
+  return {
+    stored: new Map(guards.map(({ stored }) => [stored.namespace, stored])),
+    configured: guards.flatMap(({ stored, isConfigured }) => (isConfigured ? stored.namespace : [])),
+  };
+}
+
+/** Those of every namespace where the user may read them, since any could select an object here. */
+async function readApplications(
+  reader: Reader,
+  namespace: string | undefined,
+  policy: Policy,
+): Promise<readonly KubeObject[] | Forbidden> {
+  const all = await reader.list(APPLICATIONS);
+  if (!(all instanceof Forbidden) || namespace === undefined) return all;
+  const lists = await Promise.all(
+    applicationSources(policy, namespace).map((each) => reader.list({ ...APPLICATIONS, namespace: each })),
+  );
+  return lists.find((list) => list instanceof Forbidden) ?? lists.flatMap((list) => found(list) ?? []);
+}
+
+/** Objects come namespace by namespace, so one list of revisions at a time is enough. */
+function revisionFinder(find: Input['find']): Input['revisionsOf'] {
+  let latest: { id: string; byOwner: Partial<Record<string, KubeObject[]>> } | undefined;
+  return async ({ namespace, type, name }, kind) => {
+    const id = `${kind}/${namespace}`;
+    if (latest?.id !== id) {
+      const query = { group: 'apps', kind, namespace, transient: true };
+      const byOwner = groupBy(await find(query, 'Past rollouts are left out'), ({ metadata }) => {
+        const [owner] = metadata.ownerReferences ?? [];
+        return [metadata.namespace ?? '', owner?.kind, owner?.name].join('/');
+      });
+      latest = { id, byOwner };
+    }
+    return latest.byOwner[[namespace, type.kind, name].join('/')] ?? [];
+  };
+}

@@ -1,0 +1,90 @@
+/** How commands read objects, from a cluster or from files. */
+import { memoize } from 'es-toolkit';
+import type { Client } from '../kube/client.ts';
+import { discover } from '../kube/discovery.ts';
+import { Forbidden } from '../kube/errors.ts';
+import { ResourceClient, type Reading } from '../kube/resource-client.ts';
+import type { Resource } from '../kube/resource.ts';
+import { qualifiedKind, type Kind } from '../objects/kinds.ts';
+import { groupOf, type KubeObject } from '../objects/objects.ts';
+
+export interface Query extends Kind, Pick<Reading, 'name' | 'metadataOnly' | 'fieldSelector'> {
+  /** Without one, a list covers every namespace. */
+  readonly namespace?: string;
+  /** The answer may be large, and is needed once, so the reader does not keep it. */
+  readonly transient?: boolean;
+}
+
+/** Undefined if the object does not exist. */
+export type Lookup = KubeObject | undefined | Forbidden;
+
+/** A kind that is not there has no objects. A query that is repeated gets the same answer. */
+export interface Reader {
+  get(query: Query & { readonly name: string }): Promise<Lookup>;
+  list(query: Query): Promise<readonly KubeObject[] | Forbidden>;
+}
+
+export function found<Answer>(answer: Answer | Forbidden): Answer | undefined {
+  return answer instanceof Forbidden ? undefined : answer;
+}
+
+export function clusterReader(client: Client): Reader {
+  const answers = new Map<string, Promise<unknown>>();
+  const resourceOf = memoize((kind: string) => discover(client, kind));
+
+  const send = async <Answer>(
+    query: Query,
+    read: (collection?: ResourceClient) => Promise<Answer>,
+  ): Promise<Answer | Forbidden> => {
+    try {
+      const resource = 'version' in query ? (query as Resource) : await resourceOf(qualifiedKind(query));
+      // An ownerReference can name any kind, and reading a Secret would fetch its data.
+      const readable = resource && resource.kind !== 'Secret';
+      return await read(readable ? new ResourceClient(client, resource, query.namespace) : undefined);
+    } catch (error) {
+      if (error instanceof Forbidden) return error;
+      throw error;
+    }
+  };
+  const ask = <Answer>(
+    verb: keyof Reader,
+    query: Query,
+    read: (collection?: ResourceClient) => Promise<Answer>,
+  ): Promise<Answer | Forbidden> => {
+    const id = `${verb} ${JSON.stringify(query)}`;
+    const answer = answers.get(id) ?? send(query, read);
+    if (!query.transient) answers.set(id, answer);
+    return answer as Promise<Answer | Forbidden>;
+  };
+
+  return {
+    get: (query) => ask('get', query, async (collection) => collection?.get(query.name, query)),
+    list: (query) =>
+      ask('list', query, async (collection) =>
+        // The items of a list of a built-in kind do not name it.
+        ((await collection?.list(query)) ?? []).map((object) => ({ ...object, kind: query.kind })),
+      ),
+  };
+}
+
+/** It knows no field selector. */
+export function savedReader(objects: readonly KubeObject[]): Reader {
+  const ANY = '*';
+  const index = new Map<string, KubeObject[]>();
+  const add = (id: string, object: KubeObject): unknown =>
+    index.get(id)?.push(object) ?? index.set(id, [object]);
+  for (const object of objects) {
+    const { apiVersion = '', kind, metadata } = object;
+    const type = `${groupOf(apiVersion)}/${kind}`;
+    for (const namespace of [metadata.namespace ?? '', ANY]) {
+      add(`${type}/${namespace}/${metadata.name}`, object);
+      add(`${type}/${namespace}/${ANY}`, object);
+    }
+  }
+  const matching = ({ group, kind, namespace, name = ANY }: Query, without: string): KubeObject[] =>
+    index.get([group, kind, namespace || without, name].join('/')) ?? [];
+  return {
+    get: (query) => Promise.resolve(matching(query, '').at(-1)),
+    list: (query) => Promise.resolve(matching(query, ANY)),
+  };
+}
