@@ -145,6 +145,10 @@ function summaryOf(config: Config): string[] {
     allow: `${allow.length || 'none'}${teamAllowlists ? ", and each team's allowlist" : ''}`,
     preserve: preserve.length || 'none',
     tag: listed(Object.keys(tag)),
+    tools: shortList(
+      config.tools.own.map(({ name }) => name),
+      8,
+    ),
     alerts: alerts.length || 'none',
   });
 }

@@ -1,5 +1,7 @@
 import { Command } from 'commander';
 import { uniq } from 'es-toolkit';
+import { readConfigText } from '../config/file.ts';
+import { toolsSection } from '../config/tools.ts';
 import { UserError } from '../errors.ts';
 import { examine, type Examined } from '../sources/findings.ts';
 import type { Input } from '../sources/input.ts';
@@ -35,6 +37,7 @@ export function command(): Command {
   )
     .description('draft a configuration, in audit mode, from the objects in a namespace')
     .option('-o, --output <file>', 'write it to this file (default: standard output)', parseOutputPath)
+    .option('-c, --config <file>', 'use the "tools" of this configuration, and copy them into the draft')
     .option('--force', 'replace the file if it exists')
     .addHelpText(
       'after',
@@ -49,12 +52,14 @@ export function command(): Command {
 
 async function init(options: InitOptions): Promise<void> {
   const defaults = configFrom('');
-  const blank = { ...defaults, ...BLANK_POLICY };
+  const given = options.config === undefined ? '' : await readConfigText(options.config);
+  const blank = { ...defaults, ...BLANK_POLICY, tools: configFrom(given, options.config).tools };
   const input = await openInput(options, blank);
   const examined = await examine(input, blank, { all: false, values: false, brief: true });
   const objects = examined.filter(({ subject }) => options.kinds ?? isGuardable(subject));
   const kinds = options.kinds ?? (options.filename ? kindsAmong(objects) : undefined) ?? defaults.kinds;
-  const text = starterConfig({ ...input, objects }, guardedKinds(input, kinds), defaults.rules);
+  const text =
+    starterConfig({ ...input, objects }, guardedKinds(input, kinds), defaults.rules) + toolsSection(given);
   // A custom kind that was typed for a file has met no other check.
   configFrom(text, '--kinds');
   await writeOutput(text, options.output, { overwrite: options.force ?? false });

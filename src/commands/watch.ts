@@ -91,7 +91,7 @@ async function watch(object: string | undefined, options: WatchOptions): Promise
   const { tools } = await loadConfig(options.config);
   if (options.recordValues && options.record === undefined)
     throw new UserError('--record-values needs a recording. Add --record FILE.');
-  const redact = options.recordValues ? identity : newRedaction();
+  const redact = options.recordValues ? identity : newRedaction(tools);
   // A ConfigMap's data can take a mebibyte, and its hashes show a change as well.
   const compact: Redact = (each) =>
     each.kind === 'ConfigMap' && !options.values ? { ...redact(each), metadata: each.metadata } : each;

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { UserError } from '../errors.ts';
 import { checkPattern, compilePatterns, type Patterns } from '../objects/patterns.ts';
+import { parseSelector } from '../objects/selector.ts';
 import { truncate } from '../text/phrases.ts';
 import { nearest } from './nearest.ts';
 
@@ -75,3 +76,18 @@ export const flag = z.preprocess(
     typeof typed === 'string' && /^(true|false|yes|no)$/i.test(typed) ? /^[ty]/i.test(typed) : typed,
   z.boolean({ error: 'write true or false.' }),
 );
+
+export const selectorText = z.string({
+  error: 'write a selector as text, as for kubectl: "tier=db,env!=test".',
+});
+export const selector = selectorText
+  .transform(parsedBy(parseSelector))
+  .describe('A label selector, as for kubectl --selector.');
+
+/** A heading with nothing under it, which YAML reads as null, means the same as `empty`. */
+export function section<Schema extends z.ZodType>(
+  schema: Schema,
+  empty: object,
+): z.ZodType<z.output<Schema>> {
+  return z.preprocess((typed) => typed ?? empty, schema);
+}

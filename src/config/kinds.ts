@@ -9,7 +9,7 @@ const NAMES = BUILT_IN_KINDS.flatMap(({ kind, plural }) => [kind, plural]);
 export function checkKind(spelling: string): string {
   if (spelling.length > 320 || !/^[a-z][a-z0-9-]*(\.[a-z0-9-]+)*$/i.test(spelling)) {
     throw new UserError(
-      `"${truncate(spelling, 100)}" is not a kind. Write it as for kubectl: StatefulSet, sts or kafkas.kafka.strimzi.io.`,
+      `"${truncate(spelling, 100)}" is not a kind. Write it as for kubectl: StatefulSet, sts or widgets.example.com.`,
     );
   }
   const { name, group } = parseSpelling(spelling);

@@ -7,10 +7,24 @@ import { matchesEveryKey, type Patterns } from '../objects/patterns.ts';
 import type { Policy } from '../policy/policy.ts';
 import { parseSelector } from '../objects/selector.ts';
 import { parseDuration } from '../time.ts';
+import { COMPONENT_NAMESPACES, STATUS_RULE } from '../tools/hooks/applications.ts';
 import { parseDeadline } from './deadline.ts';
-import { choice, fields, flag, objectName, parsedBy, patterns, someOf, text, wholeNumber } from './fields.ts';
+import {
+  choice,
+  fields,
+  flag,
+  parsedBy,
+  patterns,
+  section,
+  selector,
+  selectorText,
+  someOf,
+  text,
+  wholeNumber,
+} from './fields.ts';
 import { checkGuardedKind, checkKind } from './kinds.ts';
 import { CONFIG_VERSION, parseYaml } from './parse.ts';
+import { tag } from './tagging.ts';
 import { toolsSchema } from './tools.ts';
 
 export interface BreakerSettings {
@@ -29,10 +43,6 @@ export interface Config<Receiver = unknown> extends Policy {
   readonly alerts: readonly Receiver[];
 }
 
-const selectorText = z.string({ error: 'write a selector as text, as for kubectl: "tier=db,env!=test".' });
-const selector = selectorText
-  .transform(parsedBy(parseSelector))
-  .describe('A label selector, as for kubectl --selector.');
 const keys = patterns('key').describe('Patterns for annotation keys. * also matches "/".');
 const managers = patterns('identity').describe('Patterns for writers: the managers in managedFields.');
 const users = patterns('identity').describe('Patterns for user names, which only the webhook can see.');
@@ -119,34 +129,7 @@ const rules = z
     });
   });
 
-const KAPPNAV_RULE: z.input<typeof rule> = {
-  name: 'kappnav',
-  keys: ['kappnav.status.value', 'kappnav.status.flyover', 'kappnav.status.flyover.nls'],
-  outside: 'applications',
-  action: 'remove',
-};
-
-/** A heading with nothing under it, which YAML reads as null, means the same as `empty`. */
-function section<Schema extends z.ZodType>(schema: Schema, empty: object): z.ZodType<z.output<Schema>> {
-  return z.preprocess((typed) => typed ?? empty, schema);
-}
-
-const tag = fields({
-  zalando: fields({
-    namespace: objectName.describe("The operator's namespace."),
-    kind: choice('OperatorConfiguration', 'ConfigMap').prefault('OperatorConfiguration'),
-    name: objectName.describe("The name of the operator's configuration."),
-    podSelector: selector.optional().describe("Selects the operator's pods, if they lack the usual labels."),
-  })
-    .optional()
-    .describe("Add keys to the Postgres operator's ignored_annotations."),
-  strimzi: section(fields({}), {})
-    .optional()
-    .describe("Declare keys in a Kafka resource's StatefulSet template."),
-  marker: section(fields({}), {})
-    .optional()
-    .describe('List keys in the annotation annotation-guard/ignored-keys, for in-house operators.'),
-});
+const DEFAULT_RULE: z.input<typeof rule> = { ...STATUS_RULE, outside: 'applications', action: 'remove' };
 
 const unlisted = fields({
   action: choice('remove', 'tag', 'report', 'none').prefault('report'),
@@ -195,7 +178,7 @@ export function configSchema<Receiver>(receiver: z.ZodType<Receiver>): z.ZodType
       .prefault(['StatefulSet'])
       .describe('Namespaced kinds to guard, spelled as for kubectl.'),
     allow: section(z.array(allowEntry), []).prefault([]).describe('Keys that the guard leaves alone.'),
-    rules: rules.prefault([KAPPNAV_RULE]).describe('Keys to act on. The first rule that matches decides.'),
+    rules: rules.prefault([DEFAULT_RULE]).describe('Keys to act on. The first rule that matches decides.'),
     unlisted: section(unlisted, {})
       .prefault({})
       .describe('What to do with third-party keys that no rule or allow entry matches.'),
@@ -204,9 +187,7 @@ export function configSchema<Receiver>(receiver: z.ZodType<Receiver>): z.ZodType
       [],
     )
       .prefault([])
-      .describe(
-        'Other namespaces whose Applications select objects here, through kappnav.component.namespaces.',
-      ),
+      .describe(`Other namespaces whose Applications select objects here, through ${COMPONENT_NAMESPACES}.`),
     preserve: section(z.array(preserveEntry), []).prefault([]).describe('Keys that must not be deleted.'),
     breaker: section(breaker, {}).prefault({}).describe('Limits on repeated removals.'),
     tag: section(tag, {}).prefault({}).describe("The owners' settings that the guard may write."),

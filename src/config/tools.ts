@@ -1,8 +1,10 @@
 /** The configuration's `tools`: the user's entries, before the built-in ones. */
+import { stringify } from 'yaml';
 import * as z from 'zod';
 import type { Tool } from '../tools/format.ts';
 import { Tools } from '../tools/tools.ts';
 import { BUILT_IN_ENTRIES } from './built-in-tools.ts';
+import { parseYaml } from './parse.ts';
 import { ownTool } from './tool-schema.ts';
 
 // Each new key is matched against every entry.
@@ -60,4 +62,10 @@ function problemOf(entry: Tool, earlier: readonly Tool[]): [field: string, messa
   if (unused && !entry.owns && !namesake?.reactions)
     return [unused, 'this needs "owns", which says by what the tool\'s objects are recognised.'];
   return undefined;
+}
+
+/** The `tools` of a valid configuration as YAML, with their aliases written out, to follow another file's text. */
+export function toolsSection(text: string): string {
+  const { tools } = parseYaml(text, '', z.object({ tools: z.array(z.unknown()).nullish() })).data;
+  return tools?.length ? `\n${stringify({ tools }, { aliasDuplicateObjects: false })}` : '';
 }

@@ -1,9 +1,12 @@
+import { inDomain } from '../objects/keys.ts';
 import { BUILT_IN_KINDS, findBuiltIn, spells } from '../objects/kinds.ts';
-import { patternWarnings } from '../objects/patterns.ts';
+import { compilePatterns, patternWarnings, wildcardsOf } from '../objects/patterns.ts';
+import { ownerDomains } from '../policy/judge.ts';
 import { needsApplications, type AllowEntry, type ObjectFilter, type Rule } from '../policy/policy.ts';
+import type { Tool } from '../tools/format.ts';
+import type { Tools } from '../tools/tools.ts';
 import type { Config } from './schema.ts';
-
-const NO_TARGET = 'tags, but "tag" names nothing that the guard may write.';
+import { tagWarnings } from './tagging.ts';
 
 function at(line: number | undefined, messages: string[]): string[] {
   return messages.map((message) => (line ? `line ${line}: ${message}` : message));
@@ -31,21 +34,23 @@ export function allowlistWarnings(entries: readonly AllowEntry[], now: number): 
 
 /** What is valid, but probably not what was meant. */
 export function configWarnings(config: Config, now: number): string[] {
+  const domains = ownerDomains(config.tools.own.flatMap(({ owns }) => owns?.references ?? []));
   return [
     ...entryWarnings([...config.allow, ...config.rules, ...config.preserve], now, config.kinds),
     ...(config.applicationNamespaces.length > 0 && !needsApplications(config)
       ? ['"applicationNamespaces" has no effect, since nothing has "outside: applications".']
       : []),
-    ...config.rules.flatMap((rule) => at(rule.line, ruleWarnings(rule, config))),
+    ...config.rules.flatMap((rule) =>
+      at(rule.line, [...ruleWarnings(rule, config), ...domainWarnings(rule, config.tools, domains)]),
+    ),
     ...at(
       config.unlisted.line,
-      config.unlisted.action === 'tag' && !hasTagTarget(config) ? [`"unlisted" ${NO_TARGET}`] : [],
+      config.unlisted.action === 'tag'
+        ? tagWarnings(config.tag).map((warning) => `"unlisted" ${warning}`)
+        : [],
     ),
+    ...config.tools.own.flatMap(toolWarnings),
   ];
-}
-
-function hasTagTarget({ tag }: Config): boolean {
-  return Boolean(tag.zalando ?? tag.strimzi ?? tag.marker);
 }
 
 function filterWarnings({ kinds = [], names }: ObjectFilter, guardedKinds?: Config['kinds']): string[] {
@@ -70,14 +75,25 @@ function ruleWarnings(rule: Rule, config: Config): string[] {
     return atRisk ? `"${key}" belongs to ${known.tool}. Without it, ${known.removal}.` : [];
   });
   if (rule.users) warnings.push(`rule "${rule.name}" has "users", so only the webhook applies it.`);
-  if ((rule.action === 'tag' || rule.onFight === 'tag') && !hasTagTarget(config)) {
-    warnings.push(`rule "${rule.name}" ${NO_TARGET}`);
-  }
-  const { shared, zalando } = config.tag;
-  if ((rule.action === 'tag' || rule.onFight === 'tag') && shared && zalando && !rule.objects?.namespaces) {
-    warnings.push(
-      `rule "${rule.name}" has no "objects.namespaces", so it does not write Zalando's list, which all namespaces share.`,
-    );
-  }
+  if (rule.action === 'tag' || rule.onFight === 'tag')
+    warnings.push(...tagWarnings(config.tag, rule).map((warning) => `rule "${rule.name}" ${warning}`));
   return warnings;
+}
+
+/** A rule cannot act in an owner's domain until an entry names the writer. Only the user's own owners are certain to run. */
+function domainWarnings({ name, keys }: Rule, tools: Tools, domains: readonly string[]): string[] {
+  const isBlocked = (key: string): boolean =>
+    domains.some((domain) => inDomain(key, domain)) &&
+    !tools.writingsOf(key).some(({ isOwn, managers }) => isOwn && managers.sources.length > 0);
+  const blocked = [...keys.literals, ...wildcardsOf(keys)].find(isBlocked);
+  return blocked === undefined
+    ? []
+    : [
+        `"${blocked}" is in the domain of an owner under "tools", so rule "${name}" leaves it on that owner's objects. Give its writer an entry with "managers" and "writes".`,
+      ];
+}
+
+function toolWarnings({ name, writes = [], catalogue = [] }: Tool): string[] {
+  const keys = [...writes, ...catalogue].flatMap((each) => each.keys ?? []);
+  return patternWarnings(compilePatterns(keys)).map((warning) => `tool "${name}": ${warning}`);
 }

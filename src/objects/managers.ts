@@ -7,8 +7,3 @@ const KUBERNETES_MANAGERS =
 export function isKubernetes(manager: string): boolean {
   return KUBERNETES_MANAGERS.test(manager);
 }
-
-/** What a scaffold or a client library calls any program, so that an operator and a third party can share it. */
-export function isGeneric(manager: string): boolean {
-  return /^(manager|controller|operator|main|Go-http-client|OpenAPI-Generator|fabric8.*|kopf)$/.test(manager);
-}

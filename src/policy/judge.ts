@@ -3,7 +3,6 @@ import { getDomain } from 'tldts';
 import { MERGED_MANAGERS } from '../objects/attribution.ts';
 import { inDomain } from '../objects/keys.ts';
 import { membership, type Applications, type Membership, type Scope } from './membership.ts';
-import { isGeneric } from '../objects/managers.ts';
 import { groupOf } from '../objects/objects.ts';
 import {
   allowsKey,
@@ -18,6 +17,7 @@ import {
   type Unlisted,
 } from './policy.ts';
 import { heldByMainOwner, heldByOwner, type Annotation, type Subject } from '../objects/subject.ts';
+import { isGeneric } from '../tools/tools.ts';
 import { bareKeyOwner, isThirdPartys, mayBeThirdPartys } from '../tools/writers.ts';
 
 export interface JudgeInputs {
@@ -89,9 +89,7 @@ export function judge(subject: Subject, given: JudgeInputs): Judgement[] {
     subject.type.group,
     ...subject.ownerReferences.map(({ apiVersion }) => groupOf(apiVersion)),
   ];
-  const domains = uniq(groups.filter((group) => group.includes('.'))).flatMap(
-    (group) => getDomain(group, { allowPrivateDomains: true }) ?? [],
-  );
+  const domains = ownerDomains(groups);
   return subject.annotations.map((annotation) => {
     const unprotected = (): Decision =>
       permission(subject, annotation, inputs) ?? byRules(subject, annotation, inputs);
@@ -101,6 +99,13 @@ export function judge(subject: Subject, given: JudgeInputs): Judgement[] {
       unprotected();
     return { annotation, decision: restrain(decision, annotation, inputs) };
   });
+}
+
+/** The registered domains of these API groups. */
+export function ownerDomains(groups: readonly string[]): string[] {
+  return uniq(groups.filter((group) => group.includes('.'))).flatMap(
+    (group) => getDomain(group, { allowPrivateDomains: true }) ?? [],
+  );
 }
 
 export function ruleOf(decision: Decision): Rule | undefined {

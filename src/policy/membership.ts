@@ -2,10 +2,9 @@ import { spells } from '../objects/kinds.ts';
 import { textAt, valueAt, type KubeObject } from '../objects/objects.ts';
 import { fromLabelSelector, selects, type Selector } from '../objects/selector.ts';
 import type { Subject } from '../objects/subject.ts';
+import { AUTO_CREATE_LABEL, COMPONENT_NAMESPACES } from '../tools/hooks/applications.ts';
 
 export const APPLICATION_GROUP = 'app.k8s.io';
-const AUTO_CREATE_LABEL = 'kappnav.app.auto-create';
-export const COMPONENT_NAMESPACES = 'kappnav.component.namespaces';
 
 export interface Application {
   readonly name: string;

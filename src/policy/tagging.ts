@@ -6,6 +6,7 @@ import type { Setting } from '../tools/hook.ts';
 import type { TagTargets } from '../tools/fixes.ts';
 import type { Listed } from '../tools/recognition.ts';
 import { builtInOwnerOf, ownerOf } from '../tools/owners.ts';
+import { KAFKA_KIND } from '../tools/hooks/strimzi.ts';
 import { ignoreList } from '../tools/hooks/zalando.ts';
 
 export interface TagStatus {
@@ -71,4 +72,9 @@ function isMarked(subject: Subject, key: string): boolean {
 /** Names a setting in stored state. */
 export function settingId({ kind, namespace, name, path }: Setting): string {
   return `${kind}/${namespace}/${name}/${path.join('.')}`;
+}
+
+/** Whether the owner must restart to read the setting with this id. Strimzi need not. */
+export function awaitsRestart(id: string): boolean {
+  return !id.startsWith(`${KAFKA_KIND}/`);
 }

@@ -1,13 +1,8 @@
 import { uniq } from 'es-toolkit';
-import {
-  COMPONENT_NAMESPACES,
-  membership,
-  selectsObject,
-  toApplication,
-  type Application,
-} from '../policy/membership.ts';
+import { membership, selectsObject, toApplication, type Application } from '../policy/membership.ts';
 import type { KubeObject } from '../objects/objects.ts';
 import { applicationSources, type Policy } from '../policy/policy.ts';
+import { COMPONENT_NAMESPACES } from '../tools/hooks/applications.ts';
 import type { Annotation, Subject } from '../objects/subject.ts';
 
 /** Whether any key could get another verdict or action if its object were a member of an Application. */

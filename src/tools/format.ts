@@ -2,6 +2,7 @@
 import type { CatalogueEntry } from '../objects/knowledge.ts';
 import { parseSpelling, spells, type Kind } from '../objects/kinds.ts';
 import { fieldOf } from '../objects/keys.ts';
+import { isMasked } from '../objects/masks.ts';
 import { valueAt, type KeyField, type StringMap } from '../objects/objects.ts';
 import type { Key } from '../objects/subject.ts';
 import type { Reaction } from './reactions.ts';
@@ -95,4 +96,9 @@ export function hasLabel(labels: StringMap, mark: string): boolean {
   const [key = '', wanted] = mark.split('=');
   const found = valueAt(labels, [key]);
   return found !== undefined && (wanted === undefined || found === wanted);
+}
+
+/** The value of a label that names something. A saved object may have a mask in its place. */
+export function nameIn(labels: StringMap, key: string): string | undefined {
+  return isMasked(labels[key]) ? undefined : labels[key];
 }

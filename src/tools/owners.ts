@@ -18,7 +18,7 @@ import {
   type ResourceQuery,
   type TagTargets,
 } from './fixes.ts';
-import { hasLabel, isAt, isKind, type Fix, type Tool } from './format.ts';
+import { hasLabel, isAt, isKind, nameIn, type Fix, type Tool } from './format.ts';
 import type { Hook } from './hook.ts';
 import { inferReaction, type Reaction } from './reactions.ts';
 import type { Listed } from './recognition.ts';
@@ -211,7 +211,7 @@ const NOT_OPERATORS =
 function unlistedOperator(subject: Subject): string | undefined {
   const { isInteractive, isDeployer } = subject.tools;
   const reference = owningReference(subject);
-  const label = subject.labels[MANAGED_BY];
+  const label = nameIn(subject.labels, MANAGED_BY);
   const labelled = label && !NOT_OPERATORS.test(label) ? label : undefined;
   const managers = mainManagers(subject);
   const programs = managers.filter((manager) => !isInteractive(manager) && !isDeployer(manager));

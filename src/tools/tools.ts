@@ -1,6 +1,5 @@
 import { sortBy } from 'es-toolkit';
 import type { CatalogueEntry, Knowledge } from '../objects/knowledge.ts';
-import { isGeneric } from '../objects/managers.ts';
 import { compilePatterns, type Patterns } from '../objects/patterns.ts';
 import type { Subject } from '../objects/subject.ts';
 import { catalogueLookup, catalogueOf } from './catalogue.ts';
@@ -79,6 +78,11 @@ export class Tools implements Knowledge {
     this.toolOfManager = remembering(managerLookup(entries));
   }
 
+  /** Only the user's entries tell one configuration from another. */
+  toJSON(): readonly Tool[] {
+    return this.own;
+  }
+
   /** Whether an owner may keep its settings in a ConfigMap of this name. */
   holdsSettings(name: string): boolean {
     return this.configMaps.has(name);
@@ -100,6 +104,13 @@ function writingsOf(tool: Tool, isOwn: boolean): Writing[] {
     paths: compilePatterns(write.paths ?? []),
     managers: compilePatterns(write.managers ?? tool.managers ?? []),
   }));
+}
+
+/** What a scaffold or a client library calls any program, so that an operator and a third party can share it. */
+export function isGeneric(manager: string): boolean {
+  return /^(manager|controller|operator|agent|main|Go-http-client|OpenAPI-Generator|fabric8.*|kopf)$/.test(
+    manager,
+  );
 }
 
 function managerLookup(entries: readonly Tool[]): (manager: string) => Tool | undefined {

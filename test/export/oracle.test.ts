@@ -15,7 +15,17 @@ import { installStrictly, test } from './plane.ts';
 const RUNS = Number(process.env.ORACLE_RUNS ?? 20);
 const SEED = Number(process.env.ORACLE_SEED ?? 15);
 
+const TOOLS = [
+  {
+    name: 'stamper',
+    managers: ['one', 'velero*'],
+    writes: [{ keys: ['zalan.do/*', 'example.org/own', 'strimzi.io/x'] }],
+  },
+  { name: 'keeper', writes: [{ keys: ['bad.example.com/c7'], needed: true }] },
+];
+
 const LITERAL = {
+  tools: TOOLS,
   kinds: ['StatefulSet', 'ConfigMap', 'CronJob', 'sprockets.export.example.org'],
   allow: [
     { keys: ['bad.example.com/b'], objects: { kinds: ['sts', 'Sprocket'], selector: 'tier in (db,cache)' } },
@@ -36,6 +46,7 @@ const LITERAL = {
 };
 
 const WILDCARD = {
+  tools: TOOLS,
   kinds: LITERAL.kinds,
   allow: [
     { keys: ['bad.example.com/c[0-4]'], managers: ['velero*'] },
@@ -271,6 +282,22 @@ const BORDERS = {
   'a label in the manifest': [lastApplied({ metadata: { labels: { [MINE]: 'v' } } }), MINE, 'one', 'policy'],
   'not in the manifest': [lastApplied(annotating({ [`${MINE}b`]: '<v>' })), MINE, 'one', 'neither'],
   "in the owner's domain": [ownedBy('db.corp.co.uk/v1'), 'x.corp.co.uk/a', 'one', 'both'],
+  "in the owner's domain, by its listed writer": [
+    ownedBy('db.acme.com/v1'),
+    'cost.acme.com/a',
+    'stamper',
+    'neither',
+  ],
+  "in the owner's domain, by another writer": [ownedBy('db.acme.com/v1'), 'cost.acme.com/a', 'one', 'both'],
+  "in the owner's domain, and not listed": [ownedBy('db.acme.com/v1'), 'db.acme.com/a', 'stamper', 'both'],
+  "in the owner's domain, by a listed writer that is an owner": [
+    ownedBy('db.acme.com/v1'),
+    'cost.acme.com/a',
+    OWNER,
+    'both',
+  ],
+  "by the manager of the user's operator": [ownedBy('db.acme.com/v1'), MINE, 'ledger-2', 'both'],
+  'needed, by an entry': [{}, 'cost.acme.com/needed', 'stamper', 'both'],
   "under the owner's public suffix": [ownedBy('db.corp.co.uk/v1'), 'other.co.uk/a', 'one', 'policy'],
   "in a domain that ends like the owner's": [ownedBy('db.notexample.com/v1'), MINE, 'one', 'neither'],
   "by an operator's manager, on another's object": [{}, MINE, 'postgres-operator', 'policy'],
@@ -286,7 +313,15 @@ const BORDERS = {
 
 test('where CEL cannot be exact, the policy keeps more and never less', async ({ ns }) => {
   const rules = [{ keys: ['*.com/*', '*.uk/*'], managers: ['?*'] }];
-  const sides = await twoSides(ns, { kinds: LITERAL.kinds, rules });
+  const tools = [
+    { name: 'ledger', owns: { references: ['db.acme.com'] }, managers: ['ledger-*'] },
+    {
+      name: 'stamper',
+      managers: ['stamper', OWNER],
+      writes: [{ keys: ['cost.acme.com/*'] }, { keys: ['cost.acme.com/needed'], needed: true }],
+    },
+  ];
+  const sides = await twoSides(ns, { kinds: LITERAL.kinds, rules, tools });
   const keepers = {};
   for (const [index, [name, [created, key, manager]]] of Object.entries(BORDERS).entries()) {
     const [webhook, policy] = await Promise.all(

@@ -31,6 +31,19 @@ describe.skipIf(!HELM[4])('the chart', () => {
       allow: [{ keys: ['*.example.com/{a,b}'], until: '2099-01-31' }],
       rules: [{ name: '{{ .Release.Name }}', keys: ['no'] }],
       breaker: { unlistedObjects: 1_000_000 },
+      tools: [
+        {
+          name: 'ledger',
+          owns: { references: ['db.acme.io'] },
+          reactions: { StatefulSet: { 'template.annotations': 'restarts' } },
+        },
+        {
+          name: 'stamper',
+          managers: ['stamper'],
+          writes: [{ keys: ['cost.acme.io/*'], needed: true }],
+          optOut: 'Ask.',
+        },
+      ],
     };
     const text = find(await rendered({ config }), 'ConfigMap').data['config.yaml'];
     expect(parse(text)).toEqual({ version: 1, ...config });

@@ -98,7 +98,7 @@ test('KIND/NAME and -n narrow a replay', async () => {
 test('any two specs differ exactly if a change is found, hashed or not', () => {
   const item = fc.record({ name: fc.constantFrom('a', 'b', '__proto__'), value: fc.constantFrom('1', '2') });
   const spec = fc.record({ replicas: fc.nat(1), env: fc.array(item, { minLength: 1, maxLength: 3 }) });
-  const redact = newRedaction();
+  const redact = newRedaction(BUILT_IN_TOOLS);
   fc.assert(
     fc.property(spec, spec, (one, other) => {
       const [before, after] = [one, other].map((each) => ({

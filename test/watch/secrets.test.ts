@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { riskAsJson } from '../../src/diagnosis/risk.ts';
 import { newRedaction } from '../../src/sources/watch/redaction.ts';
 import { expectRefusal, fileWith, writtenBy } from '../inspect/setup.ts';
@@ -16,7 +17,8 @@ const HASH = 'hmac:0123456789abcdef';
 const STRIMZI = { 'app.kubernetes.io/managed-by': 'strimzi-cluster-operator', 'strimzi.io/cluster': 'a' };
 
 const added = (...objects) => asLines(objects.map((object) => ({ type: 'ADDED', object })));
-const recordingOf = (...objects) => fileWith(added(...objects.map(newRedaction())), 'events.jsonl');
+const recordingOf = (...objects) =>
+  fileWith(added(...objects.map(newRedaction(BUILT_IN_TOOLS))), 'events.jsonl');
 const scan = async (...args) => JSON.parse((await runCli(['scan', '-o', 'json', ...args])).stdout);
 
 function stored(name, annotations, labels = {}, writer = 'controller') {
@@ -90,11 +92,11 @@ test('no text or number under an unknown field is recorded, and hashes differ fr
   fc.assert(
     fc.property(tree, (inner) => {
       const object = JSON.parse(JSON.stringify({ spec: { inner } }));
-      expect(JSON.stringify(newRedaction()(object))).not.toMatch(/hunter2|3519046/);
+      expect(JSON.stringify(newRedaction(BUILT_IN_TOOLS)(object))).not.toMatch(/hunter2|3519046/);
     }),
     { seed: 20, numRuns: 300 },
   );
-  expect(newRedaction()(planted)).not.toEqual(newRedaction()(planted));
+  expect(newRedaction(BUILT_IN_TOOLS)(planted)).not.toEqual(newRedaction(BUILT_IN_TOOLS)(planted));
 });
 
 const folders = (group) =>
@@ -111,7 +113,7 @@ test('every saved run gives the same risks with its values hashed', async () => 
       const events = eventsIn(file).map((event) => ({ ...event, object: redact(event.object) }));
       return (await replay(asLines(events))).risks.map(riskAsJson);
     };
-    expect(await risksWith(newRedaction()), file).toEqual(await risksWith((object) => object));
+    expect(await risksWith(newRedaction(BUILT_IN_TOOLS)), file).toEqual(await risksWith((object) => object));
   }
 });
 

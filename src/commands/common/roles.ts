@@ -2,6 +2,7 @@ import type { V1PolicyRule, V1Role, V1RoleBinding } from '@kubernetes/client-nod
 import { uniq, uniqBy } from 'es-toolkit';
 import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
+import { taggedResources } from '../../guard/tagging/rights.ts';
 import { NAMESPACES, type NamespaceChoice } from '../../kube/namespaces.ts';
 import { CONFIG_MAPS, EVENTS, LEASES, PODS } from '../../kube/resource.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
@@ -32,8 +33,6 @@ export interface Reach {
 const READ = ['get', 'list', 'watch'];
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 const APPLICATIONS: Collectable = { group: 'app.k8s.io', plural: 'applications' };
-const KAFKAS: Collectable = { group: 'kafka.strimzi.io', plural: 'kafkas' };
-const OPERATOR_CONFIGURATIONS: Collectable = { group: 'acid.zalan.do', plural: 'operatorconfigurations' };
 
 function rule(
   { group, plural }: Collectable,
@@ -60,7 +59,6 @@ function grantsFor(
   reach: Reach | undefined,
 ): Grant[] {
   const write = config.mode === 'audit' ? [] : ['patch'];
-  const { strimzi, zalando } = config.tag;
   const guarding = [
     ...uniqBy(kinds, ({ plural, group }) => `${plural}.${group}`).map((kind) =>
       rule(kind, [...READ, ...write]),
@@ -73,16 +71,22 @@ function grantsFor(
   ];
   const lease = rule(LEASES, [...READ, 'create', 'update'], GUARD_NAME);
   const applications = needsApplications(config) ? [rule(APPLICATIONS, READ)] : [];
-  const kafkas = strimzi ? [rule(KAFKAS, ['get', ...write])] : [];
 
   // Another namespace may have a guard of its own, and may serve several, so these are named for the home.
   const elsewhere: Grant[] = uniq(config.applicationNamespaces)
     .filter((namespace) => reach ?? namespace !== home)
     .map((namespace) => ({ name: `${GUARD_NAME}-applications-${home}`, namespace, rules: applications }));
-  if (zalando) {
-    const target = zalando.kind === 'ConfigMap' ? CONFIG_MAPS : OPERATOR_CONFIGURATIONS;
-    const rules = [rule(target, ['get', ...write], zalando.name), rule(PODS, ['list'])];
-    elsewhere.push({ name: `${GUARD_NAME}-zalando-${home}`, namespace: zalando.namespace, rules });
+  const tagging: Grant[] = [];
+  for (const { owner, only, ...resource } of taggedResources(config.tag)) {
+    if (only) {
+      const rules = [rule(resource, ['get', ...write], only.name), rule(PODS, ['list'])];
+      elsewhere.push({ name: `${GUARD_NAME}-${owner}-${home}`, namespace: only.namespace, rules });
+    } else
+      tagging.push({
+        name: `${GUARD_NAME}-${owner}`,
+        namespace: home,
+        rules: [rule(resource, ['get', ...write])],
+      });
   }
 
   if (!reach) {
@@ -90,13 +94,18 @@ function grantsFor(
     return [
       { name: GUARD_NAME, namespace: home, rules: [...guarding, lease] },
       { name: `${GUARD_NAME}-applications`, namespace: home, rules: applications },
-      { name: `${GUARD_NAME}-strimzi`, namespace: home, rules: kafkas },
+      ...tagging,
       ...elsewhere,
     ];
   }
   const each = {
     name: namespaceRoleName(home),
-    rules: [...guarding, rule(CONFIG_MAPS, READ, GUARD_NAME), ...applications, ...kafkas],
+    rules: [
+      ...guarding,
+      rule(CONFIG_MAPS, READ, GUARD_NAME),
+      ...applications,
+      ...tagging.flatMap(({ rules }) => rules),
+    ],
   };
   const many =
     'names' in reach.namespaces

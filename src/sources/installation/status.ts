@@ -5,7 +5,7 @@ import { isPaused, type GateInputs, type Refusal } from '../../policy/gate.ts';
 import type { JournalEntry } from '../../state/journal.ts';
 import { heldUntil, type Fight, type State } from '../../state/stored.ts';
 import { isoTime } from '../../time.ts';
-import { KAFKA_KIND } from '../../tools/hooks/strimzi.ts';
+import { awaitsRestart } from '../../policy/tagging.ts';
 import { found } from '../reader.ts';
 import { lifeOf, type Life } from './deployment.ts';
 import { coveringHome, type Coverage, type Installation, type Installations } from './installation.ts';
@@ -206,8 +206,8 @@ function activityIn(state: State, now: number): Activity {
     }),
     pendingTags: state.tags.flatMap(({ setting, key, changedAt, inForce }) => {
       const since = timeOf(changedAt);
-      // Strimzi needs no restart, so its records are never marked as in force.
-      return since && !inForce && !setting.startsWith(`${KAFKA_KIND}/`) ? { setting, key, since } : [];
+      // Only a restart marks a record as in force.
+      return since && !inForce && awaitsRestart(setting) ? { setting, key, since } : [];
     }),
     lastAction: last
       ? { time: last.time, action: last.action, object: last.object, keys: last.keys.map(({ key }) => key) }

@@ -3,18 +3,20 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { isPlainObject } from 'es-toolkit';
 import { isHash } from '../../objects/masks.ts';
 import { MARKER_KEY, textAt } from '../../objects/objects.ts';
-import { compilePatterns } from '../../objects/patterns.ts';
+import { compilePatterns, type Patterns } from '../../objects/patterns.ts';
 import { LAST_APPLIED, parseManifest } from '../../objects/subject.ts';
-import { COMPONENT_NAMESPACES } from '../../policy/membership.ts';
 import { HOME_ANNOTATION } from '../../state/format.ts';
-import { READABLE_ANNOTATIONS, READABLE_LABELS, READABLE_SETTINGS } from '../../tools/readable-values.ts';
+import { COMPONENT_NAMESPACES } from '../../tools/hooks/applications.ts';
+import { readableValues } from '../../tools/readable-values.ts';
+import type { Tools } from '../../tools/tools.ts';
 import { isTooDeep, type SavedObject } from '../saved/schema.ts';
 
 type Path = readonly string[];
+type Readable = Record<'fields' | 'labels' | 'annotations', Patterns>;
 
 /** Stands in a path for any item of a list. */
 const ITEM = '#';
-const FIELDS = compilePatterns([
+const FIELDS = [
   '{apiVersion,kind,revision}',
   'metadata.{name,namespace,uid,resourceVersion,generation,creationTimestamp,deletionTimestamp}',
   'metadata.finalizers.#',
@@ -22,16 +24,13 @@ const FIELDS = compilePatterns([
   'metadata.managedFields.#.{manager,operation,subresource,apiVersion,time,fieldsType}',
   'spec.{replicas,revisionHistoryLimit,type,updateStrategy.type,componentKinds.#.kind}',
   'status.{readyReplicas,numberReady}',
-  ...READABLE_SETTINGS,
-]);
-const LABELS = compilePatterns(READABLE_LABELS);
-const ANNOTATIONS = compilePatterns([
+];
+const ANNOTATIONS = [
   'deployment.kubernetes.io/{revision,revision-history}',
   MARKER_KEY,
   HOME_ANNOTATION,
   COMPONENT_NAMESPACES,
-  ...READABLE_ANNOTATIONS,
-]);
+];
 const FIELD_SET = 'metadata.managedFields.#.fieldsV1';
 const MANIFEST = `metadata.annotations.${LAST_APPLIED}`;
 // In any other list, an item's "key" may well be a credential.
@@ -41,7 +40,13 @@ const NAME = /^[\w./-]{1,253}$/;
 export type Redact = (object: SavedObject) => SavedObject;
 
 /** The key of the hashes is never stored, so nobody can try out guesses. Equal values still get equal hashes. */
-export function newRedaction(): Redact {
+export function newRedaction(tools: Tools): Redact {
+  const { settings, labels, annotations } = readableValues(tools);
+  const readable = {
+    fields: compilePatterns([...FIELDS, ...settings]),
+    labels: compilePatterns(labels),
+    annotations: compilePatterns([...ANNOTATIONS, ...annotations]),
+  };
   const secret = randomBytes(32);
   const hash = (value: unknown): string =>
     `hmac:${createHmac('sha256', secret).update(JSON.stringify(value)).digest().toString('base64url', 0, 12)}`;
@@ -49,7 +54,8 @@ export function newRedaction(): Redact {
   const redact = (node: unknown, path: Path): unknown => {
     if (Array.isArray(node)) return node.map((item) => redact(item, [...path, ITEM]));
     if (isPlainObject(node)) return redactMap(node, path);
-    if ((typeof node !== 'string' && typeof node !== 'number') || isReadable(node, path)) return node;
+    if ((typeof node !== 'string' && typeof node !== 'number') || isReadable(node, path, readable))
+      return node;
     // The manifest says which keys are declared, and whether another writer has changed their values.
     const manifest = path.join('.') === MANIFEST ? parseManifest(String(node)) : undefined;
     return isPlainObject(manifest) && !isTooDeep(manifest)
@@ -89,12 +95,12 @@ export function newRedaction(): Redact {
   return (object) => redact(object, []) as SavedObject;
 }
 
-function isReadable(value: string | number, path: Path): boolean {
+function isReadable(value: string | number, path: Path, readable: Readable): boolean {
   const text = String(value);
-  if (text === '' || isHash(text) || FIELDS.matches(path.join('.'))) return true;
+  if (text === '' || isHash(text) || readable.fields.matches(path.join('.'))) return true;
   const [field = '', parent = '', list = ''] = path.toReversed();
-  if (/annotations$/i.test(parent)) return ANNOTATIONS.matches(field);
-  if (/labels$|^selector$/i.test(parent)) return LABELS.matches(field);
+  if (/annotations$/i.test(parent)) return readable.annotations.matches(field);
+  if (/labels$|^selector$/i.test(parent)) return readable.labels.matches(field);
   return parent === ITEM && path[0] !== 'status' && NAME.test(text) && namesItem(list, field, value);
 }
 

@@ -3,6 +3,7 @@ import { textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
 import { keyPointer } from '../commands.ts';
 import { listAt, type Remedy, type ResourceQuery } from '../fixes.ts';
 import type { Hook } from '../hook.ts';
+import { nameIn } from '../format.ts';
 
 export const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 export const TRACKING_LABEL = 'app.kubernetes.io/instance';
@@ -35,7 +36,7 @@ export function trackingOf(subject: Subject): Tracking | undefined {
 
 export function applicationName(subject: Subject): string | undefined {
   const { labels } = subject;
-  return trackingOf(subject)?.application ?? labels[INSTANCE_LABEL] ?? labels[TRACKING_LABEL];
+  return trackingOf(subject)?.application ?? nameIn(labels, INSTANCE_LABEL) ?? nameIn(labels, TRACKING_LABEL);
 }
 
 /** Whether an entry of ignoreDifferences covers the key. Its jq expressions are only searched for the key's name. */

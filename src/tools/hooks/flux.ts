@@ -3,14 +3,15 @@ import { findAnnotation, type Annotation, type Subject } from '../../objects/sub
 import { keyPointer, kubectl, targetOf } from '../commands.ts';
 import type { Target, Case, Change } from '../fixes.ts';
 import type { Hook } from '../hook.ts';
+import { nameIn } from '../format.ts';
 
 const KUSTOMIZE = 'kustomize.toolkit.fluxcd.io';
 const HELM = 'helm.toolkit.fluxcd.io';
 
 function source({ labels, namespace }: Subject, group: string, plural: string): Target {
   return {
-    object: `${plural}.${group}/${labels[`${group}/name`] ?? 'NAME'}`,
-    namespace: labels[`${group}/namespace`] ?? namespace,
+    object: `${plural}.${group}/${nameIn(labels, `${group}/name`) ?? 'NAME'}`,
+    namespace: nameIn(labels, `${group}/namespace`) ?? namespace,
   };
 }
 

@@ -3,6 +3,7 @@ import { guessPlural } from '../../objects/kinds.ts';
 import { textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
 import type { Key, Subject } from '../../objects/subject.ts';
 import { referenceTo, type Target, type ResourceQuery } from '../fixes.ts';
+import { nameIn } from '../format.ts';
 
 export const GROUP = 'kafka.strimzi.io';
 export const POOL_LABEL = 'strimzi.io/pool-name';
@@ -78,26 +79,26 @@ interface Cluster extends ResourceQuery {
 function clusterOf(subject: Subject): Cluster | undefined {
   const found = referenceTo(subject, GROUP);
   const reference = found?.kind === 'KafkaNodePool' ? undefined : found;
-  const name = reference?.name ?? subject.labels['strimzi.io/cluster'];
+  const name = reference?.name ?? nameIn(subject.labels, 'strimzi.io/cluster');
   if (!name) return undefined;
   // The binding is cluster-scoped, and named strimzi-NAMESPACE-CLUSTER-kafka-init.
   const namespace =
     subject.type.kind === 'ClusterRoleBinding'
       ? subject.name.slice('strimzi-'.length, subject.name.lastIndexOf(`-${name}-`))
       : subject.namespace;
-  const kind = reference?.kind ?? subject.labels['strimzi.io/kind'] ?? 'Kafka';
+  const kind = reference?.kind ?? nameIn(subject.labels, 'strimzi.io/kind') ?? 'Kafka';
   return /^Kafka\w*$/.test(kind) ? { group: GROUP, kind, namespace, name } : undefined;
 }
 
 export function strimziResources(subject: Subject): ResourceQuery[] {
   const cluster = clusterOf(subject);
-  const pool = subject.labels[POOL_LABEL];
+  const pool = nameIn(subject.labels, POOL_LABEL);
   if (!cluster) return [];
   return pool ? [cluster, { ...cluster, kind: 'KafkaNodePool', name: pool }] : [cluster];
 }
 
 function locate(subject: Subject, cluster: Cluster): { block?: string; part: string } | undefined {
-  const pool = subject.labels[POOL_LABEL];
+  const pool = nameIn(subject.labels, POOL_LABEL);
   // "kafka-exporter" must be tried before "kafka".
   const names = pool ? [pool] : Object.keys(COMPONENTS).sort((one, other) => other.length - one.length);
   // Only claims and bindings have a prefix. A copy of Strimzi's object has its marks, but no template reaches it.
