@@ -16,6 +16,7 @@ export class Crowd {
     name: `first-${index}`,
   }));
   private readonly inFlight = new Set();
+  private readonly applications = ['shop', 'billing'];
   private holding = false;
 
   constructor(private readonly ns) {}
@@ -112,7 +113,8 @@ export class Crowd {
   }
 
   private async applicationStep(die) {
-    const name = die.pick(['shop', 'billing']);
+    const place = die.between(0, 1);
+    const name = this.applications[place];
     const wanted = application(
       name,
       { team: die.pick(TEAMS) },
@@ -123,6 +125,9 @@ export class Crowd {
       bodyOrFail(
         await this.ns.plane.api('PATCH', this.ns.path('Application', name), wanted, { contentType }),
       );
-    await this.write(die.chance(0.15) ? () => this.ns.delete('Application', name) : apply);
+    if (!die.chance(0.15)) return this.write(apply);
+    // The name is not used again. A guard that was blind for an Application's whole life cannot know it as replaced.
+    this.applications[place] = `application-${die.between(0, 1e9)}`;
+    await this.write(() => this.ns.delete('Application', name));
   }
 }

@@ -4,8 +4,11 @@
  */
 export const OWNER = 'shop-operator';
 export const GUARDED = ['statefulsets', 'widgets'];
+export const ALLOWLIST = 'annotation-guard-allow';
+export const CONTROL = 'annotation-guard-control';
 
 export const CONFIG = {
+  teamAllowlists: true,
   kinds: ['StatefulSet', 'widgets.storm.example.net'],
   allow: [{ keys: ['junk.example.com/allowed'] }],
   rules: [
@@ -52,5 +55,14 @@ export function selects({ spec }, kind: string, { labels = {} }): boolean {
   return (
     spec.componentKinds.some((component) => component.kind === kind) &&
     Object.entries(spec.selector.matchLabels).every(([label, value]) => labels[label] === value)
+  );
+}
+
+/** The storm writes a valid allowlist as JSON. An invalid one protects every key. */
+export function allows(configMap, name: string, key: string): boolean {
+  const text = configMap.data?.['allow.yaml'] ?? '';
+  if (!text.startsWith('{"allow":')) return true;
+  return JSON.parse(text).allow.some(
+    ({ keys, objects }) => keys.includes(key) && objects.names.includes(name),
   );
 }

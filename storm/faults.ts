@@ -25,6 +25,8 @@ import { APPLICATION_CRD, statefulSet, waitFor } from '../test/support/index.ts'
 import { WIDGET_CRD } from './actors.ts';
 import { EVERYWHERE } from './cast.ts';
 import { GRACE } from './checker.ts';
+import { command, PROTECTIONS, replaceAcrossKill, replacing } from './replacements.ts';
+import { failOver, killTwice } from './restarts.ts';
 
 const aWhile = (die) => sleep(die.between(1500, 5000));
 
@@ -75,22 +77,6 @@ async function compactDuringOutage(stage, die) {
   ]);
 }
 
-/** The long-lived guard is frozen out of its Lease and wakes. Its successor is killed in the middle of a burst. */
-async function failOver({ guard, crowd, startReplica, restarts }, die) {
-  const successor = await startReplica();
-  guard.signal('SIGSTOP');
-  await successor.guard.waitForLog({ event: 'leading' }, 120_000);
-  await sleep(GRACE + 1000);
-  guard.signal('SIGCONT');
-  restarts.push({ replica: 'replica-1', from: Date.now(), by: Date.now() + GRACE });
-  await aWhile(die);
-  const burst = crowd.slots.map((slot) => crowd.annotate(slot, { [EVERYWHERE[0]]: 'burst' }, 'scanner'));
-  await burst[burst.length / 2];
-  await successor.guard.kill();
-  successor.proxy.close();
-  await Promise.all(burst);
-}
-
 async function damageState({ ns }, die) {
   await waitFor(() => ns.patch('ConfigMap', STATE, { data: { breaker: '[{"obj' } }));
   await aWhile(die);
@@ -117,13 +103,9 @@ async function fight({ crowd }, die) {
 }
 
 async function pause({ ns }, die) {
-  const command = async (name) => {
-    const { code, stderr } = await ns.cli([name]);
-    if (code !== 0) throw new Error(stderr);
-  };
-  await command('pause');
+  await command(ns, 'pause');
   await sleep(GRACE + die.between(1000, 3000));
-  await command('resume');
+  await command(ns, 'resume');
 }
 
 async function reload({ guard, config, restarts }) {
@@ -171,6 +153,12 @@ export const FAULTS = [
   { name: 'a policy denies patches', seconds: 10, strike: lasting((ns) => interceptGuard(ns, deny)) },
   { name: 'admission puts keys back', seconds: 10, strike: lasting((ns) => interceptGuard(ns, putKeysBack)) },
   { name: 'the leader freezes, its successor is killed', seconds: 50, strike: failOver },
+  { name: 'kill -9 in a burst, twice', seconds: 50, strike: killTwice },
+  { name: 'an Application is replaced', seconds: 12, strike: replacing(PROTECTIONS.application) },
+  { name: "the team's allowlist is replaced", seconds: 12, strike: replacing(PROTECTIONS.allowlist) },
+  { name: 'the exemptions are replaced', seconds: 12, strike: replacing(PROTECTIONS.exemption) },
+  { name: 'a pause is replaced', seconds: 12, strike: replacing(PROTECTIONS.pause) },
+  { name: 'kill -9 while all three are replaced', seconds: 60, strike: replaceAcrossKill },
   { name: 'the state is damaged, then deleted', seconds: 5, strike: damageState },
   { name: 'an object has 255 KiB of annotations', seconds: 2, strike: hugeObject },
   { name: 'a writer fights', seconds: 5, strike: fight },

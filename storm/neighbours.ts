@@ -4,7 +4,7 @@ import { STATE } from '../test/faults/cluster-faults.ts';
 import { after, realPatches } from '../test/faults/misbehaviour.ts';
 import { bodyOrFail, sandbox, statefulSet, waitFor } from '../test/support/index.ts';
 import { configMap } from '../test/support/pollution.ts';
-import { EVERYWHERE } from './cast.ts';
+import { ALLOWLIST, EVERYWHERE } from './cast.ts';
 
 export const SELECTING = ['--namespace-selector=storm=on'];
 
@@ -53,10 +53,11 @@ async function damageState({ neighbour }) {
 }
 
 async function spoilAllowlist({ neighbour }) {
-  await neighbour.create(
-    configMap('annotation-guard-allow', { 'allow.yaml': 'rules: [{ keys: ["team.example.com/*"] }]' }),
-  );
-  return () => neighbour.delete('ConfigMap', 'annotation-guard-allow');
+  const spoilt = configMap(ALLOWLIST, { 'allow.yaml': 'rules: [{ keys: ["team.example.com/*"] }]' });
+  await ((await neighbour.get('ConfigMap', ALLOWLIST))
+    ? neighbour.patch('ConfigMap', ALLOWLIST, spoilt)
+    : neighbour.create(spoilt));
+  return () => neighbour.patch('ConfigMap', ALLOWLIST, { data: { 'allow.yaml': '{"allow":[]}' } });
 }
 
 async function relabel({ neighbour }) {

@@ -5,13 +5,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sumBy, uniq } from 'es-toolkit';
 import { rotatingCredentials } from '../test/faults/cluster-faults.ts';
 import { startProxy } from '../test/faults/proxy.ts';
-import { runOrFail, sandbox, startControlPlane, statefulSet, waitFor } from '../test/support/index.ts';
+import { sandbox, startControlPlane, statefulSet, waitFor } from '../test/support/index.ts';
 import { Crowd, WIDGET_CRD } from './actors.ts';
 import { AUDIT_POLICY, readAuditLog } from './audit-log.ts';
 import { CONFIG, EVERYWHERE, OUTSIDE_APPLICATIONS, selects } from './cast.ts';
 import { checkInvariants, GRACE } from './checker.ts';
 import { dice } from './dice.ts';
 import { FAULTS } from './faults.ts';
+import { checkJournal, readJournal } from './journal.ts';
+import { memoryProblems, sampleMemory } from './memory.ts';
 import { NEIGHBOUR_FAULTS, selectedNamespace, SELECTING } from './neighbours.ts';
 
 const PATIENCE = 120_000;
@@ -20,7 +22,7 @@ const IDLE_FOR = 6000;
 async function setStage(plane, seed: number, many: boolean) {
   await plane.installCrd(WIDGET_CRD);
   const ns = await sandbox(plane, 'storm');
-  const [config, flags] = many ? [{ ...CONFIG, teamAllowlists: true }, SELECTING] : [CONFIG, []];
+  const [config, flags] = [CONFIG, many ? SELECTING : []];
   await ns.grant(config, flags);
   const namespaces = many
     ? await Promise.all(['storm', 'neighbour'].map((name) => selectedNamespace(ns, name)))
@@ -44,7 +46,13 @@ async function setStage(plane, seed: number, many: boolean) {
   const cleaned = (name) =>
     waitFor(async () => !(EVERYWHERE[0] in (await ns.annotations('StatefulSet', name))), PATIENCE);
   const faults = many ? [...FAULTS.filter(({ ownRoles }) => !ownRoles), ...NEIGHBOUR_FAULTS] : FAULTS;
-  const records = { restarts: [], lifetimes: { quiet: [], troubled: [] } };
+  const readings = [];
+  const records = {
+    restarts: [],
+    lifetimes: { quiet: [], troubled: [] },
+    readings,
+    readJournal: async (where = ns) => readings.push(await readJournal(where)),
+  };
   const cast = { ns, namespaces, neighbour: namespaces[1], crowd: crowds[0], crowds };
   return { ...cast, ...records, config, faults, proxies, startReplica, cleaned, ...(await startReplica()) };
 }
@@ -75,21 +83,13 @@ async function strike(stage, seed: number, end: number, say) {
       survived.push({ name: fault.name, recovery: Date.now() - over });
       say(`${fault.name}: caught up in ${((Date.now() - over) / 1000).toFixed(1)} s`);
       stage.proxy.requests.length = 0;
+      // A later removal of the same key would hide a value that this fault has lost.
+      await stage.readJournal();
       await sleep(die.between(500, 2500));
     }
     await sleep(500);
   }
   return survived;
-}
-
-async function sampleMemory({ pid }, signal: AbortSignal) {
-  const [samples, started] = [[], Date.now()];
-  while (!signal.aborted) {
-    const kibibytes = Number(await runOrFail('ps', ['-o', 'rss=', '-p', String(pid)]));
-    samples.push({ minute: (Date.now() - started) / 60_000, mebibytes: kibibytes / 1024 });
-    await sleep(5000, undefined, { signal }).catch(() => undefined);
-  }
-  return samples;
 }
 
 /** The shared key is left out: once taken from the owner, it is only reported. */
@@ -139,13 +139,21 @@ function checkEachNamespace(requests, log, restarts) {
   return Object.fromEntries(Object.keys(audits[0]).map((field) => [field, combined(field)]));
 }
 
-export async function runStorm({ minutes, seed, rate, manyNamespaces = false, say = () => undefined }) {
+export async function runStorm({
+  minutes,
+  seed,
+  rate,
+  manyNamespaces = false,
+  only = '',
+  say = () => undefined,
+}) {
   const plane = await startControlPlane({ auditLog: AUDIT_POLICY });
   const calm = new AbortController();
   setMaxListeners(0, calm.signal);
   let stage;
   try {
     stage = await setStage(plane, seed, manyNamespaces);
+    stage.faults = stage.faults.filter(({ name }) => new RegExp(only).test(name));
     const { ns, namespaces, crowds, guard, restarts, lifetimes } = stage;
     const [survived, memory] = await Promise.all([
       strike(stage, seed, Date.now() + minutes * 60_000, say).finally(() => calm.abort()),
@@ -158,10 +166,20 @@ export async function runStorm({ minutes, seed, rate, manyNamespaces = false, sa
     const exit = await guard.stop();
     if (exit !== 0) unsettled.push(`the guard ended with ${exit}`);
 
+    for (const each of namespaces) await stage.readJournal(each);
+
     const [requests, log] = [await readAuditLog(plane.auditLogPath), ns.guards.flatMap((each) => each.log)];
     const audit = checkEachNamespace(requests, log, restarts);
     const guardWrites = requests.filter(({ byGuard, stored }) => byGuard && stored).length;
-    const problems = [...audit.wrongRemovals, ...audit.unlogged, ...audit.breaches, ...unsettled];
+    const journal = checkJournal(audit.removals, stage.readings);
+    const problems = [
+      audit.wrongRemovals,
+      audit.unlogged,
+      audit.breaches,
+      journal.missing,
+      memoryProblems(memory),
+      unsettled,
+    ].flat();
     return {
       writes: sumBy(crowds, ({ writes }) => writes),
       lifetimes,
@@ -169,6 +187,8 @@ export async function runStorm({ minutes, seed, rate, manyNamespaces = false, sa
       survived,
       memory,
       audit,
+      journal,
+      killed: ns.guards.length - 1,
       problems,
       requests,
       log,

@@ -9,8 +9,9 @@ import {
   waitFor,
 } from '../support/index.ts';
 import { AUDIT_POLICY, readAuditLog } from '../../storm/audit-log.ts';
-import { EVERYWHERE, OUTSIDE_APPLICATIONS, OWNER } from '../../storm/cast.ts';
+import { ALLOWLIST, CONTROL, EVERYWHERE, OUTSIDE_APPLICATIONS, OWNER } from '../../storm/cast.ts';
 import { checkInvariants, GRACE } from '../../storm/checker.ts';
+import { configMap } from '../support/pollution.ts';
 
 const [JUNK, KAPPNAV] = [EVERYWHERE[0], OUTSIDE_APPLICATIONS[0]];
 let plane, ns, token;
@@ -34,7 +35,10 @@ let objects = 0;
 async function problemsAfter({
   key = JUNK,
   writer = 'scanner',
+  first,
   before,
+  after,
+  waited = GRACE + 1,
   instead,
   rehearse = true,
   logged = (line) => line,
@@ -42,9 +46,10 @@ async function problemsAfter({
 }) {
   const [name, started] = [`db-${++objects}`, Date.now()];
   await ns.create(statefulSet(name, { labels: { team: 'red' } }), OWNER);
+  await first?.();
   const { uid, resourceVersion } = (await ns.annotate('StatefulSet', name, { [key]: 'value' }, writer))
     .metadata;
-  await before?.();
+  await before?.(name);
   const prepared = Date.now();
   const time = new Date().toISOString();
   const line = logged({
@@ -62,14 +67,17 @@ async function problemsAfter({
   };
   if (rehearse) await asGuard('PATCH', `${path}&dryRun=All`, patch);
   await (instead ? instead(path) : asGuard('PATCH', path, patch));
+  await after?.(name);
+  await ns.create(configMap(`end-of-${name}`));
 
   const requests = await waitFor(async () => {
     const recent = (await readAuditLog(plane.auditLogPath)).filter(({ received }) => received >= started);
-    return recent.some(({ byGuard, dryRun }) => byGuard && !dryRun) && recent;
+    const hasEnded = recent.some((each) => each.name === `end-of-${name}`);
+    return hasEnded && recent.some(({ byGuard, dryRun }) => byGuard && !dryRun) && recent;
   });
   // The preparations are moved back in time, so that no test has to wait for the grace to end.
   for (const request of requests)
-    if (request.received < prepared && !request.dryRun) request.received -= GRACE + 1;
+    if (request.received < prepared && !request.dryRun) request.received -= waited;
   const { wrongRemovals, unlogged, breaches } = checkInvariants(requests, [line]);
   return [...wrongRemovals, ...unlogged, ...breaches];
 }
@@ -81,11 +89,40 @@ const loseLease = () =>
     { kind: 'Lease', metadata: { name: 'annotation-guard' }, spec: { holderIdentity: 'other' } },
     'annotation-guard/replica-2',
   );
-const claim = (team) => () => ns.create(application(team, { team }));
+const claim = (team) => () => ns.create(application(`app-${objects}`, { team }));
+
+const PROTECTIONS = {
+  application: () => application('replaced', { team: 'red' }),
+  allowlist: (name) =>
+    configMap(ALLOWLIST, {
+      'allow.yaml': JSON.stringify({ allow: [{ keys: [JUNK], objects: { names: [name] } }] }),
+    }),
+  exemption: (name) =>
+    configMap(CONTROL, { exemptions: JSON.stringify([{ object: `StatefulSet.apps/${name}`, key: JUNK }]) }),
+  pause: () => configMap(CONTROL, { pause: '{}' }),
+};
+
+/** The key is removed while its protection is gone. */
+function deleted(protection, { returns }) {
+  const come = async (name) => {
+    const { kind, metadata } = await ns.create(PROTECTIONS[protection](name));
+    await ns.delete(kind, metadata.name);
+  };
+  return {
+    key: protection === 'application' ? KAPPNAV : JUNK,
+    before: come,
+    after: returns ? come : undefined,
+  };
+}
 
 test.for([
   ['a key that a rule names', {}],
   ["kAppNav's key outside the Applications", { key: KAPPNAV, before: claim('blue') }],
+  ['a key that was written just before a claim', { key: KAPPNAV, before: claim('red'), waited: 0 }],
+  ...Object.keys(PROTECTIONS).map((each) => [
+    `a key whose ${each} is gone for good`,
+    deleted(each, { returns: false }),
+  ]),
 ])('accepts the removal of %s', async ([, deviation]) => {
   expect(await problemsAfter(deviation)).toEqual([]);
 });
@@ -95,6 +132,15 @@ test.for([
   ['a removed key that is allowed', { key: 'junk.example.com/allowed' }, /has an allow entry/],
   ["a removed key of the owner's", { writer: OWNER }, /was written by the owner/],
   ['a removal from a member', { key: KAPPNAV, before: claim('red') }, /is on a member/],
+  [
+    'a removed key that was written just after a claim',
+    { key: KAPPNAV, first: claim('red'), waited: 0 },
+    /is on a member/,
+  ],
+  ['a removal while an Application is replaced', deleted('application', { returns: true }), /is on a member/],
+  ['a removal while the allowlist is replaced', deleted('allowlist', { returns: true }), /team's allowlist/],
+  ['a removal while an exemption is replaced', deleted('exemption', { returns: true }), /is exempt/],
+  ['a removal while a pause is replaced', deleted('pause', { returns: true }), /was paused/],
   ['a value missing from the log', { logged: (line) => ({ ...line, annotations: [] }) }, /not logged first/],
   ['a value logged too late', { logged: (line) => ({ ...line, time: '2999-01-01' }) }, /not logged first/],
   [

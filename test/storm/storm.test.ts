@@ -11,7 +11,8 @@ describe('a short storm', () => {
 
   test('gives the checker faults, writes and removals to check', () => {
     expect(storm.survived.length).toBeGreaterThan(0);
-    expect(storm.audit.removals).toBeGreaterThan(0);
+    expect(storm.audit.removals.length).toBeGreaterThan(0);
+    expect(storm.journal.sought).toBeGreaterThan(0);
     expect(storm.guardWrites).toBeGreaterThan(storm.audit.patches);
   });
 });
