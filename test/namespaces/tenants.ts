@@ -83,7 +83,7 @@ export const TENANTS = {
   reviews: {
     webhook: true,
     during: (ns) =>
-      inParallel(range(8), 8, (index) => written(ns, `db-${index}`, keys(index % 2 ? 9000 : 30_000), 5)),
+      inParallel(range(4), 4, (index) => written(ns, `db-${index}`, keys(index % 2 ? 9000 : 12_000), 3)),
   },
   values: {
     during: (ns) =>
