@@ -7,9 +7,9 @@ export async function readJournal(ns) {
   const { code, stdout, stderr } = await ns.cli(['history', '-o', 'json']);
   if (code !== 0) throw new Error(`history ended with ${code}: ${stderr}`);
   const { entries, unconfirmed = [] } = JSON.parse(stdout);
-  const values = [...entries, ...unconfirmed]
-    .filter(({ action }) => action === 'removed')
-    .flatMap(({ object, keys }) => keys.map(({ key, value }) => `${slotOf({ object, key })} ${value}`));
+  const values = [...entries.filter(({ action }) => action === 'removed'), ...unconfirmed].flatMap(
+    ({ object, keys }) => keys.map(({ key, value }) => `${slotOf({ object, key })} ${value}`),
+  );
   return { namespace: ns.name, readAt, doneAt: Date.now(), values: new Set(values) };
 }
 
