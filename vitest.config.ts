@@ -5,13 +5,13 @@ const ALL = {
   include: ['test/**/*.test.ts'],
   globalSetup: 'test/support/global-setup.ts',
   // Most of a test's time is spent waiting for the API server or for a guard.
-  maxWorkers: 2,
   maxConcurrency: 4,
 };
 
 export default defineConfig(({ mode }) => ({
   test: {
     ...(mode === 'quick' ? { include: quickTests(), isolate: false } : ALL),
+    maxWorkers: 2,
     testTimeout: 180_000,
     hookTimeout: 240_000,
   },
