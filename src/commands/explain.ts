@@ -2,7 +2,8 @@ import { Command } from 'commander';
 import { uniq } from 'es-toolkit';
 import { UserError } from '../errors.ts';
 import { activityOn } from '../sources/activity.ts';
-import { examine, examinedAsJson } from '../sources/findings.ts';
+import { examine } from '../sources/examine.ts';
+import { assessmentsAsJson } from '../views/json.ts';
 import type { Input } from '../sources/input.ts';
 import { objectId, type Subject } from '../objects/subject.ts';
 import { printableJson } from '../text/escape.ts';
@@ -39,11 +40,12 @@ async function explain(argument: string, options: ExplainOptions): Promise<void>
   const subject = onlySubject(input, argument);
   const examination = { all: true, values: true, rollouts: true, configFor };
   const objects = await examine({ ...input, subjects: [subject] }, config, examination);
-  const [object = { subject, findings: [], risks: [] }] = objects;
+  const [object = { subject, assessments: [] }] = objects;
   const activity = await activityOn(subject, input);
 
   const json = (): object => ({
-    ...examinedAsJson(objects, input.notes, true),
+    ...assessmentsAsJson(object.assessments, true),
+    notes: [...input.notes],
     rollouts: object.rollouts ?? [],
     ...activity,
   });

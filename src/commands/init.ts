@@ -3,10 +3,9 @@ import { uniq } from 'es-toolkit';
 import { readConfigText } from '../config/file.ts';
 import { toolsSection } from '../config/tools.ts';
 import { UserError } from '../errors.ts';
-import { examine, type Examined } from '../sources/findings.ts';
+import { examine, type Examined } from '../sources/examine.ts';
 import type { Input } from '../sources/input.ts';
-import { starterConfig } from '../sources/starter-config.ts';
-import { BLANK_POLICY } from '../sources/starter-groups.ts';
+import { starterConfig } from '../diagnosis/starter-config.ts';
 import { findBuiltIn, qualifiedKind, whyNotGuardable, type Kind } from '../objects/kinds.ts';
 import type { Subject } from '../objects/subject.ts';
 import { isForeign, isMadeByKubernetes, isRequested } from '../diagnosis/foreign.ts';
@@ -53,9 +52,10 @@ export function command(): Command {
 async function init(options: InitOptions): Promise<void> {
   const defaults = configFrom('');
   const given = options.config === undefined ? '' : await readConfigText(options.config);
-  const blank = { ...defaults, ...BLANK_POLICY, tools: configFrom(given, options.config).tools };
+  // With no rules, every third-party key shows as foreign, unattributed or load-bearing.
+  const blank = { ...configFrom('rules: []'), tools: configFrom(given, options.config).tools };
   const input = await openInput(options, blank);
-  const examined = await examine(input, blank, { all: false, values: false, brief: true });
+  const examined = await examine(input, blank, { all: true, values: false });
   const objects = examined.filter(({ subject }) => options.kinds ?? isGuardable(subject));
   const kinds = options.kinds ?? (options.filename ? kindsAmong(objects) : undefined) ?? defaults.kinds;
   const text =

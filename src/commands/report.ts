@@ -54,7 +54,6 @@ async function report(options: ReportOptions): Promise<void> {
   const page = reportPage(
     {
       objects,
-      observations: input.observations ?? [],
       journals,
       enforced: new Set(isLive ? guarded.filter((namespace) => configFor(namespace).mode === 'enforce') : []),
       notes: [...input.notes],

@@ -1,5 +1,7 @@
 import { Command, Option } from 'commander';
-import { examinedAsJson, type Examined } from '../sources/findings.ts';
+import type { Assessment } from '../diagnosis/assessment.ts';
+import { assessmentsOf } from '../sources/examine.ts';
+import { assessmentsAsJson } from '../views/json.ts';
 import { scanAgainst } from './common/against.ts';
 import { withInstalled } from './common/installed.ts';
 import { writeJson } from './common/json-output.ts';
@@ -16,10 +18,10 @@ import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts'
 import { scanView } from '../views/terminal/scan.ts';
 
 const FAILS = {
-  polluted: ({ findings }) => findings.some(({ verdict }) => verdict === 'polluted'),
-  removal: ({ findings }) => findings.some(({ action }) => action === 'remove'),
-  risk: ({ risks }) => risks.length > 0,
-} satisfies Record<string, (object: Examined) => boolean>;
+  polluted: ({ finding }) => finding?.verdict === 'polluted',
+  removal: ({ finding }) => finding?.action === 'remove',
+  risk: ({ risk }) => risk !== undefined,
+} satisfies Record<string, (key: Assessment) => boolean>;
 
 interface ScanOptions extends InputOptions {
   readonly failOn: keyof typeof FAILS;
@@ -66,14 +68,17 @@ async function scan(options: ScanOptions): Promise<void> {
   const { input, objects, guessed } = await survey(options, {
     all: options.all ?? false,
     values: options.values ?? false,
-    brief: options.output === 'table',
   });
+  const assessments = assessmentsOf(objects);
   // An exit code that rests on a guess would mislead a pipeline.
   if (input.applicationsRefusal ?? guessed) process.exitCode = 2;
-  process.exitCode ??= objects.some(FAILS[options.failOn]) ? 1 : 0;
+  process.exitCode ??= assessments.some(FAILS[options.failOn]) ? 1 : 0;
 
   if (options.output === 'json')
-    await writeJson(process.stdout, examinedAsJson(objects, input.notes, options.values ?? false));
+    await writeJson(process.stdout, {
+      ...assessmentsAsJson(assessments, options.values ?? false),
+      notes: [...input.notes],
+    });
   else
     writeLines(
       process.stdout,

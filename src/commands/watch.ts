@@ -13,7 +13,9 @@ import { Replay, type Selection } from '../sources/watch/replay.ts';
 import { WatchSession } from '../sources/watch/session.ts';
 import { connect } from '../kube/client.ts';
 import type { ClusterOptions } from '../kube/kubeconfig.ts';
-import { riskAsJson } from '../diagnosis/risk.ts';
+import { assessConflict } from '../diagnosis/assess.ts';
+import { worstFirst } from '../diagnosis/assessment.ts';
+import { riskAsJson } from '../views/json.ts';
 import { printable } from '../text/escape.ts';
 import { count } from '../text/phrases.ts';
 import { DAY, parseDuration, spellDuration } from '../time.ts';
@@ -101,7 +103,7 @@ async function watch(object: string | undefined, options: WatchOptions): Promise
   const started = Date.now();
   const { blind, printed } = await follow(stream, session, recorder, options);
 
-  const risks = session.observations().map(({ risk }) => risk);
+  const risks = session.seenConflicts().flatMap(assessConflict).sort(worstFirst);
   // Silence is good news only from a watch that could see.
   process.exitCode = risks.length > 0 ? 1 : blind || stream.replay?.lacksManagedFields ? 2 : 0;
   if (options.output === 'json')

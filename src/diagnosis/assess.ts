@@ -1,73 +1,164 @@
-import { mainOwnerOf } from '../tools/owners.ts';
-import { fieldOf } from '../objects/keys.ts';
+/** Runs the checks on one object, and joins their results and the guard's verdicts into one assessment for each key. */
+import { groupBy, memoize, uniqBy } from 'es-toolkit';
+import { fieldId, type Field } from '../objects/diff.ts';
 import type { Key, Subject } from '../objects/subject.ts';
-import { isForeign, isMadeByKubernetes } from './foreign.ts';
-import type { Evidence, Hazard, Inputs } from './hazard.ts';
-import { fightHazards, rolloutHazards } from './observed.ts';
-import { pruneLabelHazard } from './prune-labels.ts';
-import { reactionHazard } from './reactions.ts';
-import { worstFirst, type Risk } from './risk.ts';
-import { overwrittenHazard, sharedKeyHazard, sharedRecordHazard } from './shared-keys.ts';
-import { writingTool } from './wording.ts';
+import { ruleOf, type Judgement } from '../policy/judge.ts';
+import { lineOf, reasonFor } from '../policy/reasons.ts';
+import { tagRoute } from '../policy/tagging.ts';
+import { mainOwnerOf } from '../tools/owners.ts';
+import { isTolerant, REACTIONS } from '../tools/reactions.ts';
+import { toolOf } from '../tools/writers.ts';
+import {
+  withRisks,
+  worstFirst,
+  type Assessment,
+  type Finding,
+  type Fix,
+  type Risk,
+  type WithRisk,
+} from './assessment.ts';
+import type { Context, Evidence, Result, StoredJudgement } from './check.ts';
+import { CHECKS } from './checks/index.ts';
+import type { SeenConflict } from './conflict/history.ts';
+import { keysOf } from './detail.ts';
+import { fixesFor } from './fixes.ts';
+import { reactionTo } from './foreign.ts';
+import { leading } from './wording.ts';
 
-export function keysOf({ annotations, detail }: Subject): readonly Key[] {
-  return detail?.labels.length ? [...annotations, ...detail.labels] : annotations;
+interface Scope {
+  /** Only these keys, each with an assessment. They need not be on the object, and it need not have `detail`. */
+  readonly keys?: readonly Key[];
+  /** Also gives a finding for the keys that the guard keeps without a word. */
+  readonly all?: boolean;
 }
 
-/**
- * What will happen to an object because of its keys, the worst first, with one risk for a key at most.
- * It does not ask the configuration: an allowed or protected key can still make an owner recreate.
- */
-export function risksOf(subject: Subject, evidence: Evidence): Risk[] {
-  return risksOfKeys(subject, keysOf(subject), evidence);
-}
+type Coded = Result & { readonly code: string };
 
-/** The same for some keys. They need not be on the object, and the subject need not have `detail`. */
-export function risksOfKeys(subject: Subject, keys: readonly Key[], evidence: Evidence): Risk[] {
-  const { rollouts = [], fights = [] } = evidence;
-  if (keys.length + rollouts.length + fights.length === 0) return [];
-  const inputs = { subject, owner: mainOwnerOf(subject), ...evidence };
-  const hazards = [...fightHazards(inputs), ...(isMadeByKubernetes(subject) ? [] : hazardsOf(inputs, keys))];
+const NONE: readonly never[] = [];
+const noFixes = (): readonly Fix[] => NONE;
 
-  const worst = new Map<string, Hazard>();
-  for (const hazard of hazards.sort(worstFirst)) {
-    const id = `${fieldOf(hazard.key)} ${hazard.key.key}`;
-    if (!worst.has(id)) worst.set(id, hazard);
-  }
-  return [...worst.values()].map((hazard) => toRisk(subject, hazard));
-}
-
-function hazardsOf(inputs: Inputs, keys: readonly Key[]): Hazard[] {
-  const { subject } = inputs;
-  return [
-    ...rolloutHazards(inputs),
-    ...(subject.detail?.overwritten ?? []).map((key) => overwrittenHazard(inputs, key)),
-    ...keys.map(
-      (key) =>
-        pruneLabelHazard(inputs, key) ??
-        sharedRecordHazard(inputs, key) ??
-        (isForeign(subject, key) ? reactionHazard(inputs, key) : undefined) ??
-        sharedKeyHazard(inputs, key),
-    ),
-  ].filter((hazard) => hazard !== undefined);
-}
-
-function toRisk(subject: Subject, { key, effect, basis, owner, reason, remedy }: Hazard): Risk {
-  return {
-    kind: subject.type.kind,
-    namespace: subject.namespace,
-    name: subject.name,
-    key: key.key,
-    field: fieldOf(key),
-    effect,
-    basis,
-    writers: key.writers.length > 0 ? key.writers : undefined,
-    tool: writingTool(subject, key),
-    owner,
-    reason,
-    // A view of many objects prints one remedy for each group of them.
-    get remedy() {
-      return remedy();
-    },
+/** A risk does not depend on the verdict: an allowed or protected key can still make an owner recreate. */
+export function assess(subject: Subject, evidence: Evidence, { keys, all }: Scope = {}): Assessment[] {
+  const context = contextOf(subject, evidence, keys ?? keysOf(subject));
+  const found = CHECKS.flatMap(({ code, run }) => run(context).map((result) => ({ code, ...result })));
+  const results = new Map(Object.entries(groupBy(found, ({ key }) => fieldId(key))));
+  const resultsOf = (key: Field): readonly Coded[] => (results.size > 0 && results.get(fieldId(key))) || NONE;
+  const take = (key: Field): readonly Coded[] => {
+    const taken = resultsOf(key);
+    if (taken.length > 0) results.delete(fieldId(key));
+    return taken;
   };
+
+  const judged = (evidence.judgements ?? NONE).flatMap((judgement) => {
+    if (resultsOf(judgement.annotation).some(({ finding }) => finding)) return [];
+    const ofKey = take(judgement.annotation);
+    const listed = all || isNotable(judgement) || ofKey.some(({ risk, unknown }) => !risk && !unknown);
+    if (!listed && ofKey.length === 0) return [];
+    return combine(context, judgement.annotation, ofKey, listed ? judgement : undefined);
+  });
+  const asked = (keys ?? NONE).map((key) => combine(context, key, take(key), undefined, true));
+  const others = [...results.values()].map((ofKey) => combine(context, ofKey[0]!.key, ofKey));
+  return [...judged, ...asked, ...others];
+}
+
+/** What `watch` reports. It predicts nothing. */
+export function assessConflict(conflict: SeenConflict): WithRisk[] {
+  return withRisks(assess(conflict.subject, { targets: {}, conflicts: [conflict] }, { keys: [] }));
+}
+
+function contextOf(subject: Subject, evidence: Evidence, keys: readonly Key[]): Context {
+  const owner = mainOwnerOf(subject);
+  const reaction = memoize((key: Key) => owner && reactionTo(subject, owner, key, evidence));
+  return { ...evidence, subject, owner, keys, reactionTo: reaction };
+}
+
+function isNotable({ decision, doubt }: StoredJudgement): boolean {
+  const { action, verdict, restraint } = decision;
+  return (
+    action !== 'none' || verdict === 'polluted' || restraint === 'applications-unknown' || Boolean(doubt)
+  );
+}
+
+function combine(
+  context: Context,
+  key: Field,
+  results: readonly Coded[],
+  judgement?: StoredJudgement,
+  asked = false,
+): Assessment {
+  const { subject } = context;
+  const worst = worstOf(results);
+  const standing = worst ? [worst, ...results.filter(({ risk, unknown }) => !risk && !unknown)] : results;
+  const finding = findingOf(context, standing, judgement);
+  const fixes = (): Fix[] =>
+    uniqBy(
+      standing.flatMap(
+        (each) => each.fixes?.() ?? (each.risk ? fixesFor(context, key, each.risk.effect) : []),
+      ),
+      ({ text }) => text,
+    );
+  const isExplained = standing.some(({ unknown }) => !unknown);
+  const needsFix = asked || (judgement && isTroubled(context, judgement));
+  return {
+    subject,
+    key,
+    tool: toolOf(subject, worst?.key ?? key)?.name,
+    checks: standing.length > 0 ? standing.map(({ code }) => code) : NONE,
+    finding,
+    risk: worst?.risk,
+    unknown: standing.find(({ unknown }) => unknown)?.unknown,
+    fixes: isExplained ? fixes : needsFix ? () => fixesFor(context, key) : noFixes,
+  };
+}
+
+/** A conflict that was seen takes the place of a prediction, even of a worse one. */
+function worstOf(results: readonly Coded[]): Coded | undefined {
+  const risks = results.filter((each): each is Coded & { risk: Risk } => each.risk !== undefined);
+  return risks.find(({ risk }) => risk.conflict) ?? risks.sort(worstFirst)[0];
+}
+
+/** Whether a key without a risk still calls for a fix. */
+function isTroubled(context: Context, { annotation, decision }: Judgement): boolean {
+  const reaction = context.reactionTo(annotation)?.reaction ?? 'keeps';
+  if (reaction === 'ignores') return false;
+  const minds = !isTolerant(reaction) && reaction !== 'unknown';
+  return minds || decision.action !== 'none' || decision.verdict === 'polluted';
+}
+
+function findingOf(
+  context: Context,
+  results: readonly Result[],
+  judgement?: StoredJudgement,
+): Finding | undefined {
+  const given = results.find(({ finding }) => finding)?.finding;
+  if (given) return { verdict: given.verdict, action: 'report', reason: given.reason };
+  if (!judgement) return undefined;
+
+  const { annotation, decision, withheld, doubt } = judgement;
+  const route = decision.action === 'tag' ? tagRoute(context.subject, judgement, context.targets) : undefined;
+  const remarks = `${withheld ? ` ${withheld.reason}` : ''}${doubt ? ` This is not certain: ${doubt}.` : ''}`;
+  return {
+    verdict: decision.verdict,
+    // The other causes pass, but a deletion does not.
+    action: withheld?.by === 'terminating' ? 'report' : decision.action,
+    undecided: decision.restraint === 'applications-unknown' || doubt ? true : undefined,
+    reason: reasonFor(judgement) + remarks,
+    warning: results.find(({ warning }) => warning)?.warning,
+    rule: ruleOf(decision)?.name,
+    line: lineOf(decision),
+    team: decision.verdict === 'allowed' ? decision.team : undefined,
+    reaction: describeReaction(context, annotation),
+    tag: route?.via === 'nothing' ? { status: route.status, reason: route.reason } : undefined,
+    withheld: withheld?.by,
+    doubt,
+  };
+}
+
+function describeReaction({ owner, reactionTo }: Context, key: Key): string | undefined {
+  const { reaction, sign } = reactionTo(key) ?? {};
+  if (!owner || !reaction) return undefined;
+  const probably = sign && reaction !== 'unknown' ? 'probably ' : '';
+  const late =
+    reaction === 'ignores' && owner.readsAtStart ? ' It reads that setting only when it starts.' : '';
+  return `${leading(owner.name)} ${probably}${REACTIONS[reaction]}.${late}`;
 }

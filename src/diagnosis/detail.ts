@@ -1,5 +1,5 @@
 import type { Tools } from '../tools/tools.ts';
-import { readSubject } from '../tools/owners.ts';
+import { ownerOf, readSubject } from '../tools/owners.ts';
 import { claimsByKey } from '../objects/attribution.ts';
 import { mapPath } from '../objects/keys.ts';
 import type { Kind } from '../objects/kinds.ts';
@@ -15,7 +15,7 @@ import {
   type Subject,
 } from '../objects/subject.ts';
 import { writerOfKey } from '../tools/writers.ts';
-import { mayBeCopiedPruneLabel } from './prune-labels.ts';
+import { mayBeCopiedPruneLabel } from '../tools/hooks/pruning.ts';
 
 const NONE: readonly never[] = [];
 
@@ -23,6 +23,10 @@ const NONE: readonly never[] = [];
 export function readDetailedSubject(type: Kind, object: KubeObject, tools: Tools): Subject {
   const subject = readSubject(type, object, tools);
   return { ...subject, detail: detailOf(subject, object) };
+}
+
+export function keysOf({ annotations, detail }: Subject): readonly Key[] {
+  return detail?.labels.length ? [...annotations, ...detail.labels] : annotations;
 }
 
 function detailOf(subject: Subject, object: KubeObject): Detail {
@@ -51,7 +55,8 @@ function detailOf(subject: Subject, object: KubeObject): Detail {
       .flatMap(({ time }) => time ?? [])
       .sort()
       .at(-1),
-    onDelete: textAt(object, ['spec', 'updateStrategy', 'type']) === 'OnDelete',
+    onDelete:
+      textAt(object, ['spec', 'updateStrategy', 'type']) === 'OnDelete' && !ownerOf(subject)?.restartsPods,
     serviceType: type.kind === 'Service' ? textAt(object, ['spec', 'type']) : undefined,
     revisionHistoryLimit: Number.isNaN(limit) ? undefined : limit,
   };

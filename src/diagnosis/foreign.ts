@@ -1,5 +1,5 @@
-/** Tells a third party's key from those of the owner and of Kubernetes, and says what such a key is for. */
-import { groupOf, MARKER_KEY } from '../objects/objects.ts';
+/** Tells a third party's key from those of the owner and of Kubernetes, and says what it is for and how the owner takes it. */
+import { groupOf, MARKER_KEY, type KubeObject } from '../objects/objects.ts';
 import { belongsToGroup } from '../objects/keys.ts';
 import { isKubernetes } from '../objects/managers.ts';
 import { isBuiltInGroup } from '../objects/own-controllers.ts';
@@ -13,9 +13,9 @@ import {
   type Key,
   type Subject,
 } from '../objects/subject.ts';
+import type { Owner } from '../tools/owners.ts';
+import { inferReaction, type Reaction } from '../tools/reactions.ts';
 import { bareKeyOwner, isThirdPartys, writerOfKey, writerOn } from '../tools/writers.ts';
-
-export { isAddedAtAdmission } from '../tools/writers.ts';
 
 // The API server writes some of these under no manager, or under that of whoever made the request.
 const KUBERNETES_KEYS = compilePatterns([
@@ -101,4 +101,35 @@ export function isNeeded(subject: Subject, key: Key): boolean {
   if (isStamp(subject, key) || RECORDS.has(key.key)) return false;
   // Labels under kubernetes.io mostly describe, and annotations there mostly configure.
   return key.known?.class === 'load-bearing' || (key.known?.class === 'protected' && !key.label);
+}
+
+/** What the owner does about a foreign key, given its settings and what it has already let pass. */
+export function reactionTo(
+  subject: Subject,
+  owner: Owner,
+  key: Key,
+  { resources, tagged }: { resources?: readonly KubeObject[]; tagged?: (key: Key) => boolean | undefined },
+): { reaction: Reaction; sign?: string } | undefined {
+  if (!isForeign(subject, key) || isMadeByKubernetes(subject)) return undefined;
+  const inForce = tagged?.(key);
+  if (inForce) return { reaction: 'ignores' };
+  if (owner.role === 'deployer' && isInManifest(subject, key)) return { reaction: 'keeps' };
+  // A setting that the owner has yet to read changes nothing.
+  const known = owner.knownReaction(subject, key, inForce === false ? [] : resources);
+  // A deployer may have been told to ignore the key, in a file that the cluster does not show.
+  const certain =
+    known !== undefined && known !== 'drops' && (owner.role === 'operator' || subject.appliers.length > 0);
+  if (!certain && hasSurvived(subject, key) && known !== 'ignores') return { reaction: 'keeps' };
+  return known ? { reaction: known } : inferReaction(subject, key);
+}
+
+function isInManifest(subject: Subject, { declared, writers }: Key): boolean {
+  // A deployer that applies on the server does not read the manifest that kubectl left behind.
+  const applies = mainManagers(subject).some((manager) => subject.appliers.includes(manager));
+  return (declared && !applies) || writers.some(subject.tools.isDeployer);
+}
+
+/** A key that is older than the owner's last write has outlived that write. */
+function hasSurvived({ detail }: Subject, { time }: Key): boolean {
+  return Date.parse(time ?? '') < Date.parse(detail?.ownerTime ?? '');
 }

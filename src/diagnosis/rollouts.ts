@@ -1,11 +1,12 @@
 /** Reads what each past rollout changed from a workload's ControllerRevisions or ReplicaSets. */
 import { range } from 'es-toolkit';
 import { changesBetween, changeType, mapOf } from '../objects/diff.ts';
-import { valueAt, type KubeObject } from '../objects/objects.ts';
+import { valueAt, type KeyField, type KubeObject } from '../objects/objects.ts';
 import type { Subject } from '../objects/subject.ts';
-import type { Risk } from './risk.ts';
 
-export interface Change extends Pick<Risk, 'field' | 'key'> {
+export interface TemplateChange {
+  readonly field: KeyField | 'other';
+  readonly key: string;
   readonly type: 'added' | 'changed' | 'removed';
 }
 
@@ -14,7 +15,7 @@ export interface Rollout {
   readonly revision: number;
   /** Absent for a return to an earlier template, since Kubernetes then reuses that revision's object. */
   readonly time?: string;
-  readonly changes: readonly Change[];
+  readonly changes: readonly TemplateChange[];
 }
 
 const REVISION = 'deployment.kubernetes.io/revision';
@@ -82,7 +83,7 @@ function workloadOf(revision: KubeObject): KubeObject {
   return { metadata: { name: '' }, spec: { template: { metadata, spec: part('spec') } } };
 }
 
-function templateChanges({ tools }: Subject, before: KubeObject, after: KubeObject): Change[] {
+function templateChanges({ tools }: Subject, before: KubeObject, after: KubeObject): TemplateChange[] {
   return changesBetween('Deployment', workloadOf(before), workloadOf(after), tools).flatMap((change) => {
     const field = change.is ?? change.was;
     if (!field || field.key === 'pod-template-hash') return [];

@@ -1,6 +1,7 @@
 /** What `scan`, `explain`, `report` and `init` look at: objects, with all that their verdicts and risks depend on. */
 import { groupBy, mapAsync, uniq } from 'es-toolkit';
 import type { Config } from '../config/schema.ts';
+import type { SeenConflict } from '../diagnosis/conflict/history.ts';
 import { Forbidden } from '../kube/errors.ts';
 import { CONFIG_MAPS } from '../kube/resource.ts';
 import type { KnownKind } from '../objects/kinds.ts';
@@ -14,7 +15,6 @@ import { dependsOnApplications, FoundApplications } from './applications.ts';
 import { NAMESPACES_AT_ONCE, type Installations } from './installation/installation.ts';
 import { StoredState } from './installation/stored.ts';
 import { found, type Query, type Reader } from './reader.ts';
-import type { Observation } from './watch/session.ts';
 
 export interface Selection {
   /** Without one, every namespace. */
@@ -34,7 +34,7 @@ export interface Selected {
   /** The kinds that were asked for, as the cluster serves them. */
   readonly resources?: readonly KnownKind[];
   /** The conflicts that recordings among the files show. */
-  readonly observations?: readonly Observation[];
+  readonly conflicts?: readonly SeenConflict[];
   /** What could not be seen, and how to change that. Looking things up can add to it. */
   readonly notes: Set<string>;
   /** A message for each saved file that could not be read. The command goes on without it, and exits 2. */

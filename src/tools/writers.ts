@@ -1,5 +1,6 @@
 /** Which tool wrote a key onto someone else's object, and what is known of that write. */
 import { MERGED_MANAGERS } from '../objects/attribution.ts';
+import type { Field } from '../objects/diff.ts';
 import { isKubernetes } from '../objects/managers.ts';
 import { GUARD_NAME } from '../objects/objects.ts';
 import type { Patterns } from '../objects/patterns.ts';
@@ -95,7 +96,7 @@ export function toolOfManager(subject: Subject, manager: string): string | undef
 }
 
 /** The one name of a key's tool. Unless it `wrote` the key, only the catalogue ties the two: it reads the key. */
-export function toolOf(subject: Subject, key: Key): { name: string; wrote: boolean } | undefined {
+export function toolOf(subject: Subject, key: Field): { name: string; wrote: boolean } | undefined {
   const wrote = writingTool(subject, key);
   if (wrote !== undefined) return { name: wrote, wrote: true };
   if (key.known) return { name: key.known.tool, wrote: false };
@@ -103,12 +104,14 @@ export function toolOf(subject: Subject, key: Key): { name: string; wrote: boole
   return owner && { name: owner.name, wrote: true };
 }
 
-function writingTool(subject: Subject, written: Key): string | undefined {
-  const { key, writers } = written;
+function writingTool(subject: Subject, written: Field): string | undefined {
+  const { key, path, writers } = written;
   const injectors = isAddedAtAdmission(subject, written)
     ? toolsOf(subject).writings.filter(({ write }) => write.injects?.includes(key))
     : [];
-  const writer = writerOn(subject, key) ?? writerFrom(subject, injectors);
+  const writer = path
+    ? writerOfPath(subject, key, writers)
+    : (writerOn(subject, key) ?? writerFrom(subject, injectors));
   const byManager = writers.map((manager) => toolOfManager(subject, manager)).find(Boolean);
   if (writers.length === 0 || writers.some((manager) => writer?.managers.matches(manager)))
     return writer?.tool ?? byManager;

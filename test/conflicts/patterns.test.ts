@@ -34,7 +34,7 @@ describe('two tools that flip a key', () => {
 
     expect(report).toMatchObject({ type: 'conflict', keys: [KEY], writers: ['gold-tool', 'tin-tool'] });
     expect(report?.summary).toContain('"gold-tool" and "tin-tool" keep overwriting');
-    expect(report?.next).toContain('Give both the same value');
+    expect(report?.next).toContain('give both sides the same value');
     expect(JSON.stringify(report)).not.toContain('value-');
   });
 

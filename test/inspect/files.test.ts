@@ -75,7 +75,7 @@ test('a finding has the documented fields, and no value', async () => {
       action: 'remove',
       rule: 'kappnav',
       reason: expect.stringContaining('"kappnav"'),
-      remedy: expect.stringContaining('upgrade kAppNav'),
+      remedy: expect.stringContaining('Upgrade kAppNav'),
     },
   ]);
 });

@@ -5,10 +5,10 @@ import { expect } from 'vitest';
 import { parse } from 'yaml';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { configFrom } from '../../src/commands/common/configuration.ts';
-import { starterConfig } from '../../src/sources/starter-config.ts';
+import { starterConfig } from '../../src/diagnosis/starter-config.ts';
 import { judge } from '../../src/policy/judge.ts';
 import { toSubject } from '../../src/objects/subject.ts';
-import { risksOf } from '../../src/diagnosis/assess.ts';
+import { assess } from '../../src/diagnosis/assess.ts';
 import { test } from '../support/fixtures.ts';
 import { KAPPNAV, runCli, statefulSet } from '../support/index.ts';
 import { expectRefusal, onObjects, writtenBy } from './setup.ts';
@@ -88,6 +88,7 @@ test('whatever the keys and writers, the output is valid and removes only what m
       writtenBy(by, { metadata: { ...make('a-kafka').metadata, annotations } }),
     );
 
+  const noRules = configFrom('rules: []');
   let removals = 0;
   fc.assert(
     fc.property(fc.array(object), (objects) => {
@@ -95,7 +96,14 @@ test('whatever the keys and writers, the output is valid and removes only what m
         toSubject({ group: 'apps', kind: 'StatefulSet' }, each, BUILT_IN_TOOLS),
       );
       const source = {
-        objects: subjects.map((subject) => ({ subject, risks: risksOf(subject, { targets: {} }) })),
+        objects: subjects.map((subject) => ({
+          subject,
+          assessments: assess(
+            subject,
+            { targets: {}, judgements: judge(subject, { policy: noRules, applications: [], now: 0 }) },
+            { all: true },
+          ),
+        })),
         origin: 'a test',
         notes: new Set(),
       };

@@ -7,14 +7,14 @@ import { stringify } from 'yaml';
 import { writeJson } from '../../src/commands/common/json-output.ts';
 import { UserError } from '../../src/errors.ts';
 import { selectSaved } from '../../src/sources/saved/select.ts';
-import { BLANK_POLICY } from '../../src/sources/starter-groups.ts';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { printableJson } from '../../src/text/escape.ts';
 import { statefulSet } from '../support/index.ts';
 import { tarGzOf, tarOf } from './archives.ts';
 import { fileWith, folderWith } from './setup.ts';
 
 const RUNS = { seed: 12, numRuns: 100 };
-const read = (path) => selectSaved([path], {}, BLANK_POLICY.tools);
+const read = (path) => selectSaved([path], {}, BUILT_IN_TOOLS);
 const valuesOf = ({ subjects }) =>
   subjects.map(({ name, annotations }) => [name, annotations[0].value]).sort();
 

@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { objectAddress } from '../../src/views/html/addresses.ts';
-import { sharedSteps } from '../../src/views/html/steps.ts';
-import { joinLists } from '../../src/diagnosis/snippets.ts';
+import { objectAddress } from '../../src/views/html/rows.ts';
+import { joinLists, sharedFixes } from '../../src/views/model.ts';
 
 const RUNS = { seed: 12, numRuns: 300 };
 const text = fc.oneof(
@@ -24,20 +23,19 @@ test('an address is the same after a browser has parsed it, and differs between 
 
 test("an object's steps hold every command of every key, under that command's own advice", () => {
   const step = fc.record({
-    changes: fc.constantFrom('writer', 'owner', 'guard'),
+    side: fc.constantFrom('writer', 'owner', 'guard'),
     text: fc.constantFrom('a', 'b', '__proto__'),
     commands: fc.option(text, { nil: undefined }),
   });
   const row = fc.record({
-    key: text,
-    field: fc.constant('annotations'),
-    risk: fc.record({ remedy: fc.array(step, { maxLength: 3 }) }),
+    key: fc.record({ key: text, location: fc.constant('metadata') }),
+    fixes: fc.array(step, { maxLength: 3 }).map((fixes) => () => fixes),
   });
   const property = fc.property(fc.array(row), (rows) => {
-    const steps = new Map(sharedSteps(rows).map((each) => [each.text, each]));
-    for (const { key, risk } of rows) {
-      for (const { text: advice, commands } of risk.remedy) {
-        expect(steps.get(advice).keys).toContain(key);
+    const steps = new Map(sharedFixes(rows).map((each) => [each.text, each]));
+    for (const { key, fixes } of rows) {
+      for (const { text: advice, commands } of fixes()) {
+        expect(steps.get(advice).keys).toContain(key.key);
         if (commands !== undefined) expect(steps.get(advice).commands).toContain(commands);
       }
     }

@@ -1,12 +1,17 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { pasteable, remedyFor } from '../../src/tools/remedies.ts';
+import { fixesFor } from '../../src/diagnosis/fixes.ts';
+import { pasteable } from '../../src/views/json.ts';
 import { runOrFail } from '../support/index.ts';
 import { caseOf, KEY, managedBy, ownedBy } from './subjects.ts';
 
 const KAFKA = { name: 'main-kafka', ...ownedBy('kafka.strimzi.io/v1beta2', 'Kafka') };
-const remedy = (marks) => remedyFor(caseOf(marks));
+function fixes(marks) {
+  const { annotation, ...context } = caseOf(marks);
+  return fixesFor({ ...context, values: true }, annotation);
+}
+const remedy = (marks) => fixes(marks).at(-1);
 
 test("kapp's and Fleet's snippets are YAML that names the key and the object", () => {
   expect(parse(remedy({ labels: { 'kapp.k14s.io/app': '1' } }).snippet).rebaseRules).toEqual([
@@ -44,7 +49,7 @@ test('a remedy says when it rolls pods, and how to stop a known writer', () => {
     /spec\.kafka\.template\.pod\.metadata\.annotations.*rolls the pods/,
   );
   expect(remedy({ location: 'template' }).text).toContain('rolls the pods');
-  expect(remedy({ key: 'kappnav.status.value' }).text).toContain('upgrade kAppNav');
+  expect(fixes({ key: 'kappnav.status.value' })[0].text).toContain('Upgrade kAppNav');
 });
 
 test("Strimzi's remedy names the template of the object's kind, or says that there is none", () => {
@@ -58,6 +63,7 @@ test("Strimzi's remedy names the template of the object's kind, or says that the
     /spec\.zookeeper\.template\.persistentVolumeClaim\.metadata\.annotations.*0\.51/,
   );
   expect(remedy({ labels, name: 'main-kafka-config', type: { group: '', kind: 'ConfigMap' } })).toEqual({
+    side: 'owner',
     text: expect.stringContaining('no template'),
   });
   expect(
@@ -83,7 +89,7 @@ test('any value reaches kubectl unchanged, and stays out of the text', async () 
   const property = fc.asyncProperty(awkward, async (noise) => {
     const value = `secret${noise}`;
     const fix = remedy({ ...KAFKA, value });
-    const patch = JSON.parse((await argumentsOf(pasteable(fix))).at(-1));
+    const patch = JSON.parse((await argumentsOf(pasteable([fix]))).at(-1));
     expect(patch.spec.kafka.template.statefulset.metadata.annotations).toEqual({ [KEY]: value });
     expect(fix.text).not.toContain('secret');
   });
@@ -93,7 +99,7 @@ test('any value reaches kubectl unchanged, and stays out of the text', async () 
 test("any name in Argo CD's tracking id stays one argument", async () => {
   const property = fc.asyncProperty(awkward, async (noise) => {
     const annotations = { 'argocd.argoproj.io/tracking-id': `shop${noise}:apps/StatefulSet:shop/db` };
-    const words = await argumentsOf(pasteable(remedy({ annotations })));
+    const words = await argumentsOf(pasteable([remedy({ annotations })]));
     expect(words).toEqual([
       'patch',
       '-n',

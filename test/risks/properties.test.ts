@@ -3,10 +3,14 @@ import { expect, test } from 'vitest';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { readSubject } from '../../src/tools/owners.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
-import { risksOf, risksOfKeys } from '../../src/diagnosis/assess.ts';
 import { readDetailedSubject } from '../../src/diagnosis/detail.ts';
-import { remedyForPath, remedyLine } from '../../src/diagnosis/remedy.ts';
-import { riskAsJson, worstFirst } from '../../src/diagnosis/risk.ts';
+import { worstFirst } from '../../src/diagnosis/assessment.ts';
+import { CHECKS } from '../../src/diagnosis/checks/index.ts';
+import { conflictFixes } from '../../src/diagnosis/conflict/fixes.ts';
+import { describeFixes } from '../../src/guard/outcomes/reports.ts';
+import { fieldId } from '../../src/objects/diff.ts';
+import { riskAsJson } from '../../src/views/json.ts';
+import { risksOf } from './setup.ts';
 import { objectWith, STATEFUL_SET } from '../policy/subjects.ts';
 
 const NEEDED = [
@@ -52,7 +56,7 @@ function objects(writer) {
 }
 
 const polluted = objects(fc.constantFrom('tool', 'kubectl-edit', []));
-const risksIn = (kind, object) => risksOf(readDetailedSubject(kind, object, BUILT_IN_TOOLS), { targets: {} });
+const risksIn = (kind, object) => risksOf(readDetailedSubject(kind, object, BUILT_IN_TOOLS));
 
 test('risks come worst first, one for a key, each with a remedy and without a value', () => {
   let seen = 0;
@@ -60,9 +64,9 @@ test('risks come worst first, one for a key, each with a remedy and without a va
     fc.property(type, polluted, (kind, object) => {
       const risks = risksIn(kind, object);
       expect(risks).toEqual(risks.toSorted(worstFirst));
-      expect(new Set(risks.map(({ field, key }) => field + key)).size).toBe(risks.length);
-      for (const { remedy } of risks) {
-        const order = remedy.map(({ changes }) => ['writer', 'owner', 'guard'].indexOf(changes));
+      expect(new Set(risks.map(({ key }) => fieldId(key))).size).toBe(risks.length);
+      for (const { fixes } of risks) {
+        const order = fixes().map(({ side }) => ['writer', 'owner', 'guard'].indexOf(side));
         expect(order).not.toEqual([]);
         expect(order).toEqual(order.toSorted());
       }
@@ -77,10 +81,12 @@ test('risks come worst first, one for a key, each with a remedy and without a va
 test('no remedy removes a key that is needed, or that nobody knows', () => {
   fc.assert(
     fc.property(type, polluted, (kind, object) => {
-      for (const risk of risksIn(kind, object).filter(({ key }) => [...NEEDED, ...UNKNOWN].includes(key))) {
+      for (const risk of risksIn(kind, object).filter(({ key }) =>
+        [...NEEDED, ...UNKNOWN].includes(key.key),
+      )) {
         const { remedy } = riskAsJson(risk);
         expect(remedy).not.toContain('action: remove');
-        expect(remedy).not.toContain(`"${risk.key}":null`);
+        expect(remedy).not.toContain(`"${risk.key.key}":null`);
       }
     }),
     { seed: 12, numRuns: 400 },
@@ -90,7 +96,7 @@ test('no remedy removes a key that is needed, or that nobody knows', () => {
 test('what the owner itself wrote is never a risk', () => {
   fc.assert(
     fc.property(type, objects(fc.constant('operator')), (kind, object) => {
-      expect(risksIn(kind, object).filter(({ field }) => field.endsWith('annotations'))).toEqual([]);
+      expect(risksIn(kind, object).filter(({ key }) => !key.label)).toEqual([]);
     }),
     { seed: 13, numRuns: 300 },
   );
@@ -103,14 +109,28 @@ test("the controller's metadata is enough for a risk and a remedy on one line", 
     keys: { 'kappnav.status.value': 'controller' },
   });
   const subject = readSubject(STATEFUL_SET, { metadata }, BUILT_IN_TOOLS);
-  const [risk] = risksOfKeys(subject, subject.annotations, { targets: {} });
-  expect(risk).toMatchObject({ effect: 'recreate', tool: 'kAppNav', owner: "Zalando's Postgres operator" });
-  expect(remedyLine(risk)).toMatch(/^Upgrade kAppNav.* ignored_annotations[^\n]*$/);
+  const [assessment] = risksOf(subject, { keys: subject.annotations });
+  expect(assessment).toMatchObject({
+    checks: ['owner-reaction'],
+    tool: 'kAppNav',
+    risk: { effect: 'recreate', owner: "Zalando's Postgres operator" },
+  });
+  expect(describeFixes(assessment.fixes())).toMatch(/^Upgrade kAppNav.* ignored_annotations[^\n]*$/);
 });
 
 test("another field's remedy has its writer's opt-out, where the path and the manager give that away", () => {
   const subject = readSubject(STATEFUL_SET, objectWith(), BUILT_IN_TOOLS);
   const path = 'spec.template.spec.containers[main].env[STAKATER_DB_SECRET]';
-  expect(remedyForPath(subject, path, ['Reloader'])[0].text).toContain('reloader.stakater.com/ignore');
-  expect(remedyForPath(subject, 'spec.replicas', ['scaler'])[0].text).toContain('"scaler"');
+  const fixesOf = (key, writers) =>
+    conflictFixes(
+      { subject, targets: {} },
+      { key: { key, path: [key], writers }, pattern: 'strip', effect: 'fight' },
+    );
+  expect(fixesOf(path, ['Reloader'])[0].text).toContain('reloader.stakater.com/ignore');
+  expect(fixesOf('spec.replicas', ['scaler'])[0].text).toContain('"scaler"');
+});
+
+test('no two checks share a code', () => {
+  const codes = CHECKS.map(({ code }) => code);
+  expect(codes).toEqual([...new Set(codes)]);
 });

@@ -4,13 +4,22 @@ import { afterAll, beforeAll, test as base } from 'vitest';
 import { parse } from 'yaml';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
-import { risksOf } from '../../src/diagnosis/assess.ts';
 import { readDetailedSubject } from '../../src/diagnosis/detail.ts';
-import { remedyScript } from '../../src/diagnosis/risk.ts';
+import { pasteable } from '../../src/views/json.ts';
 import { kafkaStatefulSet, postgresStatefulSet } from '../models/owners.ts';
 import { createKafka, deploy, installZalando, KAFKA_CRD, ZALANDO_CRD } from '../models/resources.ts';
 import { looseCrd, publicFile, sandbox, startControlPlane, statefulSet } from '../support/index.ts';
-import { apply, inTemplate, ownedBy, pasteTwice, RESTARTED, risksIn, scanned, service } from './setup.ts';
+import {
+  apply,
+  inTemplate,
+  ownedBy,
+  pasteTwice,
+  RESTARTED,
+  risksIn,
+  risksOf,
+  scanned,
+  service,
+} from './setup.ts';
 
 const KEY = 'example.com/note';
 const REAL_CRDS = {
@@ -131,9 +140,8 @@ test.concurrent(
       'okhttp',
     );
     const account = await ns.annotate('ServiceAccount', 'sink-connect', { [KEY]: value }, 'tool');
-    const script = remedyScript(
-      risksOf(readDetailedSubject(kindOf('', 'ServiceAccount'), account, BUILT_IN_TOOLS), { targets: {} }),
-    );
+    const [{ fixes }] = risksOf(readDetailedSubject(kindOf('', 'ServiceAccount'), account, BUILT_IN_TOOLS));
+    const script = pasteable(fixes());
     expect(script).not.toMatch(/secret|VALUE/);
 
     const declared = async () => (await connect.read()).spec.template.serviceAccount.metadata.annotations;

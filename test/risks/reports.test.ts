@@ -4,9 +4,9 @@ import { expect, test } from 'vitest';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
 import { groupOf } from '../../src/objects/objects.ts';
-import { risksOf } from '../../src/diagnosis/assess.ts';
 import { readDetailedSubject } from '../../src/diagnosis/detail.ts';
 import { PROJECT, publicFile, runCli } from '../support/index.ts';
+import { risksOf } from './setup.ts';
 
 const REPORTS = join(PROJECT, 'test/reports');
 const stories = readdirSync(REPORTS).filter((name) => name !== 'README.md');
@@ -44,12 +44,9 @@ function raisedIn(recording) {
     const { object } = JSON.parse(line);
     return risksOf(
       readDetailedSubject(kindOf(groupOf(object.apiVersion), object.kind), object, BUILT_IN_TOOLS),
-      {
-        targets: {},
-      },
     );
   });
-  return [...new Set(risks.map(({ key, effect }) => `${key} ${effect}`))];
+  return [...new Set(risks.map(({ key, risk }) => `${key.key} ${risk.effect}`))];
 }
 
 const SCANNED = 'scanner.example.net/seen';

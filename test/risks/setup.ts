@@ -1,4 +1,6 @@
 import { delimiter } from 'node:path';
+import { assess } from '../../src/diagnosis/assess.ts';
+import { withRisks } from '../../src/diagnosis/assessment.ts';
 import { bodyOrFail, runOrFail } from '../support/index.ts';
 
 export { ownedBy } from '../owners/subjects.ts';
@@ -6,6 +8,9 @@ export { ownedBy } from '../owners/subjects.ts';
 export const RESTARTED = 'kubectl.kubernetes.io/restartedAt';
 
 export const flowing = (text) => text.replace(/\s+/g, ' ');
+
+/** The assessments with a risk, from the object alone. */
+export const risksOf = (subject, scope) => withRisks(assess(subject, { targets: {} }, scope));
 
 export async function scanned(ns, ...args) {
   return JSON.parse((await ns.cli(['scan', '-o', 'json', ...args])).stdout);

@@ -4,7 +4,6 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
-import { riskAsJson } from '../../src/diagnosis/risk.ts';
 import { newRedaction } from '../../src/sources/watch/redaction.ts';
 import { expectRefusal, fileWith, writtenBy } from '../inspect/setup.ts';
 import { PROJECT, publicFile, runCli, scratchFolder, statefulSet } from '../support/index.ts';
@@ -111,7 +110,7 @@ test('every saved run gives the same risks with its values hashed', async () => 
   for (const file of recordings) {
     const risksWith = async (redact) => {
       const events = eventsIn(file).map((event) => ({ ...event, object: redact(event.object) }));
-      return (await replay(asLines(events))).risks.map(riskAsJson);
+      return (await replay(asLines(events))).risks;
     };
     expect(await risksWith(newRedaction(BUILT_IN_TOOLS)), file).toEqual(await risksWith((object) => object));
   }

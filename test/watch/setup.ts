@@ -2,6 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
+import { assessConflict } from '../../src/diagnosis/assess.ts';
+import { worstFirst } from '../../src/diagnosis/assessment.ts';
+import { riskAsJson } from '../../src/views/json.ts';
 import { readRecording } from '../../src/sources/watch/recording.ts';
 import { PROJECT, statefulSet } from '../support/index.ts';
 
@@ -20,12 +23,12 @@ export const asLines = (events) => events.map((event) => `${JSON.stringify(event
 
 /** What `watch -f` makes of these bytes, in this process. */
 export async function replay(...chunks) {
-  const { observations, notes } = await readRecording(
+  const { conflicts, notes } = await readRecording(
     Readable.from(chunks.map((chunk) => Buffer.from(chunk))),
     'the file',
     BUILT_IN_TOOLS,
   );
-  return { risks: observations.map(({ risk }) => risk), notes };
+  return { risks: conflicts.flatMap(assessConflict).sort(worstFirst).map(riskAsJson), notes };
 }
 
 export const inTemplate = (annotations) => ({ spec: { template: { metadata: { annotations } } } });

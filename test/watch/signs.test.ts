@@ -1,5 +1,4 @@
 import { describe, expect } from 'vitest';
-import { remedyScript } from '../../src/diagnosis/risk.ts';
 import { test } from '../support/fixtures.ts';
 import { statefulSet } from '../support/index.ts';
 import { container, inTemplate, OWNER, scene, times } from './setup.ts';
@@ -152,7 +151,7 @@ test('Argo CD against an autoscaler gets both fixes', async ({ ns }) => {
     { key: 'spec.replicas', effect: 'fight', owner: 'Argo CD', writers: [ARGO, HPA] },
   ]);
   expect(risks[0].reason).toMatch(/Argo CD .* and an autoscaler/);
-  expect(remedyScript(risks)).toMatch(
+  expect(risks[0].remedy).toMatch(
     /Take spec.replicas out[^]*applications.argoproj.io\/shop[^]*"jqPathExpressions":\[".spec.replicas"\]/,
   );
 });
@@ -168,7 +167,7 @@ test("a fight over a variable's value names the variable, and counts the rollout
   expect(risks).toMatchObject([
     { key: 'spec.template.spec.containers[main].env[LEVEL]', effect: 'restart', rollouts: 4 },
   ]);
-  expect(remedyScript(risks)).toContain(
+  expect(risks[0].remedy).toContain(
     JSON.stringify(
       '.spec.template.spec.containers[]? | select(.name == "main") | .env[]? | select(.name == "LEVEL")',
     ),

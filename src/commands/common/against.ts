@@ -1,7 +1,7 @@
 /** `scan --against`. */
 import { UserError } from '../../errors.ts';
-import { changesBetween, isNewRemoval, needsOfBoth } from '../../sources/changes.ts';
-import { findingAsJson } from '../../sources/findings.ts';
+import { compareConfigs, isNewRemoval, needsOfBoth } from '../../sources/comparison.ts';
+import { findingAsJson } from '../../views/json.ts';
 import { loadConfig } from './configuration.ts';
 import { chooseConfig } from './installed.ts';
 import { writeJson } from './json-output.ts';
@@ -22,11 +22,14 @@ export async function scanAgainst(
   const old = await loadConfig(path);
   const { config } = await chooseConfig(options);
   const input = await openInput(options, needsOfBoth(old, config));
-  const changes = await changesBetween(input, old, config, options.values);
+  const changes = await compareConfigs(input, old, config, options.values);
   process.exitCode ??= changes.some(isNewRemoval) ? 1 : 0;
 
   if (options.output === 'json') {
-    const listed = changes.map((change) => findingAsJson(change, options.values ?? false));
+    const listed = changes.map((change) => ({
+      ...findingAsJson(change, options.values ?? false),
+      was: change.was,
+    }));
     await writeJson(process.stdout, { changes: listed, notes: [...input.notes] });
   } else writeLines(process.stdout, changesView(changes, input, terminalOf(process.stdout, process.env)));
   printNotes(input.notes);

@@ -2,7 +2,7 @@
 import { flatMapAsync, groupBy, uniq } from 'es-toolkit';
 import { ALLOWLIST_NAME, configIn } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
-import { examine, type Examination, type Examined } from '../../sources/findings.ts';
+import { assessmentsOf, examine, type Examination, type Examined } from '../../sources/examine.ts';
 import type { Input } from '../../sources/input.ts';
 import {
   coveringHome,
@@ -127,7 +127,7 @@ async function byInstalledGuards(options: InputOptions, examination: Examination
 
   const subjects = everywhere.subjects.filter(({ namespace }) => !byName.has(namespace));
   let objects = await examine({ ...everywhere, subjects }, builtIn, { ...examination, configFor });
-  let applicationsRefusal = objects.some(({ findings }) => findings.some(({ undecided }) => undecided))
+  let applicationsRefusal = assessmentsOf(objects).some(({ finding }) => finding?.undecided)
     ? everywhere.applicationsRefusal
     : undefined;
 

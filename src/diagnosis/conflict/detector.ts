@@ -1,6 +1,6 @@
 import { uniq } from 'es-toolkit';
 import { annotationChanges, changeType, fieldId, type Field } from '../../objects/diff.ts';
-import type { Annotation, ObjectChange } from '../../objects/subject.ts';
+import type { ObjectChange } from '../../objects/subject.ts';
 import { HOUR } from '../../time.ts';
 import { addRound, addTo, newHistory, remember, type History, type Move } from './history.ts';
 import { isLock, isThirdParty } from './parties.ts';
@@ -13,13 +13,13 @@ const ALERTED = ['recreation', 'flip', 'strip'] as const;
 
 export interface Conflict {
   readonly pattern: (typeof ALERTED)[number];
-  readonly annotations: readonly Annotation[];
+  readonly histories: readonly [History, ...History[]];
   /** When it lapses, unless there is another round. */
   readonly until: number;
 }
 
 /** A round that one write added to a field's history. */
-export interface Played {
+export interface CountedRound {
   readonly history: History;
   readonly pattern: Pattern;
   /** The move that this one answered. */
@@ -74,17 +74,17 @@ export class ConflictDetector {
     if (histories.size === 0) this.objects.delete(id);
   }
 
-  observeWrite(write: Write, now: number): Played[] {
+  observeWrite(write: Write, now: number): CountedRound[] {
     const histories = this.objects.get(write.id) ?? new Map<string, History>();
     const context = contextOf(write);
     this.writes++;
-    const played =
+    const counted =
       write.before.uid === write.after.uid
         ? this.recordUpdate(histories, context, now)
         : this.recordRecreation(histories, context, now);
     this.trimFields(histories);
     if (histories.size > 0) this.keep(write.id, histories);
-    return played.filter(({ history }) => histories.has(fieldId(history.field)));
+    return counted.filter(({ history }) => histories.has(fieldId(history.field)));
   }
 
   /** Under the strategy OnDelete, a changed template costs a rollout only once the operator deletes pods. */
@@ -108,13 +108,14 @@ export class ConflictDetector {
         : ALERTED.find((each) => isSure(history, each, now));
       return pattern ? { history, pattern } : [];
     });
-    const [first] = fought;
+    const [first, ...others] = fought;
     if (!first) return undefined;
     return {
       pattern: first.pattern,
-      annotations: fought
-        .filter(({ pattern }) => pattern === first.pattern)
-        .map(({ history }) => history.field),
+      histories: [
+        first.history,
+        ...others.flatMap((each) => (each.pattern === first.pattern ? each.history : [])),
+      ],
       until: (recentRounds(first.history, now)[0]?.at ?? now) + CONFLICT_HORIZON,
     };
   }
@@ -179,7 +180,7 @@ export class ConflictDetector {
     }
   }
 
-  private recordUpdate(histories: Histories, write: Context, now: number): Played[] {
+  private recordUpdate(histories: Histories, write: Context, now: number): CountedRound[] {
     return write.changes.flatMap((change) => {
       const { was, is } = change;
       const field = is ?? was;
@@ -197,17 +198,17 @@ export class ConflictDetector {
         by: is ? is.writers : uniq(write.detail?.by ?? []),
         rollout: field.location === 'template' && write.detail?.rolls === 'at once',
       };
-      return this.play(history, move, round, is !== undefined && isThirdParty(write.after, is));
+      return this.addMove(history, move, round, is !== undefined && isThirdParty(write.after, is));
     });
   }
 
-  private recordRecreation(histories: Histories, write: Context, now: number): Played[] {
+  private recordRecreation(histories: Histories, write: Context, now: number): CountedRound[] {
     const causes = causesOf(write, histories, now);
-    const played = causes.flatMap(({ field, round }) => {
+    const counted = causes.flatMap(({ field, round }) => {
       const history = historyOf(histories, field, now);
       remember(history, field);
       addTo(history, 'recreations');
-      return this.play(
+      return this.addMove(
         history,
         { at: now, type: 'recreated', by: write.after.owners.slice(0, 1), rollout: false },
         round,
@@ -217,10 +218,15 @@ export class ConflictDetector {
     // What was written to the old object cannot cause the next recreation.
     for (const history of histories.values())
       if (history.last) history.last = { ...history.last, type: 'recreated', thirdParty: false };
-    return played;
+    return counted;
   }
 
-  private play(history: History, move: Move, round: Round | undefined, thirdParty: boolean): Played[] {
+  private addMove(
+    history: History,
+    move: Move,
+    round: Round | undefined,
+    thirdParty: boolean,
+  ): CountedRound[] {
     const previous = history.last;
     history.last = { ...move, write: this.writes, thirdParty };
     if (move.rollout) addTo(history, 'rollouts');

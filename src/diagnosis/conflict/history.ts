@@ -2,6 +2,7 @@
 import { hash } from 'node:crypto';
 import { union } from 'es-toolkit';
 import type { Field } from '../../objects/diff.ts';
+import type { Subject } from '../../objects/subject.ts';
 import type { Pattern, Round } from './signs.ts';
 
 export interface Move {
@@ -27,6 +28,16 @@ export interface History {
   moves: Move[];
   /** Totals since the history began. */
   readonly counts: Partial<Record<Pattern | 'rollouts' | 'recreations', number>>;
+}
+
+/** A field that has shown a pattern often enough. */
+export interface SeenConflict {
+  /** The object at the last round. */
+  readonly subject: Subject;
+  readonly history: History;
+  readonly pattern: Pattern;
+  /** Whether the guard keeps its state in the object's namespace. */
+  readonly guarded: boolean;
 }
 
 const MOST_SIDES = 4;

@@ -4,11 +4,11 @@ import type { Reaction } from '../../tools/reactions.ts';
 import { isKubernetes } from '../../objects/managers.ts';
 import type { Field } from '../../objects/diff.ts';
 import { heldByMainOwner, type Subject } from '../../objects/subject.ts';
+import { isAutoscaler } from '../../tools/hooks/signs.ts';
 import { bareKeyOwner, writerOfKey, writerOfPath, type Writer } from '../../tools/writers.ts';
 import { isForeign, isInOwnGroup, isMadeByKubernetes, isStamp } from '../foreign.ts';
 
 const LOCK = /(^|[^a-z])(leader|lease|lock|holder|in-?progress)([^a-z]|$)/i;
-const AUTOSCALER = /keda|autoscal|downscaler|pykube/i;
 
 /** A lock is taken, given up and passed on by design. */
 export function isLock(subject: Subject, field: Field): boolean {
@@ -18,9 +18,8 @@ export function isLock(subject: Subject, field: Field): boolean {
   );
 }
 
-/** KEDA scales to and from zero, and leaves the rest to an HPA. */
 export function isAutoscaling({ key, writers }: Field): boolean {
-  return key === 'spec.replicas' && writers.every((each) => isKubernetes(each) || AUTOSCALER.test(each));
+  return key === 'spec.replicas' && writers.every((each) => isKubernetes(each) || isAutoscaler(each));
 }
 
 /** A tool that fills a ConfigMap may hold more of it than the deployer that applies it, and is still not its owner. */

@@ -1,107 +1,72 @@
 /** Puts a conflict that was seen into the words of a risk. */
 import { difference, uniq, upperFirst } from 'es-toolkit';
-import { isTolerant } from '../../tools/reactions.ts';
-import { ownerName } from '../../tools/owners.ts';
+import { mapOf, type Field } from '../../objects/diff.ts';
 import { isKubernetes } from '../../objects/managers.ts';
-import { type Subject } from '../../objects/subject.ts';
+import type { Subject } from '../../objects/subject.ts';
 import { count } from '../../text/phrases.ts';
 import { SECOND, spellDuration } from '../../time.ts';
+import { ownerName } from '../../tools/owners.ts';
+import { isTolerant } from '../../tools/reactions.ts';
+import { toolOf } from '../../tools/writers.ts';
+import type { Effect, Risk } from '../assessment.ts';
 import { isNeeded } from '../foreign.ts';
-import type { Effect, Risk } from '../risk.ts';
-import { toolOfManager } from '../../tools/writers.ts';
-import { leading, managerNames, writingTool } from '../wording.ts';
-import type { History, Move } from './history.ts';
-import type { Pattern } from './signs.ts';
-import { isOwners, isRestartStamp, knownReaction, knownWriter } from './parties.ts';
-import { conflictRemedy } from './remedy.ts';
-import { mapOf, type Field } from '../../objects/diff.ts';
+import { leading, managerNames } from '../wording.ts';
+import type { History, Move, SeenConflict } from './history.ts';
+import { isOwners, isRestartStamp, knownReaction } from './parties.ts';
 
-export interface SeenConflict {
-  /** The object when the last round was played. */
-  readonly subject: Subject;
-  readonly history: History;
-  readonly pattern: Pattern;
-  /** Whether the guard keeps its state in the object's namespace. */
-  readonly guarded: boolean;
-}
-
-/** As JSON, its fields are public. */
-export interface ObservedRisk extends Risk {
-  readonly rounds: number;
-  readonly rollouts: number;
-  readonly recreations: number;
-  readonly seconds: number;
-}
-
-export function conflictRisk(seen: SeenConflict): ObservedRisk {
-  const { subject, history, pattern } = seen;
-  const { field, counts } = history;
-  const effect = effectOf(seen);
-  const duration = (history.last?.at ?? history.since) - history.since;
-  const { rollouts = 0, recreations = 0, [pattern]: rounds = 0 } = counts;
+export function conflictRisk(conflict: SeenConflict): Risk {
+  const { subject, history, pattern } = conflict;
+  const { rounds, rollouts, recreations } = costOf(conflict);
   const costs = [
     rollouts > 0 && count(rollouts, 'rollout'),
     recreations > 0 && count(recreations, 'recreation'),
   ].filter(Boolean);
   const cost = costs.length > 0 ? costs.join(' and ') : count(rounds, pattern === 'echo' ? 'write' : 'round');
-  const [story, aside] = storyOf(seen);
-  const harmless = costs.length === 0 && subject.type.group === 'apps' && field.location === 'metadata';
-  const within = duration >= SECOND ? ` in ${spellDuration(duration)}` : '';
-  return {
-    kind: subject.type.kind,
-    namespace: subject.namespace,
-    name: subject.name,
-    key: field.key,
-    field: mapOf(field),
-    effect,
-    basis: 'observed',
-    writers: field.writers.length > 0 ? field.writers : undefined,
-    tool: toolOf(subject, thirdPartyOf(seen)),
-    owner: ownerName(subject),
-    reason: `${leading(story)}: ${cost}${within}${harmless ? ', and no rollout' : ''}.${aside ? ` ${aside}` : ''}`,
-    rounds,
-    rollouts,
-    recreations,
-    seconds: Math.round(duration / SECOND),
-    remedy: conflictRemedy({
-      subject,
-      field: thirdPartyOf(seen),
-      pattern,
-      effect,
-      outsider: pattern === 'strip' && isOutsider(seen),
-    }),
-  };
+  const [story, aside] = storyOf(conflict);
+  const harmless =
+    costs.length === 0 && subject.type.group === 'apps' && history.field.location === 'metadata';
+  const within = durationOf(history) >= SECOND ? ` in ${spellDuration(durationOf(history))}` : '';
+  const reason = `${leading(story)}: ${cost}${within}${harmless ? ', and no rollout' : ''}.${aside ? ` ${aside}` : ''}`;
+  return { effect: effectOf(conflict), basis: 'observed', owner: ownerName(subject), reason, conflict };
 }
 
-function effectOf({ subject, history: { field, counts }, pattern }: SeenConflict): Effect {
+/** As JSON, its fields are public. */
+export function costOf({
+  history,
+  pattern,
+}: SeenConflict): Record<'rounds' | 'rollouts' | 'recreations' | 'seconds', number> {
+  const { rollouts = 0, recreations = 0, [pattern]: rounds = 0 } = history.counts;
+  return { rounds, rollouts, recreations, seconds: Math.round(durationOf(history) / SECOND) };
+}
+
+function durationOf({ last, since }: History): number {
+  return (last?.at ?? since) - since;
+}
+
+export function effectOf({ subject, history: { field, counts }, pattern }: SeenConflict): Effect {
   if (pattern === 'recreation' || pattern === 'restoration') return 'recreate';
   if (counts.rollouts) return 'restart';
   return pattern === 'strip' && !field.path && isNeeded(subject, field) ? 'lost' : 'fight';
 }
 
 /** The field as the side that is not the owner holds it. */
-function thirdPartyOf({ subject, history: { field } }: SeenConflict): Field {
+export function thirdPartyOf({ subject, history: { field } }: SeenConflict): Field {
   const writers = field.writers.filter((writer) => !isOwners(subject, { ...field, writers: [writer] }));
   return writers.length > 0 ? { ...field, writers } : field;
-}
-
-function toolOf(subject: Subject, field: Field): string | undefined {
-  if (!field.path) return writingTool(subject, field);
-  return (
-    knownWriter(subject, field)?.tool ??
-    field.writers.map((manager) => toolOfManager(subject, manager)).find(Boolean)
-  );
 }
 
 /** `Reloader`, `kAppNav ("controller")` or `"scanner"`. */
 export function sideName(subject: Subject, field: Field, writers: readonly string[]): string {
   const held = { ...field, writers };
   const isScaler = field.key === 'spec.replicas' && writers.length > 0 && writers.every(isKubernetes);
+  const tool = toolOf(subject, held);
   const name = isOwners(subject, held)
     ? ownerName(subject)
     : isScaler
       ? 'an autoscaler'
-      : toolOf(subject, held);
+      : tool?.wrote
+        ? tool.name
+        : undefined;
   if (writers.length === 0)
     return subject.fullyTracked
       ? `${name ? `${name}'s` : 'an'} admission webhook`
@@ -190,7 +155,7 @@ function removersOf({ moves, field }: History): string[] {
 }
 
 /** Whether the owner is not the likely remover. Only an object's own annotations are what a guard removes. */
-function isOutsider({ subject, history }: SeenConflict): boolean {
+export function isOutsider({ subject, history }: SeenConflict): boolean {
   const { field } = history;
   if (isOwners(subject, field)) return true;
   if (removersOf(history).length > 0 || mapOf(field) !== 'annotations') return false;

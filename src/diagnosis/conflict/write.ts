@@ -1,11 +1,11 @@
 /** What the conflict detector is fed: one write, as the fields that it changed. */
 import type { Tools } from '../../tools/tools.ts';
 import { isEqual, uniq } from 'es-toolkit';
-import { changesBetween, fieldId, managersThatWrote, type FieldChange } from '../../objects/diff.ts';
+import { changesBetween, managersThatWrote, type FieldChange } from '../../objects/diff.ts';
 import { kindOf } from '../../objects/kinds.ts';
 import { groupOf, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
 import type { Key, Subject } from '../../objects/subject.ts';
-import { keysOf, risksOf } from '../assess.ts';
+import { assess } from '../assess.ts';
 import { readDetailedSubject } from '../detail.ts';
 
 type Version = KubeObject & { apiVersion: string; kind: string };
@@ -49,7 +49,7 @@ export function writeBetween(
   const before = readDetailedSubject(type, was, tools);
   const after = readDetailedSubject(type, is, tools);
   const by = uniq([...managersThatWrote(was, is), ...changes.flatMap((change) => change.is?.writers ?? [])]);
-  const detail = {
+  const detail: WriteDetail = {
     by: afterGap ? [] : by,
     idle:
       !afterGap &&
@@ -57,7 +57,8 @@ export function writeBetween(
       after.fullyTracked &&
       changes.every((each) => each.was && each.is) &&
       isEqual(was.status, is.status),
-    rolls: rollsOf(is),
+    // Some operators delete the pods themselves, as soon as the template differs.
+    rolls: rollsOf(is) === 'on delete' && !after.detail?.onDelete ? 'at once' : rollsOf(is),
     suspects: recreated ? suspectsOn(before) : [],
   };
   return { id, before, after, changes, detail };
@@ -90,7 +91,7 @@ function rollsOf(object: Version): WriteDetail['rolls'] {
 }
 
 function suspectsOn(subject: Subject): Key[] {
-  const risks = risksOf(subject, { targets: {} }).filter(({ effect }) => effect === 'recreate');
-  const ids = new Set(risks.map(({ field, key }) => `${field} ${key}`));
-  return keysOf(subject).filter((key) => ids.has(fieldId(key)));
+  return assess(subject, { targets: {} }).flatMap(({ key, risk }) =>
+    risk?.effect === 'recreate' ? key : [],
+  );
 }

@@ -42,11 +42,11 @@ export function changeNotice(
   const [keys, object] = [describeKeys(annotations), objectLabel(subject)];
   const [happened, next] = {
     removed: () => [
-      `Removed ${keys} from ${object}, written by ${describeWriters(annotations)}.`,
+      `Removed ${keys} from ${object}, written by ${describeWriters(subject, annotations)}.`,
       `To put the keys back: ${guardCommand(subject, 'undo')}`,
     ],
     tagged: () => [
-      `Asked the owner of ${object} to ignore ${keys}, written by ${describeWriters(annotations)}.`,
+      `Asked the owner of ${object} to ignore ${keys}, written by ${describeWriters(subject, annotations)}.`,
       "If the owner's settings are kept in Git, add the key there too.",
     ],
     restored: () => [

@@ -1,54 +1,52 @@
-import type { TagTargets } from '../../tools/fixes.ts';
-import { heldByOwner, objectLabel, type Subject } from '../../objects/subject.ts';
 import type { Conflict } from '../../diagnosis/conflict/detector.ts';
+import { conflictFixes } from '../../diagnosis/conflict/fixes.ts';
+import { effectOf, thirdPartyOf } from '../../diagnosis/conflict/risk.ts';
+import { objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
+import type { TagTargets } from '../../tools/fixes.ts';
 import type { Report } from './outcome.ts';
-import { describeKeys, describeWriters, guessRemover, lastingFix, reportOn, writersOf } from './reports.ts';
+import {
+  describeFixes,
+  describeKeys,
+  describeWriters,
+  guessRemover,
+  reportOn,
+  writersOf,
+} from './reports.ts';
 
 export function conflictReport(
   subject: Subject,
   conflict: Conflict,
   targets: TagTargets,
 ): Report<'conflict'> {
-  return reportOn('conflict', subject, conflict.annotations, {
-    ...describe(subject, conflict, targets),
+  const { pattern, histories } = conflict;
+  const annotations = histories.map(({ field }) => field);
+  const seen = { subject, history: histories[0], pattern, guarded: true };
+  // The detector never counts the guard's own removals, so its rules are not in doubt.
+  const of = { key: thirdPartyOf(seen), pattern, effect: effectOf(seen), outsider: false };
+  return reportOn('conflict', subject, annotations, {
+    summary: describe(subject, pattern, annotations),
+    next: describeFixes(conflictFixes({ subject, targets }, of)),
     see: 'explain',
   });
 }
 
 function describe(
   subject: Subject,
-  { pattern, annotations }: Conflict,
-  targets: TagTargets,
-): Pick<Report, 'summary' | 'next'> {
-  const [keys, object, writers] = [
-    describeKeys(annotations),
-    objectLabel(subject),
-    describeWriters(annotations),
-  ];
-  const fix = lastingFix(subject, annotations, targets);
+  pattern: Conflict['pattern'],
+  annotations: readonly Annotation[],
+): string {
+  const [keys, object] = [describeKeys(annotations), objectLabel(subject)];
+  const writers = describeWriters(subject, annotations);
   switch (pattern) {
     case 'flip': {
-      const sides = writersOf(annotations)
-        .slice(0, 4)
-        .map((writer) => `"${writer}"`);
-      const withOwner = annotations.some((each) => heldByOwner(subject, each));
-      return {
-        summary:
-          sides.length > 0
-            ? `${sides.join(' and ')} keep overwriting each other's value of ${keys} on ${object}.`
-            : `The value of ${keys} on ${object} keeps changing back. The writers are unknown; probably two tools set different values.`,
-        next: withOwner ? fix : "Give both the same value, or take the key out of one tool's settings.",
-      };
+      const sides = writersOf(annotations).map((writer) => `"${writer}"`);
+      return sides.length > 0
+        ? `${sides.slice(0, 4).join(' and ')} keep overwriting each other's value of ${keys} on ${object}.`
+        : `The value of ${keys} on ${object} keeps changing back. The writers are unknown; probably two tools set different values.`;
     }
     case 'strip':
-      return {
-        summary: `${writers} keeps adding ${keys} to ${object}, and something keeps removing it. ${guessRemover(subject)}`,
-        next: fix,
-      };
+      return `${writers} keeps adding ${keys} to ${object}, and something keeps removing it. ${guessRemover(subject)}`;
     case 'recreation':
-      return {
-        summary: `${object} was recreated without ${keys} soon after ${writers} added it. The key is the likely cause.`,
-        next: fix,
-      };
+      return `${object} was recreated without ${keys} soon after ${writers} added it. The key is the likely cause.`;
   }
 }

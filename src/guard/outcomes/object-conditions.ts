@@ -1,20 +1,20 @@
 import { uniq } from 'es-toolkit';
 import { messageOf } from '../../errors.ts';
 import type { TagTargets } from '../../tools/fixes.ts';
-import { remedyForLoss } from '../../tools/remedies.ts';
 import type { Loss } from '../../policy/preserve.ts';
 import { objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
-import { risksOfKeys } from '../../diagnosis/assess.ts';
-import type { Effect } from '../../diagnosis/risk.ts';
+import type { Effect } from '../../diagnosis/assessment.ts';
 import type { Fight } from '../../state/stored.ts';
 import { isoSeconds } from '../../time.ts';
 import type { ObjectReference, Report, ReportType, Status } from './outcome.ts';
 import {
+  assessWorst,
+  describeFixes,
   describeKeys,
   describeLoss,
   describeWriters,
   guardCommand,
-  lastingFix,
+  lossFix,
   reportOn,
   withoutQuotes,
 } from './reports.ts';
@@ -101,17 +101,18 @@ function fightReport(
   if (first.preserved) {
     return reportOn('fight', subject, annotations, {
       summary: `${about}: something keeps deleting it. ${describeStance(first.fight)}`,
-      next: remedyForLoss({ subject, annotation: first.annotation, targets }).text,
+      next: lossFix(subject, first.annotation, targets),
       see: 'explain',
     });
   }
-  const risks = risksOfKeys(subject, annotations, { targets });
-  const [risk] = risks;
+  const worst = assessWorst(subject, annotations, { targets, fights: annotations });
+  // The summary already tells of the fight itself.
+  const harm = worst?.checks.includes('guard-fight') ? undefined : worst?.risk;
   return reportOn('fight', subject, annotations, {
-    summary: `${about}, written by ${describeWriters(annotations)}: ${CAUSES[first.fight.cause]}. ${describeStance(first.fight)}${risk ? ` ${risk.reason}` : ''}`,
-    next: lastingFix(subject, annotations, targets, risks),
+    summary: `${about}, written by ${describeWriters(subject, annotations)}: ${CAUSES[first.fight.cause]}. ${describeStance(first.fight)}${harm ? ` ${harm.reason}` : ''}`,
+    next: describeFixes(worst?.fixes()),
     see: 'explain',
-    effect: risk?.effect,
+    effect: worst?.risk?.effect,
   });
 }
 
@@ -123,15 +124,15 @@ function leftReport<Type extends ReportType>(
 ): Report<Type> | undefined {
   const annotations = left.map(({ annotation }) => annotation);
   if (annotations.length === 0) return undefined;
-  const risks = risksOfKeys(subject, annotations, { targets });
-  const [risk] = risks;
+  const { risk, fixes } = assessWorst(subject, annotations, { targets }) ?? {};
+  const fix = describeFixes(fixes?.());
   const reasons = [...uniq(left.map(({ why }) => why)).slice(0, 3), ...(risk ? [risk.reason] : [])];
   return reportOn(type, subject, annotations, {
-    summary: `${objectLabel(subject)} has ${describeKeys(annotations)}, written by ${describeWriters(annotations)}. ${reasons.join(' ')}`,
+    summary: `${objectLabel(subject)} has ${describeKeys(annotations)}, written by ${describeWriters(subject, annotations)}. ${reasons.join(' ')}`,
     next:
       type === 'foreign' && !risk
-        ? 'If the key belongs there, add it to "allow". If not, name it in a rule.'
-        : lastingFix(subject, annotations, targets, risks),
+        ? `If the key belongs there, add it to "allow". If not, name it in a rule. ${fix}`
+        : fix,
     see: 'explain',
     effect: risk?.effect,
     severity: risk && HARMS.includes(risk.effect) ? 'warning' : undefined,
@@ -147,7 +148,7 @@ function lossReport(
   const [first] = left;
   if (!loss || !first) return undefined;
   const annotations = left.map(({ annotation }) => annotation);
-  const fix = remedyForLoss({ subject, annotation: first.annotation, targets }).text;
+  const fix = lossFix(subject, first.annotation, targets);
   return reportOn('lost', subject, annotations, {
     summary: `${objectLabel(subject)} has lost ${describeKeys(annotations)}. ${describeLoss(subject, loss)} ${first.why}`,
     next: `${fix} If it was deleted on purpose: ${guardCommand(subject, 'exempt', '--key', first.annotation.key)}`,

@@ -1,6 +1,6 @@
 import type { Observable } from 'rxjs';
 import type { Subject } from '../../objects/subject.ts';
-import type { Effect } from '../../diagnosis/risk.ts';
+import type { Effect } from '../../diagnosis/assessment.ts';
 import type { JournalEntry } from '../../state/journal.ts';
 
 export const SEVERITIES = ['info', 'warning', 'critical'] as const;

@@ -1,12 +1,14 @@
 /** Puts what happened to an object into words. Nothing here reads an annotation's value into a report. */
 import { uniq } from 'es-toolkit';
 import type { Report, ReportType } from './outcome.ts';
-import type { TagTargets } from '../../tools/fixes.ts';
 import { ownerOf } from '../../tools/owners.ts';
+import { toolOf } from '../../tools/writers.ts';
 import type { Loss } from '../../policy/preserve.ts';
 import { objectId, objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
-import { risksOfKeys } from '../../diagnosis/assess.ts';
-import { remedyForKey, remedyLine } from '../../diagnosis/remedy.ts';
+import { assess } from '../../diagnosis/assess.ts';
+import { withRisks, type Assessment, type Fix } from '../../diagnosis/assessment.ts';
+import { fixesFor } from '../../diagnosis/fixes.ts';
+import type { Evidence } from '../../diagnosis/check.ts';
 import { shellCommand } from '../../text/escape.ts';
 import { shortList, truncate } from '../../text/phrases.ts';
 
@@ -26,9 +28,9 @@ export function writersOf(annotations: readonly Annotation[]): string[] {
   return uniq(annotations.flatMap(({ writers }) => writers));
 }
 
-export function describeWriters(annotations: readonly Annotation[]): string {
+export function describeWriters(subject: Subject, annotations: readonly Annotation[]): string {
   const managers = shortList(writersOf(annotations).map((writer) => `"${writer}"`));
-  const tools = shortList(uniq(annotations.flatMap(({ known }) => known?.tool ?? [])));
+  const tools = shortList(uniq(annotations.flatMap((each) => toolOf(subject, each)?.name ?? [])));
   if (!managers) return tools ? `an unknown writer (probably ${tools})` : 'an unknown writer';
   return tools ? `${managers} (${tools})` : managers;
 }
@@ -55,16 +57,23 @@ export function reportOn<Type extends ReportType>(
   };
 }
 
-/** The remedy that `scan` prints for the worst of these keys, without the commands, which can hold values. */
-export function lastingFix(
+/** The assessment that `scan` gives to the worst of these keys, as far as an object's metadata shows it. */
+export function assessWorst(
   subject: Subject,
-  annotations: readonly Annotation[],
-  targets: TagTargets,
-  [risk] = risksOfKeys(subject, annotations, { targets }),
-): string {
-  const [annotation] = annotations;
-  const remedy = risk?.remedy ?? (annotation ? remedyForKey({ subject, targets }, annotation, 'fight') : []);
-  return truncate(remedyLine({ remedy }), MOST_REMEDY);
+  keys: readonly Annotation[],
+  evidence: Evidence,
+): Assessment | undefined {
+  const assessments = assess(subject, evidence, { keys });
+  return withRisks(assessments)[0] ?? assessments[0];
+}
+
+/** On one line, and without the commands, which can hold values. */
+export function describeFixes(fixes: readonly Fix[] = []): string {
+  return truncate(fixes.map(({ text }) => text).join(' Or: '), MOST_REMEDY);
+}
+
+export function lossFix(subject: Subject, key: Annotation, targets: Evidence['targets']): string {
+  return describeFixes(fixesFor({ subject, targets, preserved: () => true }, key, 'lost'));
 }
 
 /** Deleting a key leaves no entry in managedFields, so only admission can name who did it. */

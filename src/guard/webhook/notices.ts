@@ -1,18 +1,18 @@
-import { difference, groupBy } from 'es-toolkit';
+import { difference, groupBy, lowerFirst } from 'es-toolkit';
 import type { Logger } from 'pino';
 import type { Observable } from 'rxjs';
 import { messageOf } from '../../errors.ts';
 import { journalKeys } from '../outcomes/changes.ts';
 import type { Outcome, Report, ValueLog } from '../outcomes/outcome.ts';
-import { describeKeys, describeWiped, guardCommand, reportOn } from '../outcomes/reports.ts';
+import { describeKeys, describeWiped, guardCommand, lossFix, reportOn } from '../outcomes/reports.ts';
 import { isTolerant } from '../../tools/reactions.ts';
 import type { TagTargets } from '../../tools/fixes.ts';
 import { ownerOf } from '../../tools/owners.ts';
-import { howToStop, remedyForLoss } from '../../tools/remedies.ts';
+import { writerOfKey } from '../../tools/writers.ts';
 import type { Judgement } from '../../policy/judge.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { reasonFor } from '../../policy/reasons.ts';
-import { objectId, objectLabel, type Annotation } from '../../objects/subject.ts';
+import { objectId, objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
 import { printable } from '../../text/escape.ts';
 import { truncate } from '../../text/phrases.ts';
 import type { ReviewedWrite, WriteVerdicts } from './verdicts.ts';
@@ -84,7 +84,7 @@ export class Notices {
         const owner = ownerOf(stored);
         const fix =
           owner && !isTolerant(owner.reaction(stored, annotation))
-            ? remedyForLoss({ subject: stored, annotation, targets: this.targets() }).text
+            ? lossFix(stored, annotation, this.targets())
             : `Make ${user} keep keys that it did not write.`;
         const summary = `${user} sent a write that deletes ${describeKeys(deleted)} from ${objectLabel(stored)}. ${outcome}${describeWiped(loss)}`;
         const next = `${fix} To delete a key on purpose, first run: ${guardCommand(stored, 'exempt', '--key', annotation.key)}`;
@@ -106,6 +106,14 @@ export class Notices {
       }
     });
   }
+}
+
+/** A sentence to append, if nothing needs one of these keys and its writer can be told to stop. */
+function howToStop(subject: Subject, annotations: readonly Annotation[]): string {
+  const optOut = annotations
+    .map(({ key, known }) => known?.class === 'informational' && writerOfKey(subject, key)?.optOut)
+    .find(Boolean);
+  return optOut ? ` To stop the writer, ${lowerFirst(optOut)}` : '';
 }
 
 function describePrevention(

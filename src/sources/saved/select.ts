@@ -67,9 +67,7 @@ export async function selectSaved(
   return {
     origin: shortList(paths.map(fileLabel), 3),
     subjects,
-    observations: recordings
-      .flatMap((each) => each.observations)
-      .filter(({ seen }) => isSelected(seen.subject)),
+    conflicts: recordings.flatMap((each) => each.conflicts).filter(({ subject }) => isSelected(subject)),
     notes,
     errors,
     saved: true,

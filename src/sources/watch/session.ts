@@ -2,19 +2,19 @@
 import type { Tools } from '../../tools/tools.ts';
 import { CONFIG_MAPS } from '../../kube/resource.ts';
 import type { Subject } from '../../objects/subject.ts';
-import type { History } from '../../diagnosis/conflict/history.ts';
+import { assessConflict } from '../../diagnosis/assess.ts';
+import type { WithRisk } from '../../diagnosis/assessment.ts';
+import type { SeenConflict } from '../../diagnosis/conflict/history.ts';
 import { RECREATED_WITHIN } from '../../diagnosis/conflict/rounds.ts';
-import { conflictRisk, type ObservedRisk, type SeenConflict } from '../../diagnosis/conflict/risk.ts';
 import { lostPods, takesOverFromKubectl, writeBetween, type Write } from '../../diagnosis/conflict/write.ts';
 import { fieldId } from '../../objects/diff.ts';
 import {
   ConflictDetector,
   diagnosisOf,
   type Capacity,
-  type Played,
+  type CountedRound,
 } from '../../diagnosis/conflict/detector.ts';
 import { isMadeByKubernetes } from '../../diagnosis/foreign.ts';
-import { worstFirst } from '../../diagnosis/risk.ts';
 import { STATE_NAME } from '../../state/format.ts';
 import { MINUTE } from '../../time.ts';
 import { idOf, type ObjectEvent, type PackedObject, type StreamEvent } from './events.ts';
@@ -40,7 +40,7 @@ export type News =
       readonly type: 'rounds';
       readonly time: number;
       readonly write: Write;
-      readonly played: readonly Played[];
+      readonly rounds: readonly CountedRound[];
     }
   /** A recreation that no write explains. */
   | {
@@ -50,13 +50,8 @@ export type News =
       readonly total: number;
       readonly lastWrite?: LastWrite;
     }
-  | { readonly type: 'conflict'; readonly time: number; readonly risks: readonly ObservedRisk[] }
+  | { readonly type: 'conflict'; readonly time: number; readonly risks: readonly WithRisk[] }
   | { readonly type: 'note'; readonly time: number; readonly message: string };
-
-export interface Observation {
-  readonly risk: ObservedRisk;
-  readonly seen: SeenConflict;
-}
 
 interface Tracked {
   object: PackedObject;
@@ -74,10 +69,7 @@ export class WatchSession {
   private readonly tracked = new Map<string, Tracked>();
   /** When each deleted object went, the oldest first. It is kept for a while, in case it comes back. */
   private readonly deleted = new Map<string, number>();
-  private readonly conflicts = new Map<
-    string,
-    { subject: Subject; history: History; pattern: SeenConflict['pattern'] }
-  >();
+  private readonly conflicts = new Map<string, Omit<SeenConflict, 'guarded'>>();
   private prunedAt = 0;
 
   constructor(private readonly tools: Tools) {}
@@ -101,11 +93,8 @@ export class WatchSession {
     return tracked && event.type !== 'DELETED' ? this.compare(tracked, event) : [];
   }
 
-  /** The worst comes first. */
-  observations(): Observation[] {
-    return [...this.conflicts.values()]
-      .map((conflict) => this.observation(conflict))
-      .sort((one, other) => worstFirst(one.risk, other.risk));
+  seenConflicts(): SeenConflict[] {
+    return [...this.conflicts.values()].map((conflict) => this.seen(conflict));
   }
 
   /** The newest version of each object, also of those that were deleted in the last half hour. */
@@ -131,12 +120,12 @@ export class WatchSession {
     if (!write) return [];
 
     this.changes++;
-    const played = this.detector.observeWrite(write, time);
-    const news: News[] = played.length > 0 ? [{ type: 'rounds', time, write, played }] : [];
+    const rounds = this.detector.observeWrite(write, time);
+    const news: News[] = rounds.length > 0 ? [{ type: 'rounds', time, write, rounds }] : [];
     if (write.before.uid === write.after.uid) tracked.lastWrite = lastWriteOf(write, time);
     else {
       tracked.recreations = (tracked.recreations ?? 0) + 1;
-      if (played.length === 0 && !isMadeByKubernetes(write.after))
+      if (rounds.length === 0 && !isMadeByKubernetes(write.after))
         news.push({
           type: 'recreated',
           time,
@@ -147,12 +136,12 @@ export class WatchSession {
       tracked.lastWrite = undefined;
     }
     const notes = [...this.detector.exceeded].flatMap((limit) => this.note(LIMIT_NOTES[limit], time));
-    return [...news, ...this.diagnose(write, played, time), ...notes];
+    return [...news, ...this.diagnose(write, rounds, time), ...notes];
   }
 
-  private diagnose({ id, before }: Write, played: readonly Played[], time: number): News[] {
-    const risks: ObservedRisk[] = [];
-    for (const { history } of played) {
+  private diagnose({ id, before }: Write, rounds: readonly CountedRound[], time: number): News[] {
+    const risks: WithRisk[] = [];
+    for (const { history } of rounds) {
       const pattern = diagnosisOf(history, time);
       if (!pattern) continue;
       const key = `${id} ${fieldId(history.field)}`;
@@ -164,17 +153,14 @@ export class WatchSession {
         );
       const conflict = { subject: before, history, pattern };
       this.conflicts.set(key, conflict);
-      if (earlier?.pattern !== pattern) risks.push(this.observation(conflict).risk);
+      if (earlier?.pattern !== pattern) risks.push(...assessConflict(this.seen(conflict)));
     }
     return risks.length > 0 ? [{ type: 'conflict', time, risks }] : [];
   }
 
-  private observation(conflict: Omit<SeenConflict, 'guarded'>): Observation {
-    const seen = {
-      ...conflict,
-      guarded: this.tracked.has(idOf(CONFIG_MAPS, conflict.subject.namespace, STATE_NAME)),
-    };
-    return { seen, risk: conflictRisk(seen) };
+  private seen(conflict: Omit<SeenConflict, 'guarded'>): SeenConflict {
+    const guarded = this.tracked.has(idOf(CONFIG_MAPS, conflict.subject.namespace, STATE_NAME));
+    return { ...conflict, guarded };
   }
 
   private note(text: string, time: number): News[] {

@@ -1,11 +1,8 @@
 import type { JournalEntry } from '../../state/journal.ts';
 import { HOUR, isoTime } from '../../time.ts';
-import { shortTime, writersOf } from '../wording.ts';
-import { objectAddress } from './addresses.ts';
-import { namespaceOf } from './facets.ts';
-import { markup, type Content, type Markup } from './markup.ts';
-import type { Report } from './model.ts';
-import { amount, valueOf, type Section } from './parts.ts';
+import { shortTime, writersOf } from '../model.ts';
+import { amount, markup, namespaceOf, valueOf, type Content, type Markup, type Section } from './markup.ts';
+import { objectAddress, type Report } from './rows.ts';
 
 const MOST_CHANGES = 500;
 const BARS = 60;

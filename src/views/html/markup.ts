@@ -1,4 +1,9 @@
-import { printableLines } from '../../text/escape.ts';
+/** HTML that escapes what is put into it, and the small parts that every section uses. */
+import type { Effect, Finding } from '../../diagnosis/assessment.ts';
+import type { Subject } from '../../objects/subject.ts';
+import { printable, printableLines } from '../../text/escape.ts';
+import { truncate } from '../../text/phrases.ts';
+import { EFFECT_WORDS, VERDICT_MEANINGS } from '../model.ts';
 
 /** Text that is HTML already. Anything else that is put into a template is escaped. */
 export class Markup {
@@ -17,4 +22,44 @@ function render(content: Content): string {
   if (content instanceof Markup) return content.source;
   if (typeof content === 'object') return content.map(render).join('');
   return printableLines(String(content)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+export const VALUE_LENGTH = 500;
+
+/** A part of the page, with its own address and a link in the page's head. */
+export interface Section {
+  readonly id: string;
+  readonly title: string;
+  readonly aside?: Content;
+  /** In pieces, since a large page does not fit in one string. */
+  readonly body: Iterable<Markup>;
+}
+
+export function amount(value: number, noun?: string): string {
+  const digits = value.toLocaleString('en-US');
+  return noun === undefined ? digits : `${digits} ${noun}${value === 1 ? '' : 's'}`;
+}
+
+export function badge(verdict: Finding['verdict']): Markup {
+  return markup`<span class="badge ${verdict}" title="${VERDICT_MEANINGS[verdict]}">${verdict}</span>`;
+}
+
+export const UNKNOWN_BADGE = markup`<span class="badge unknown">Risk unknown</span>`;
+
+export function effectBadge(effect: Effect): Markup {
+  return markup`<span class="badge effect ${effect}" title="${EFFECT_WORDS[effect].meaning}">${EFFECT_WORDS[effect].label}</span>`;
+}
+
+/** The namespace is always there: the same name often stands for a test and for production. */
+export function objectName(subject: Subject): Markup {
+  const place = subject.namespace ? `${namespaceOf(subject)}/` : `${namespaceOf(subject)} `;
+  return markup`${place}<b>${subject.name}</b> <span class="muted">${subject.type.kind}</span>`;
+}
+
+export function valueOf(value: string | undefined): Content {
+  return value !== undefined && markup`<code class="value">${truncate(value, VALUE_LENGTH)}</code>`;
+}
+
+export function namespaceOf({ namespace }: { readonly namespace: string }): string {
+  return printable(namespace) || '(no namespace)';
 }

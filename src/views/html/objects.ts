@@ -1,13 +1,43 @@
-import { uniq } from 'es-toolkit';
+/** The list of objects: for each, its keys and how to fix it. */
+import { groupBy, uniq } from 'es-toolkit';
+import type { Config } from '../../config/schema.ts';
+import type { Assessment, Finding, Fix } from '../../diagnosis/assessment.ts';
+import { mapOf } from '../../objects/diff.ts';
+import type { Subject } from '../../objects/subject.ts';
 import { shortList } from '../../text/phrases.ts';
-import { WITHHELD } from '../wording.ts';
-import type { Filter } from './addresses.ts';
-import { countsOf, FACETS, traitsAttribute } from './facets.ts';
-import { fix } from './fix.ts';
-import { keyTable } from './keys.ts';
-import { markup, type Markup } from './markup.ts';
-import { needsAttention, type ObjectRow, type Report } from './model.ts';
-import { amount, badge, effectBadge, objectName, VALUE_LENGTH, type Section } from './parts.ts';
+import { foldCommands } from '../folding.ts';
+import {
+  BASIS_WORDS,
+  needsAttention,
+  outcomeOf,
+  PLACES,
+  sharedFixes,
+  shortTime,
+  WITHHELD,
+  type SharedFix,
+} from '../model.ts';
+import {
+  amount,
+  badge,
+  effectBadge,
+  markup,
+  objectName,
+  UNKNOWN_BADGE,
+  VALUE_LENGTH,
+  valueOf,
+  type Content,
+  type Markup,
+  type Section,
+} from './markup.ts';
+import {
+  countsOf,
+  FACETS,
+  traitsAttribute,
+  writerOf,
+  type Filter,
+  type ObjectRow,
+  type Report,
+} from './rows.ts';
 
 const OPEN_AT_FIRST = 2;
 
@@ -46,19 +76,19 @@ function filters({ objects }: Report): Markup {
     </p>`;
 }
 
-function row(object: ObjectRow, { enforced }: Report, open: boolean): Markup {
+function row(object: ObjectRow, { enforced, values }: Report, open: boolean): Markup {
   const { id, subject, owner, status, keys } = object;
   // Where no guard is known to run, an action is what one would do.
   const wording = enforced.has(subject.namespace) ? 'enforce' : 'audit';
   const kept = keys.filter((key) => !needsAttention(key));
-  return markup`<details class="object ${status}" data-traits="${traitsAttribute(object)}" data-words="${wordsOf(object)}"${open && markup` open`}>
+  return markup`<details class="object ${status}" data-traits="${traitsAttribute(object)}" data-words="${wordsOf(object, values)}"${open && markup` open`}>
     <summary id="${id}"><span class="badges">${badges(object)}</span><span class="title">${objectName(subject)}</span><span class="muted">${gist(object)}</span></summary>
     <div class="body">
       <p class="about muted"><span>Owner: ${owner ?? 'unknown'}</span><a href="#${id}">Link to this object</a></p>
-      ${keyTable(keys.filter(needsAttention), wording)}
+      ${keyTable(keys.filter(needsAttention), wording, values)}
       ${fix(object)}
       ${kept.length > 0 && markup`<h3 class="kept">Keys that the guard keeps, with no known risk</h3>`}
-      ${keyTable(kept, wording)}
+      ${keyTable(kept, wording, values)}
     </div>
   </details>`;
 }
@@ -66,6 +96,7 @@ function row(object: ObjectRow, { enforced }: Report, open: boolean): Markup {
 function badges({ status, keys }: ObjectRow): Markup[] {
   const effects = uniq(keys.flatMap(({ risk }) => risk?.effect ?? []));
   const verdict = keys[0]?.finding?.verdict;
+  if (status === 'unknown') return [UNKNOWN_BADGE];
   if (status === 'look' && verdict) return [badge(verdict)];
   return status === 'risk' ? effects.map(effectBadge) : [markup`<span class="muted">No known risk</span>`];
 }
@@ -74,8 +105,8 @@ function gist({ keys }: ObjectRow): string {
   const pressing = keys.filter(needsAttention);
   if (pressing.length === 0) return keys.length > 0 ? `${amount(keys.length, 'key')} kept` : 'No annotations';
   const withheld = pressing.find(({ finding }) => finding?.withheld)?.finding?.withheld;
-  const what = pressing.length === 1 ? pressing[0]?.key : amount(pressing.length, 'key');
-  const writers = shortList(uniq(pressing.map(({ writer }) => writer)), 2);
+  const what = pressing.length === 1 ? pressing[0]?.key.key : amount(pressing.length, 'key');
+  const writers = shortList(uniq(pressing.map(writerOf)), 2);
   return [
     `${what} from ${writers}`,
     ...(withheld ? [`The guard does not act: ${WITHHELD[withheld]}`] : []),
@@ -84,17 +115,125 @@ function gist({ keys }: ObjectRow): string {
 }
 
 /** What a search looks at. The sentences stay out, since most rows share their words. */
-function wordsOf({ subject: { namespace, type, name }, owner = '', keys }: ObjectRow): string {
-  const ofKeys = keys.flatMap(({ key, writer, writers, risk, finding }) => [
-    key,
-    writer,
-    ...writers,
-    risk?.effect ?? '',
-    finding?.verdict ?? '',
-    finding?.value?.slice(0, VALUE_LENGTH) ?? '',
+function wordsOf(
+  { subject: { namespace, type, name }, owner = '', keys }: ObjectRow,
+  values: boolean,
+): string {
+  const ofKeys = keys.flatMap((each) => [
+    each.key.key,
+    writerOf(each),
+    ...each.key.writers,
+    each.risk?.effect ?? '',
+    each.finding?.verdict ?? '',
+    shownValue(each, values)?.slice(0, VALUE_LENGTH) ?? '',
   ]);
   const names = [`${namespace}/${name}`, `${namespace}/${type.kind}/${name}`];
   return uniq([...names, owner, ...ofKeys])
     .join(' ')
     .toLowerCase();
+}
+
+/** Keys of which there is the same to say share a row. A tool often writes several. */
+function keyTable(rows: readonly Assessment[], mode: Config['mode'], values: boolean): Content {
+  if (rows.length === 0) return undefined;
+  const described = rows.map((row) => ({ row, by: writtenBy(row), cells: cellsOf(row, mode) }));
+  const groups = Object.values(groupBy(described, ({ by, cells }) => by.source + cells.source));
+  return markup`<ul class="keys">${groups.map(
+    (same) =>
+      markup`<li><div>${same.map(({ row }) => name(row, values))}${same[0]?.by}</div>${same[0]?.cells}</li>`,
+  )}</ul>`;
+}
+
+function shownValue({ key, finding }: Assessment, values: boolean): string | undefined {
+  return values && finding ? key.value : undefined;
+}
+
+function name(row: Assessment, values: boolean): Markup {
+  const place = row.key.path ? 'field' : PLACES[mapOf(row.key)];
+  return markup`<p><code class="name">${row.key.key}</code>${place && markup` <span class="place">${place}</span>`}${valueOf(shownValue(row, values))}</p>`;
+}
+
+function writtenBy(row: Assessment): Markup {
+  const [writer, managers, { time }] = [writerOf(row), row.key.writers.join(', '), row.key];
+  const adds = managers !== '' && managers.toLowerCase() !== writer.toLowerCase();
+  return markup`<p class="muted">by ${writer}${adds && ` (as ${managers})`}${time && markup` <time>· ${shortTime(time)}</time>`}</p>`;
+}
+
+function cellsOf(row: Assessment, mode: Config['mode']): Markup {
+  const { risk, unknown, finding } = row;
+  if (finding && !needsAttention(row)) {
+    return markup`<div class="muted both">${badge(finding.verdict)} ${finding.reason}</div>`;
+  }
+  const consequence = risk
+    ? markup`<p>${effectBadge(risk.effect)} <span class="muted">${BASIS_WORDS[risk.basis]}</span></p><p>${risk.reason}</p>`
+    : unknown
+      ? markup`<p>${UNKNOWN_BADGE}</p><p>Nothing on the object says what ${unknown.owner} does about this key.</p>`
+      : markup`<p class="muted">No risk is known. ${finding?.reaction}</p>`;
+  return markup`<div>${consequence}</div><div>${guardsPart(finding, mode)}</div>`;
+}
+
+function guardsPart(finding: Finding | undefined, mode: Config['mode']): Markup {
+  if (!finding) return markup`<p class="muted">The guard has no verdict on it, and leaves it.</p>`;
+  const { verdict, reason, line, team, warning } = finding;
+  return markup`<p>${badge(verdict)} <span class="outcome">${outcomeOf(finding, mode)}</span></p>
+    <p class="muted">${reason}${line && ` See line ${line} of ${team ? "the team's allow.yaml" : 'the configuration'}.`}</p>
+    ${warning && markup`<p class="notice"><b>Warning:</b> ${warning}</p>`}`;
+}
+
+const COMMAND_WIDTH = 100;
+const SIDES: Record<Fix['side'], string> = {
+  writer: 'Stop the writer.',
+  owner: 'Tell the owner.',
+  guard: 'Use the guard.',
+};
+
+/** How to fix one object. Its commands are one block, so that one Copy covers all of its keys. */
+function fix({ subject, keys }: ObjectRow): Content {
+  const steps = sharedFixes(keys);
+  if (steps.length === 0) return undefined;
+  const allKeys = uniq(steps.flatMap((each) => each.keys));
+  const choice = steps.reduce((sum, each) => sum + each.keys.length, 0) > allKeys.length;
+  const hint = `${allKeys.length > 1 ? 'For each key, one' : 'One'} of these is enough. The best comes first.`;
+  const lastRunnable = steps.findLast((each) => each.commands.length > 0);
+  const items = steps.map(
+    (each) =>
+      markup`<li>${step(each, allKeys.length)}${each === lastRunnable && commands(subject, steps, allKeys)}</li>`,
+  );
+  return markup`<div class="fix">
+    <h3>How to fix it ${choice && markup`<span class="muted">${hint}</span>`}</h3>
+    <ol>${items}</ol>
+  </div>`;
+}
+
+function step({ side, text, keys, snippets }: SharedFix, allKeys: number): Markup {
+  return markup`<p><b>${SIDES[side]}</b> ${text}</p>
+    ${keys.length < allKeys && markup`<p class="muted">For ${keyList(keys)}</p>`}
+    ${snippets.map((snippet) => block('snippet', 'For a file, not for a shell', snippet))}`;
+}
+
+function commands(subject: Subject, steps: readonly SharedFix[], allKeys: readonly string[]): Content {
+  const runnable = steps.filter((each) => each.commands.length > 0);
+  const numbers = steps.flatMap((each, index) => (each.commands.length > 0 ? index + 1 : []));
+  const covered = new Set(runnable.flatMap(({ keys }) => keys));
+  const others = allKeys.filter((key) => !covered.has(key));
+  // No comments go between them: zsh runs a pasted line that starts with "#".
+  const script = uniq(runnable.flatMap((each) => each.commands)).join('\n');
+  return [
+    block(
+      'commands',
+      // In print, the block can land on another page than the object's name.
+      markup`${numbers.length > 1 && `Steps ${numbers.join(', ')}. `}For ${objectName(subject)}, in your current kubectl context`,
+      foldCommands(script, COMMAND_WIDTH),
+    ),
+    others.length > 0 &&
+      markup`<p class="muted">No command fixes ${keyList(others)}. Follow the other steps.</p>`,
+  ];
+}
+
+function keyList(keys: readonly string[]): Content {
+  return keys.map((key, index) => markup`${index > 0 && ', '}<code>${key}</code>`);
+}
+
+function block(sort: 'commands' | 'snippet', caption: Content, text: string): Markup {
+  return markup`<div class="paste ${sort}"><p><span>${caption}</span><button class="copy">Copy ${sort}</button></p><pre>${text}</pre></div>`;
 }

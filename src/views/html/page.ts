@@ -1,17 +1,22 @@
 import { createHash } from 'node:crypto';
-import { shortTime } from '../wording.ts';
+import { shortTime } from '../model.ts';
 import { journalSection } from './journal.ts';
-import { Markup, markup } from './markup.ts';
-import { toReport, type Report, type ReportInput } from './model.ts';
-import { notesSection } from './notes.ts';
+import { amount, Markup, markup, type Section } from './markup.ts';
+import { toReport, type Report, type ReportInput } from './rows.ts';
 import { objectsSection } from './objects.ts';
-import { amount, type Section } from './parts.ts';
 import { STYLES } from './styles.ts';
-import { headline, summarySection } from './summary.ts';
+import { headline, notesSection, summarySection, unknownSection } from './summary.ts';
 import { timelinesSection } from './timelines.ts';
 
 /** In the page's order. One that has nothing to show is left out. */
-const SECTIONS = [summarySection, notesSection, timelinesSection, objectsSection, journalSection];
+const SECTIONS = [
+  summarySection,
+  unknownSection,
+  notesSection,
+  timelinesSection,
+  objectsSection,
+  journalSection,
+];
 
 const SHIELD = 'M12 1 3 4.5V11c0 5.5 3.7 10.2 9 12 5.3-1.8 9-6.5 9-12V4.5Zm-4 7.5h8v2H8Zm0 4h5v2H8Z';
 

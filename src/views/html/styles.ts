@@ -15,7 +15,7 @@ export const STYLES = `
 }
 .recreate, .polluted, .removed { --tone: var(--red); }
 .restart, .lost { --tone: var(--orange); }
-.fight, .conflict, .foreign { --tone: var(--amber); }
+.fight, .conflict, .foreign, .unknown { --tone: var(--amber); }
 .drift, .stale, .mistracked { --tone: var(--violet); }
 .member, .tagged, .tile.look { --tone: var(--blue); }
 .allowed, .restored, .tile.fine { --tone: var(--green); }

@@ -1,13 +1,29 @@
+/** The top of the page: the headline, the worst causes, what is unknown, and what could not be read. */
 import { groupBy, uniq, uniqBy } from 'es-toolkit';
-import { EFFECT_MEANINGS, EFFECTS } from '../../diagnosis/risk.ts';
+import { EFFECTS, type Assessment } from '../../diagnosis/assessment.ts';
 import { printable } from '../../text/escape.ts';
 import { shortList } from '../../text/phrases.ts';
-import { filterAddress, type Filter } from './addresses.ts';
-import { countsOf, EFFECT_LABELS } from './facets.ts';
-import { markup, type Content, type Markup } from './markup.ts';
-import { needsAttention, STATUSES, type KeyRow, type ObjectRow, type Report } from './model.ts';
-import { amount, badge, effectBadge, objectName, type Section } from './parts.ts';
-import { stepsOf } from './steps.ts';
+import { EFFECT_WORDS, HOW_TO_FIND_OUT, needsAttention, unknownByOperator } from '../model.ts';
+import {
+  amount,
+  badge,
+  effectBadge,
+  markup,
+  objectName,
+  UNKNOWN_BADGE,
+  type Content,
+  type Markup,
+  type Section,
+} from './markup.ts';
+import {
+  countsOf,
+  filterAddress,
+  STATUSES,
+  writerOf,
+  type Filter,
+  type ObjectRow,
+  type Report,
+} from './rows.ts';
 
 const MOST_CAUSES = 4;
 const NAMED_OBJECTS = 3;
@@ -16,16 +32,17 @@ const NAMED_OBJECTS = 3;
 interface Cause {
   readonly filter: Filter;
   readonly object: ObjectRow;
-  readonly key: KeyRow;
+  readonly key: Assessment;
   readonly objects: readonly ObjectRow[];
 }
 
 export function headline({ objects }: Report): string {
   if (objects.length === 0) return 'No objects were found';
   const counts = countsOf(objects, 'status');
-  const [atRisk, toLook] = [counts.get('risk'), counts.get('look')];
+  const [atRisk, unknown, toLook] = [counts.get('risk'), counts.get('unknown'), counts.get('look')];
   const all = amount(objects.length, 'object');
   if (atRisk) return `${amount(atRisk)} of ${all} ${atRisk === 1 ? 'is' : 'are'} at risk`;
+  if (unknown) return `The risk to ${amount(unknown)} of ${all} is unknown`;
   if (toLook)
     return `No known risk, but ${amount(toLook)} of ${all} ${toLook === 1 ? 'needs' : 'need'} a look`;
   return `No known risk in ${all}`;
@@ -50,56 +67,58 @@ export function summarySection(report: Report): Section | undefined {
 function causesOf(objects: readonly ObjectRow[]): Cause[] {
   // A busy cluster has many foreign keys, which would only distract from a risk.
   const calm = objects[0]?.status !== 'risk';
-  const isCause = (key: KeyRow): boolean =>
+  const isCause = (key: Assessment): boolean =>
     needsAttention(key) && (calm || key.finding?.verdict !== 'foreign');
-  const sightings = objects.flatMap((object) =>
+  const keys = objects.flatMap((object) =>
     object.keys
       .filter((key) => (object.status === 'risk' ? key.risk : isCause(key)))
-      .map((key) => ({ object, key, filter: filterFor(key) })),
+      .map((key) => ({ object, key, filter: filterFor(object, key) })),
   );
-  return Object.values(groupBy(sightings, ({ filter }) => filterAddress(filter)))
+  return Object.values(groupBy(keys, ({ filter }) => filterAddress(filter)))
     .flatMap((same) => (same[0] ? { ...same[0], objects: uniq(same.map(({ object }) => object)) } : []))
     .sort((one, other) => severity(one.key) - severity(other.key));
 }
 
-function severity({ risk }: KeyRow): number {
+function severity({ risk }: Assessment): number {
   return risk ? EFFECTS.indexOf(risk.effect) : EFFECTS.length;
 }
 
-function filterFor({ risk, finding, ...key }: KeyRow): Filter {
-  const writer = printable(key.writer);
-  return risk ? { status: risk.effect, writer } : { status: 'look', writer, verdict: finding?.verdict };
+function filterFor({ status }: ObjectRow, key: Assessment): Filter {
+  const { risk, finding } = key;
+  const writer = printable(writerOf(key));
+  return risk ? { status: risk.effect, writer } : { status, writer, verdict: finding?.verdict };
 }
 
 function cause({ filter, object, key, objects }: Cause): Markup {
-  const { risk, finding, writer } = key;
+  const { risk, unknown, finding } = key;
+  const writer = writerOf(key);
   const link = (each: ObjectRow): Markup =>
     markup`<li><a href="#${each.id}">${objectName(each.subject)}</a></li>`;
   const keys = uniqBy(
     object.keys.filter(
-      (each) => each.writer === writer && each.risk?.effect === risk?.effect && needsAttention(each),
+      (each) => writerOf(each) === writer && each.risk?.effect === risk?.effect && needsAttention(each),
     ),
-    (each) => each.key,
+    (each) => each.key.key,
   );
   const all =
     objects.length > NAMED_OBJECTS &&
     markup`<li><a class="scripted" href="${filterAddress(filter)}">All ${amount(objects.length, 'object')}</a><noscript>${amount(objects.length, 'object')} in all</noscript></li>`;
   return markup`<li class="cause ${risk?.effect}">
     <div>
-      <p>${risk ? effectBadge(risk.effect) : finding && badge(finding.verdict)}</p>
+      <p>${risk ? effectBadge(risk.effect) : unknown ? UNKNOWN_BADGE : finding && badge(finding.verdict)}</p>
       <ul>${objects.slice(0, NAMED_OBJECTS).map(link)}${all}</ul>
     </div>
     <div>
       <h3>Written by <b>${writer}</b></h3>
       <p><code>${shortList(
-        keys.map((each) => each.key),
+        keys.map((each) => each.key.key),
         1,
       )}</code></p>
       <p class="muted">${risk?.reason ?? finding?.reason}</p>
     </div>
     <div>
       <h3>First step${objects.length > 1 && ` for ${object.subject.name}`}</h3>
-      <p>${stepsOf(key)[0]?.text ?? 'Find out whether anything needs the key.'}</p>
+      <p>${key.fixes()[0]?.text ?? 'Find out whether anything needs the key.'}</p>
       <p><a href="#${object.id}">See the whole fix</a></p>
     </div>
   </li>`;
@@ -112,9 +131,35 @@ function tiles({ objects }: Report): Markup {
     figure &&
     markup`<li><a class="card tile ${filter.status ?? filter.verdict}" href="${filterAddress(filter)}" title="${hint}"><b>${amount(figure)}</b> ${label}</a></li>`;
   return markup`<ul class="tiles" aria-label="Numbers of objects">
-    ${EFFECTS.map((status) => tile({ status }, statuses.get(status), EFFECT_LABELS[status], EFFECT_MEANINGS[status]))}
+    ${EFFECTS.map((status) => tile({ status }, statuses.get(status), EFFECT_WORDS[status].label, EFFECT_WORDS[status].meaning))}
+    ${tile({ status: 'unknown' }, statuses.get('unknown'), STATUSES.unknown, 'Nothing says what the operator does about a key.')}
     ${tile({ status: 'look' }, statuses.get('look'), STATUSES.look, 'A key is reported, with no known risk.')}
     ${tile({ status: 'fine' }, statuses.get('fine'), STATUSES.fine, 'No known risk, and no key is reported.')}
     ${tile({ verdict: 'polluted' }, verdicts.get('polluted'), 'Polluted', 'A rule of the guard matches a key.')}
   </ul>`;
+}
+
+export function unknownSection({ objects }: Report): Section | undefined {
+  const operators = unknownByOperator(objects.flatMap(({ keys }) => keys));
+  if (operators.length === 0) return undefined;
+  return {
+    id: 'unknown',
+    title: 'Unknown',
+    aside: `Nothing says what these operators do about a third party's key. ${HOW_TO_FIND_OUT}`,
+    body: [markup`<ul class="notice">${operators.map(({ text }) => markup`<li>${text}</li>`)}</ul>`],
+  };
+}
+
+export function notesSection({ errors, notes }: Report): Section | undefined {
+  if (errors.length + notes.length === 0) return undefined;
+  const items = [
+    ...errors.map((error) => markup`<li><b>Not read:</b> ${error}</li>`),
+    ...notes.map((note) => markup`<li>${note}</li>`),
+  ];
+  return {
+    id: 'notes',
+    title: 'Notes',
+    aside: 'What this report could not read, and what stops the guard from acting.',
+    body: [markup`<ul class="notice">${items}</ul>`],
+  };
 }

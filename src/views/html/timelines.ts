@@ -1,17 +1,22 @@
 /** Draws each conflict of a recording, with one lane for each writer and one for the cost. */
-import { groupBy, uniq } from 'es-toolkit';
-import type { Move } from '../../diagnosis/conflict/history.ts';
-import { sideName, type SeenConflict } from '../../diagnosis/conflict/risk.ts';
-import { worstFirst } from '../../diagnosis/risk.ts';
+import { uniq, uniqBy } from 'es-toolkit';
+import { withRisks, worstFirst, type WithRisk } from '../../diagnosis/assessment.ts';
+import type { Move, SeenConflict } from '../../diagnosis/conflict/history.ts';
+import { sideName } from '../../diagnosis/conflict/risk.ts';
+import { objectId } from '../../objects/subject.ts';
 import { shortList } from '../../text/phrases.ts';
 import { isoSeconds } from '../../time.ts';
-import { objectId } from '../../objects/subject.ts';
-import type { Observation } from '../../sources/watch/session.ts';
-import { riskKeyLabel } from '../wording.ts';
-import { objectAddress } from './addresses.ts';
-import { markup, type Content, type Markup } from './markup.ts';
-import type { Report } from './model.ts';
-import { amount, effectBadge, objectName, type Section } from './parts.ts';
+import { groups, keyLabel } from '../model.ts';
+import {
+  amount,
+  effectBadge,
+  markup,
+  objectName,
+  type Content,
+  type Markup,
+  type Section,
+} from './markup.ts';
+import { objectAddress, type Report } from './rows.ts';
 
 const MOST_TIMELINES = 50;
 const LANE_HEIGHT = 30;
@@ -36,37 +41,35 @@ export const TIMELINE_STYLES = `
 .lanes .axis { grid-column: 2; display: flex; flex-wrap: wrap; gap: 0 12px; justify-content: space-between; }
 `;
 
-export function timelinesSection({ observations, objects }: Report): Section | undefined {
-  // Keys that one write sets share their story.
-  const stories = Object.values(
-    groupBy(
-      observations.toSorted((one, other) => worstFirst(one.risk, other.risk)),
-      ({ risk }) => JSON.stringify([risk.kind, risk.namespace, risk.name, risk.reason]),
-    ),
-  );
+export function timelinesSection({ objects }: Report): Section | undefined {
+  // A name that was recreated can have several rows, and they share their conflicts.
+  const stories = uniqBy(objects, ({ subject }) => objectAddress(subject.namespace, objectId(subject)))
+    .flatMap(({ id, keys }) => {
+      const seen = withRisks(keys).filter(({ risk }) => risk.conflict);
+      // Keys that one write sets share their story.
+      return groups(seen, ({ risk }) => [risk.reason]).map((story) => ({ id, story }));
+    })
+    .sort((one, other) => worstFirst(one.story[0], other.story[0]));
   if (stories.length === 0) return undefined;
-  const addresses = new Set(objects.map(({ id }) => id));
   const hidden =
     stories.length > MOST_TIMELINES && ` The ${MOST_TIMELINES} worst of ${amount(stories.length)} are drawn.`;
   return {
     id: 'timelines',
     title: 'Timelines',
     aside: ['What the recording shows: + adds, ~ changes, − removes, × recreates the object.', hidden],
-    body: stories.slice(0, MOST_TIMELINES).map((story) => timeline(story, addresses)),
+    body: stories.slice(0, MOST_TIMELINES).map(({ id, story }) => timeline(id, story)),
   };
 }
 
-function timeline(story: readonly Observation[], addresses: ReadonlySet<string>): Markup {
-  const [{ risk, seen }] = story as [Observation];
-  const { subject, history } = seen;
-  const address = objectAddress(subject.namespace, objectId(subject));
-  const name = addresses.has(address)
-    ? markup`<a href="#${address}">${objectName(subject)}</a>`
-    : objectName(subject);
+function timeline(id: string, story: readonly [WithRisk, ...WithRisk[]]): Markup {
+  const [{ subject, risk }] = story;
+  const seen = risk.conflict!;
+  const { history } = seen;
+  const name = markup`<a href="#${id}">${objectName(subject)}</a>`;
   const [first, last] = [history.moves[0]?.at ?? 0, history.moves.at(-1)?.at ?? 0];
   return markup`<article class="card timeline ${risk.effect}">
     <h3>${effectBadge(risk.effect)} ${name} <code>${shortList(
-      story.map((each) => riskKeyLabel(each.risk)),
+      story.map((each) => keyLabel(each.key)),
       3,
     )}</code></h3>
     <p class="muted">${risk.reason}</p>

@@ -1,17 +1,29 @@
+import { uniq } from 'es-toolkit';
 import { allowlistLabel } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
-import type { Activity } from '../../sources/activity.ts';
-import type { Examined, Finding } from '../../sources/findings.ts';
-import { isDiagnosis, pressingFirst, toneOf } from '../../sources/verdicts.ts';
-import { keyLabel, outcomeOf, shortTime, writersOf } from '../wording.ts';
+import { withFindings, withRisks, type WithFinding } from '../../diagnosis/assessment.ts';
+import type { Rollout, TemplateChange } from '../../diagnosis/rollouts.ts';
+import type { Subject } from '../../objects/subject.ts';
 import { isApplicationReference } from '../../objects/attribution.ts';
-import { fieldOf } from '../../objects/keys.ts';
-import { objectLabel } from '../../objects/subject.ts';
-import { truncate } from '../../text/phrases.ts';
+import type { Activity, OpenFight } from '../../sources/activity.ts';
+import type { Examined } from '../../sources/examine.ts';
+import { count, shortList, truncate } from '../../text/phrases.ts';
+import { writerOfPath } from '../../tools/writers.ts';
+import {
+  groupRisks,
+  keyLabel,
+  objectInNamespace,
+  outcomeOf,
+  PLACES,
+  pressingFirst,
+  sharedFixes,
+  shortTime,
+  writersOf,
+  type SharedFix,
+} from '../model.ts';
+import { styleOf } from './findings.ts';
 import { hanging, type Style, type Terminal } from './output.ts';
-import { activityBlocks, rolloutBlocks } from './activity.ts';
-import { remedyLines, styleOf } from './remedy.ts';
-import { groupRisks, riskBlock } from './risks.ts';
+import { fixLines, riskBlock, unknownBlocks } from './risks.ts';
 
 export interface Setting {
   readonly mode: Config['mode'];
@@ -35,62 +47,67 @@ export function explainView(
   setting: Setting,
   terminal: Terminal,
 ): string[] {
-  const atRisk = new Set(object.risks.map(({ field, key }) => `${field} ${key}`));
+  const { subject, assessments, rollouts = [] } = object;
+  const findings = withFindings(assessments).sort(pressingFirst);
   // The fix of a risk is printed with the risk.
-  const findings = object.findings
-    .toSorted(pressingFirst)
-    .map((finding) =>
-      atRisk.has(`${fieldOf(finding)} ${finding.key}`) && !isDiagnosis(finding)
-        ? { ...finding, remedy: undefined }
-        : finding,
-    );
-  const keys = withoutRepeatedAdvice(findings).map((finding) => describe(finding, setting, terminal));
+  const fixes = findings.map((each) => (each.risk ? [] : sharedFixes([each])));
+  const keys = findings.map((each, index) =>
+    describe(each, withoutRepeats(fixes[index], fixes[index - 1]), setting, terminal),
+  );
   const blocks = [
     heading(object, setting, terminal),
-    ...groupRisks(object.risks).map((group) => riskBlock(group, {}, terminal)),
-    ...rolloutBlocks(object.subject, object.rollouts ?? [], terminal),
+    ...groupRisks(withRisks(assessments)).map((group) => riskBlock(group, undefined, terminal)),
+    ...unknownBlocks(assessments, undefined, Infinity, terminal),
+    ...rolloutBlocks(subject, rollouts, terminal),
     ...(keys.length > 0 ? keys : [['It has no annotations.']]),
     ...activityBlocks(activity, terminal),
   ];
-  return blocks.flatMap((block, index) =>
-    index === 0 || blocks[index - 1]?.at(-1) === '' ? block : ['', ...block],
-  );
+  return blocks.flatMap((block, index) => (index === 0 ? block : ['', ...block]));
 }
 
-function withoutRepeatedAdvice(findings: readonly Finding[]): Finding[] {
-  return findings.map((finding, index) => {
-    const { remedy } = finding;
-    const repeats = remedy && remedy.text === findings[index - 1]?.remedy?.text;
-    return repeats ? { ...finding, remedy: { ...remedy, text: 'As for the key above.' } } : finding;
-  });
+/** A tool often writes several keys, and only their commands differ. */
+function withoutRepeats(fixes: SharedFix[] = [], above: SharedFix[] = []): SharedFix[] {
+  const advice = (list: SharedFix[]): string => list.map(({ text }) => text).join('\n');
+  if (!fixes[0] || advice(fixes) !== advice(above)) return fixes;
+  const commands = fixes.flatMap((fix) => fix.commands);
+  const snippets = fixes.flatMap((fix) => fix.snippets);
+  return [{ ...fixes[0], text: 'As for the key above.', commands, snippets }];
 }
 
-function heading({ subject, owner, risks }: Examined, { mode, file }: Setting, terminal: Terminal): string[] {
+function heading(
+  { subject, owner, assessments }: Examined,
+  { mode, file }: Setting,
+  terminal: Terminal,
+): string[] {
   const references = subject.ownerReferences.filter((reference) => !isApplicationReference(reference));
   const through = references.map(({ kind, name }) => `${kind}/${name}`).join(', ');
   const ownedBy = owner && through ? `${owner}, for ${through}` : owner || through || 'unknown';
+  const risks = assessments.filter(({ risk }) => risk).length;
+  const unknown = assessments.filter((each) => each.unknown).length;
+  const counts = [risks, unknown && `unknown for ${count(unknown, 'key')}`].filter(Boolean);
   return [
-    ...hanging(
-      '',
-      objectLabel(subject) + (subject.namespace && ` in ${subject.namespace}`),
-      terminal,
-      'bold',
-    ),
+    ...hanging('', objectInNamespace(subject), terminal, 'bold'),
     ...field('owner', ownedBy, terminal),
     ...field('config', `${file ?? 'the built-in one'}, in ${mode} mode`, terminal),
-    ...field('risks', risks.length > 0 ? `${risks.length}, below` : 'none found', terminal),
+    ...field('risks', counts.length > 0 ? `${counts.join(', and ')}, below` : 'none found', terminal),
   ];
 }
 
-function describe(finding: Finding, { mode, file }: Setting, terminal: Terminal): string[] {
-  const { value, time, tool, verdict, reason, line, reaction, warning, tag, remedy } = finding;
-  const place = finding.team ? allowlistLabel(finding.namespace) : file;
+function describe(
+  { subject, key, tool, finding }: WithFinding,
+  fixes: SharedFix[],
+  { mode, file }: Setting,
+  terminal: Terminal,
+): string[] {
+  const { value, time } = key;
+  const { verdict, reason, line, reaction, warning, tag } = finding;
+  const place = finding.team ? allowlistLabel(subject.namespace) : file;
   const when = time ? `, ${shortTime(time)} or earlier` : '';
-  const style = toneOf(finding) === 'kept' ? undefined : styleOf(finding);
+  const style = styleOf(finding) === 'green' ? undefined : styleOf(finding);
   return [
-    ...hanging('', keyLabel(finding), terminal, 'bold'),
+    ...hanging('', keyLabel(key), terminal, 'bold'),
     ...field('value', value === undefined ? undefined : truncate(value, VALUE_LENGTH) || '(empty)', terminal),
-    ...field('writer', writersOf(finding) + when, terminal),
+    ...field('writer', writersOf(key) + when, terminal),
     ...field('tool', tool, terminal),
     ...field('verdict', `${verdict}: ${outcomeOf(finding, mode)}`, terminal, style),
     ...field('why', reason, terminal),
@@ -98,6 +115,65 @@ function describe(finding: Finding, { mode, file }: Setting, terminal: Terminal)
     ...field('effect', reaction, terminal),
     ...field('warning', warning, terminal, 'red'),
     ...field('tag', tag && `${tag.status}: ${tag.reason}`, terminal),
-    ...(remedy ? remedyLines(lead('fix'), remedy, terminal) : []),
+    ...fixLines(fixes, lead, terminal),
+  ];
+}
+
+const LATEST = 5;
+
+const STANCES: Record<OpenFight['stance'], string> = {
+  hold: 'The guard leaves the key alone',
+  probe: 'The guard is trying once more',
+  persist: 'The guard keeps removing it',
+  tag: "The guard now uses the owner's setting",
+};
+
+function section(title: string, lines: readonly string[], terminal: Terminal): string[][] {
+  return lines.length > 0 ? [[terminal.paint('bold', title), ...lines]] : [];
+}
+
+function rolloutBlocks(subject: Subject, rollouts: readonly Rollout[], terminal: Terminal): string[][] {
+  const lines = rollouts
+    .slice(-LATEST)
+    .reverse()
+    .flatMap(({ revision, time, changes }) => {
+      const what = shortList(changes.map((change) => describeChange(subject, change))) || 'the same template';
+      return hanging(`  revision ${revision}  `, time ? `${what}, at ${shortTime(time)}` : what, terminal);
+    });
+  return section('What the latest rollouts changed', lines, terminal);
+}
+
+function describeChange(subject: Subject, change: TemplateChange): string {
+  // A variable's name can give its tool away. Without a manager, no other path does.
+  const tool = change.key.includes('.env[') ? writerOfPath(subject, change.key)?.tool : undefined;
+  const remark = PLACES[change.field] ?? tool;
+  return `${change.type} ${change.key.replace('spec.template.spec.', '')}${remark ? ` (${remark})` : ''}`;
+}
+
+function activityBlocks({ fights, prevented, history }: Activity, terminal: Terminal): string[][] {
+  const fighting = fights.flatMap(({ key, writers, stance, until }) =>
+    hanging(
+      '  ',
+      `${key}, against ${writers.join(', ') || 'an unknown writer'}. ${STANCES[stance]}${until ? ` until ${shortTime(until)}` : ''}.`,
+      terminal,
+    ),
+  );
+  const stopped = prevented
+    .slice(0, LATEST)
+    .flatMap((write) =>
+      hanging(`  ${shortTime(write.time)}  `, `${count(write.count, 'time')}: ${write.message}`, terminal),
+    );
+  const changed = history
+    .slice(-LATEST)
+    .reverse()
+    .flatMap(({ time, action, keys }) =>
+      hanging(`  ${shortTime(time)}  `, `${action} ${uniq(keys.map(({ key }) => key)).join(', ')}`, terminal),
+    );
+  const older = history.length - LATEST;
+  const more = older > 0 ? hanging('  ', `"annotation-guard history" has ${older} more.`, terminal) : [];
+  return [
+    ...section('Keys in a fight with the guard', fighting, terminal),
+    ...section("What the guard's webhook has prevented", stopped, terminal),
+    ...section('What the guard has changed', [...changed, ...more], terminal),
   ];
 }

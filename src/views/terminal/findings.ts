@@ -1,14 +1,25 @@
+/** The table of verdicts in `scan`. */
 import { uniq } from 'es-toolkit';
 import stringWidth from 'string-width';
-import type { Examined, Finding } from '../../sources/findings.ts';
-import { isDiagnosis, pressingFirst } from '../../sources/verdicts.ts';
-import { keyLabel, WITHHELD, writersOf } from '../wording.ts';
+import { withFindings, type Finding, type WithFinding } from '../../diagnosis/assessment.ts';
+import { fieldId } from '../../objects/diff.ts';
 import { objectLabel } from '../../objects/subject.ts';
+import type { Examined } from '../../sources/examine.ts';
 import { padded } from '../../text/columns.ts';
 import { printable } from '../../text/escape.ts';
 import { count, shortList } from '../../text/phrases.ts';
-import { hanging, type Terminal } from './output.ts';
-import { remedyLines, styleOf } from './remedy.ts';
+import {
+  groups,
+  isLeftToUser,
+  keyLabel,
+  objectInNamespace,
+  pressingFirst,
+  sharedFixes,
+  WITHHELD,
+  writersOf,
+} from '../model.ts';
+import { hanging, type Style, type Terminal } from './output.ts';
+import { fixLines } from './risks.ts';
 
 interface Layout {
   readonly verdict: number;
@@ -25,7 +36,7 @@ const MOST_EXAMPLES = 3;
 interface Section {
   readonly title: string;
   readonly owner?: string;
-  readonly findings: readonly Finding[];
+  readonly findings: readonly WithFinding[];
 }
 
 export interface Listing {
@@ -35,13 +46,15 @@ export interface Listing {
 }
 
 export function findingsTable(objects: readonly Examined[], listing: Listing, terminal: Terminal): string[] {
-  const listed = objects.filter(({ findings }) => findings.length > 0);
+  const listed = objects
+    .map(({ subject, owner, assessments }) => ({
+      title: (listing.withNamespace ? objectInNamespace : objectLabel)(subject),
+      owner,
+      findings: withFindings(assessments),
+    }))
+    .filter(({ findings }) => findings.length > 0);
   if (listed.length === 0) return [];
-  const labelOf = ({ subject }: Examined): string =>
-    objectLabel(subject) + (listing.withNamespace && subject.namespace ? ` in ${subject.namespace}` : '');
-  const sections = listing.grouped
-    ? grouped(listed, labelOf)
-    : listed.map((object) => ({ ...object, title: labelOf(object) }));
+  const sections = listing.grouped ? grouped(listed) : listed;
   const layout = layoutOf(
     sections.flatMap(({ findings }) => findings),
     terminal.width,
@@ -58,55 +71,48 @@ export function findingsTable(objects: readonly Examined[], listing: Listing, te
 }
 
 /** Rows that are the same for one owner become one, and rows that then cover the same objects share a heading. */
-function grouped(objects: readonly Examined[], labelOf: (object: Examined) => string): Section[] {
-  const rows = new Map<string, { finding: Finding; on: Examined[] }>();
-  for (const object of objects) {
-    for (const finding of object.findings) {
-      const { key, location, writers, verdict, action, withheld, undecided } = finding;
-      // A diagnosis prints a command for its own object.
-      const own = isDiagnosis(finding) && labelOf(object);
-      const id = JSON.stringify([
-        object.owner,
-        key,
-        location,
-        writers,
-        verdict,
-        action,
-        withheld,
-        undecided,
-        own,
-      ]);
-      const entry = rows.get(id) ?? { finding, on: [] };
-      entry.on.push(object);
-      rows.set(id, entry);
-    }
-  }
-  const sections = new Map<string, Section & { findings: Finding[] }>();
-  for (const { finding, on } of [...rows.values()].sort((one, other) =>
-    pressingFirst(one.finding, other.finding),
-  )) {
-    const labels = on.map(labelOf);
-    const id = labels.join('\n');
-    const namespaces = count(uniq(on.map(({ subject }) => subject.namespace)).length, 'namespace');
+function grouped(objects: readonly Section[]): Section[] {
+  const rows = groups(
+    objects.flatMap((object) => object.findings.map((row) => ({ object, row }))),
+    ({ object, row: { key, finding } }) => {
+      const { verdict, action, withheld, undecided } = finding;
+      // Such a row prints a command for its own object.
+      const own = isLeftToUser(finding) && object.title;
+      return [object.owner, fieldId(key), key.writers, verdict, action, withheld, undecided, own];
+    },
+  ).sort(([one], [other]) => pressingFirst(one.row, other.row));
+
+  return groups(rows, (same) => same.map(({ object }) => object.title)).map((section) => {
+    const [on] = section;
+    const namespaces = count(uniq(on.map(({ row }) => row.subject.namespace)).length, 'namespace');
     const total = on.length > MOST_EXAMPLES ? `${on.length} objects in ${namespaces}: ` : '';
-    const section = sections.get(id) ?? {
-      title: total + shortList(labels, MOST_EXAMPLES),
-      owner: on[0]?.owner,
-      findings: [],
-    };
-    section.findings.push(finding);
-    sections.set(id, section);
-  }
-  return [...sections.values()];
+    const titles = on.map(({ object }) => object.title);
+    const findings = section.map(([{ row }]) => row);
+    return { title: total + shortList(titles, MOST_EXAMPLES), owner: on[0].object.owner, findings };
+  });
 }
 
-function layoutOf(findings: readonly Finding[], width: number): Layout {
-  const widest = (heading: string, cell: (finding: Finding) => string): number =>
-    findings.reduce((most, finding) => Math.max(most, stringWidth(printable(cell(finding)))), heading.length);
-  const verdict = widest('VERDICT', (finding) => finding.verdict);
+function layoutOf(rows: readonly WithFinding[], width: number): Layout {
+  const widest = (heading: string, cell: (row: WithFinding) => string): number =>
+    rows.reduce((most, each) => Math.max(most, stringWidth(printable(cell(each)))), heading.length);
+  const verdict = widest('VERDICT', ({ finding }) => finding.verdict);
   const room = width - verdict - ACTION_COLUMNS - 4 * GAP.length;
-  const writer = Math.min(widest('WRITER', writersOf), room * WRITER_SHARE);
-  return { verdict, key: Math.min(widest('KEY', keyLabel), room - Math.floor(writer)) };
+  const writer = Math.min(
+    widest('WRITER', ({ key }) => writersOf(key)),
+    room * WRITER_SHARE,
+  );
+  return {
+    verdict,
+    key: Math.min(
+      widest('KEY', ({ key }) => keyLabel(key)),
+      room - Math.floor(writer),
+    ),
+  };
+}
+
+export function styleOf({ verdict, action }: Finding): Style {
+  if (verdict === 'polluted') return 'red';
+  return action === 'none' ? 'green' : 'yellow';
 }
 
 function heading({ title: label, owner }: Section, terminal: Terminal): string[] {
@@ -116,11 +122,12 @@ function heading({ title: label, owner }: Section, terminal: Terminal): string[]
   return [terminal.paint('bold', label) + terminal.paint(owner ? 'dim' : undefined, ownedBy)];
 }
 
-function row(finding: Finding, layout: Layout, terminal: Terminal): string[] {
+function row(assessment: WithFinding, layout: Layout, terminal: Terminal): string[] {
+  const { finding } = assessment;
   const verdict = terminal.paint(styleOf(finding), padded(finding.verdict, layout.verdict));
   const start = ['', verdict, padded(finding.action, ACTION_COLUMNS), ''].join(GAP);
   const underKey = ' '.repeat(layout.verdict + ACTION_COLUMNS + 3 * GAP.length);
-  const [first, ...rest] = keyAndWriter(finding, underKey, layout, terminal);
+  const [first, ...rest] = keyAndWriter(assessment, underKey, layout, terminal);
   return [
     start + first?.slice(underKey.length),
     ...rest,
@@ -135,18 +142,23 @@ function row(finding: Finding, layout: Layout, terminal: Terminal): string[] {
           'yellow',
         )
       : []),
-    ...(isDiagnosis(finding) && finding.remedy
+    ...(isLeftToUser(finding)
       ? [
           ...hanging('    why  ', finding.reason, terminal),
-          ...remedyLines('    fix  ', finding.remedy, terminal),
+          ...fixLines(sharedFixes([assessment]), (word) => `    ${word.padEnd(5)}`, terminal),
         ]
       : []),
   ];
 }
 
 /** Neither is ever cut short, since people copy them into the configuration. */
-function keyAndWriter(finding: Finding, indent: string, layout: Layout, terminal: Terminal): string[] {
-  const [key, writers] = [printable(keyLabel(finding)), printable(writersOf(finding))];
+function keyAndWriter(
+  { key: field }: WithFinding,
+  indent: string,
+  layout: Layout,
+  terminal: Terminal,
+): string[] {
+  const [key, writers] = [printable(keyLabel(field)), printable(writersOf(field))];
   const fits = (line: string): boolean => stringWidth(line) <= terminal.width;
   const beside = [padded(key, layout.key), key].map((cell) => indent + cell + GAP + writers).find(fits);
   if (beside) return [beside];

@@ -1,90 +1,93 @@
+/** Risks, keys whose risk is unknown, and fixes, as `scan`, `explain` and `watch` print them. */
 import { uniq } from 'es-toolkit';
-import { riskKeyLabel } from '../wording.ts';
-import type { Effect, Risk } from '../../diagnosis/risk.ts';
-import { joinLists } from '../../diagnosis/snippets.ts';
+import type { Assessment, WithRisk } from '../../diagnosis/assessment.ts';
+import { objectLabel, type Subject } from '../../objects/subject.ts';
 import { count, shortList } from '../../text/phrases.ts';
+import { foldCommands } from '../folding.ts';
+import {
+  BASIS_WORDS,
+  HOW_TO_FIND_OUT,
+  keyLabel,
+  objectInNamespace,
+  sharedFixes,
+  unknownByOperator,
+  type SharedFix,
+} from '../model.ts';
 import { hanging, type Style, type Terminal } from './output.ts';
-import { remedyLines } from './remedy.ts';
-
-const STYLES: Record<Effect, Style> = {
-  recreate: 'red',
-  restart: 'red',
-  lost: 'red',
-  fight: 'yellow',
-  conflict: 'yellow',
-  drift: 'yellow',
-};
-
-const BASES: Record<Risk['basis'], string> = {
-  observed: 'it has happened',
-  known: 'known behaviour',
-  inferred: 'inferred from general signs',
-};
 
 const MOST_KEYS = 10;
 const MOST_OBJECTS = 3;
+const LEAD = 10;
+const INDENT = '    ';
 
-/** Risks that read the same: one writer, one owner and one consequence, on any number of keys and objects. */
-export function groupRisks(risks: readonly Risk[]): Risk[][] {
-  const groups = new Map<string, Risk[]>();
-  for (const risk of risks) {
-    const id = JSON.stringify([risk.effect, risk.basis, risk.field, risk.owner, risk.reason]);
-    const group = groups.get(id) ?? [];
-    group.push(risk);
-    groups.set(id, group);
-  }
-  return [...groups.values()];
-}
+/** Says which objects. Without it there is only one, and the commands are printed too. */
+type Naming = 'named' | 'with-namespace' | undefined;
 
-interface Display {
-  /** Says which objects. Without it there is only one, and the commands are printed too. */
-  readonly objects?: 'named' | 'with-namespace';
-}
-
-export function riskBlock(group: readonly Risk[], { objects }: Display, terminal: Terminal): string[] {
+export function riskBlock(group: readonly WithRisk[], naming: Naming, terminal: Terminal): string[] {
   const [first] = group;
   if (!first) return [];
-  const keys = riskKeyLabel({
-    field: first.field,
-    key: shortList(uniq(group.map(({ key }) => key)), MOST_KEYS),
-  });
-  const [top = '', ...rest] = hanging(' '.repeat(10), keys, terminal, 'bold');
+  const { effect, reason, basis } = first.risk;
+  const keys = keyLabel(first.key, shortList(uniq(group.map(({ key }) => key.key)), MOST_KEYS));
+  const fixes = naming
+    ? sharedFixes([first]).map((fix) => ({ ...fix, commands: [], snippets: [] }))
+    : sharedFixes(group.slice(0, MOST_KEYS));
   return [
-    terminal.paint(STYLES[first.effect], first.effect.padEnd(10)) + top.slice(10),
-    ...rest,
-    ...(objects ? hanging('  on      ', whereOf(group, objects === 'with-namespace'), terminal) : []),
-    ...hanging('  why     ', first.reason, terminal),
-    ...hanging('  basis   ', BASES[first.basis], terminal),
-    ...steps(objects ? [first] : group.slice(0, MOST_KEYS), objects === undefined, terminal),
+    ...title(effect, ['recreate', 'restart', 'lost'].includes(effect) ? 'red' : 'yellow', keys, terminal),
+    ...whereLines(group, naming, terminal),
+    ...hanging('  why     ', reason, terminal),
+    ...hanging('  basis   ', BASIS_WORDS[basis], terminal),
+    ...fixLines(fixes, (word) => `  ${word}`.padEnd(LEAD), terminal),
   ];
 }
 
-function whereOf(group: readonly Risk[], withNamespace: boolean): string {
-  const objects = uniq(
-    group.map(
-      ({ kind, name, namespace }) => `${kind}/${name}${withNamespace && namespace ? ` in ${namespace}` : ''}`,
-    ),
-  );
-  const namespaces = uniq(group.map(({ namespace }) => namespace)).length;
-  const total =
-    objects.length > MOST_OBJECTS && namespaces > 1
-      ? `${count(objects.length, 'object')} in ${namespaces} namespaces: `
-      : '';
-  return total + shortList(objects, MOST_OBJECTS);
+/** One block for each operator, then what to do about all of them. */
+export function unknownBlocks(
+  assessments: readonly Assessment[],
+  naming: Naming,
+  most: number,
+  terminal: Terminal,
+): string[][] {
+  const operators = unknownByOperator(assessments);
+  if (operators.length === 0) return [];
+  const blocks = operators
+    .slice(0, most)
+    .map(({ text, keys }) => [
+      ...title('unknown', 'yellow', text, terminal),
+      ...hanging('  keys    ', shortList(uniq(keys.map(({ key }) => keyLabel(key))), MOST_KEYS), terminal),
+      ...whereLines(keys, naming, terminal),
+    ]);
+  const more =
+    operators.length > most ? `--all shows ${count(operators.length - most, 'more operator')}. ` : '';
+  const why = 'Nothing on these objects says what their operator does about such a key.';
+  return [...blocks, hanging('', `${more}${why} ${HOW_TO_FIND_OUT}`, terminal)];
 }
 
-/** Each step once, with the commands of all the keys under it. */
-function steps(risks: readonly Risk[], withCommands: boolean, terminal: Terminal): string[] {
-  const all = risks.flatMap(({ remedy }) => remedy);
-  return uniq(all.map(({ text }) => text)).flatMap((text, index) => {
-    const alike = withCommands ? all.filter((step) => step.text === text) : [];
-    const commands = uniq(alike.flatMap((step) => step.commands ?? [])).join('\n') || undefined;
-    const snippet = joinLists(uniq(alike.flatMap((step) => step.snippet ?? []))).join('\n') || undefined;
-    const lines = remedyLines(
-      index === 0 ? '  fix     ' : '  or      ',
-      { text, commands, snippet },
-      terminal,
-    );
-    return commands || snippet ? [...lines, ''] : lines;
+function title(word: string, style: Style, text: string, terminal: Terminal): string[] {
+  const [top = '', ...rest] = hanging(' '.repeat(LEAD), text, terminal, 'bold');
+  return [terminal.paint(style, word.padEnd(LEAD)) + top.slice(LEAD), ...rest];
+}
+
+function whereLines(group: readonly Assessment[], naming: Naming, terminal: Terminal): string[] {
+  if (!naming) return [];
+  const subjects: Subject[] = uniq(group.map(({ subject }) => subject));
+  const objects = uniq(subjects.map(naming === 'named' ? objectLabel : objectInNamespace));
+  const namespaces = uniq(subjects.map(({ namespace }) => namespace)).length;
+  const many = objects.length > MOST_OBJECTS && namespaces > 1;
+  const total = many ? `${count(objects.length, 'object')} in ${namespaces} namespaces: ` : '';
+  return hanging('  on      ', total + shortList(objects, MOST_OBJECTS), terminal);
+}
+
+/** Each piece of advice, and under it what there is to paste. */
+export function fixLines(
+  fixes: readonly SharedFix[],
+  lead: (word: string) => string,
+  terminal: Terminal,
+): string[] {
+  return fixes.flatMap(({ text, snippets, commands }, index) => {
+    const blocks = [snippets.join('\n'), foldCommands(commands.join('\n'), terminal.width - INDENT.length)]
+      .filter(Boolean)
+      .flatMap((block) => ['', ...block.split('\n').map((line) => INDENT + terminal.paint('cyan', line))]);
+    const gap = blocks.length > 0 && index < fixes.length - 1 ? [''] : [];
+    return [...hanging(lead(index === 0 ? 'fix' : 'or'), text, terminal), ...blocks, ...gap];
   });
 }

@@ -1,18 +1,17 @@
 import { isHash } from '../../objects/masks.ts';
-import { groupBy, uniq } from 'es-toolkit';
+import { groupBy } from 'es-toolkit';
 import type { News, WatchSession } from '../../sources/watch/session.ts';
-import { riskKeyLabel } from '../wording.ts';
-import type { Subject } from '../../objects/subject.ts';
 import type { Move } from '../../diagnosis/conflict/history.ts';
-import type { ObservedRisk } from '../../diagnosis/conflict/risk.ts';
 import type { Write } from '../../diagnosis/conflict/write.ts';
-import { fieldId, mapOf } from '../../objects/diff.ts';
-import type { Played } from '../../diagnosis/conflict/detector.ts';
+import { fieldId } from '../../objects/diff.ts';
+import type { CountedRound } from '../../diagnosis/conflict/detector.ts';
 import { managerNames } from '../../diagnosis/wording.ts';
 import { count, shortList, truncate } from '../../text/phrases.ts';
 import { isoTime, SECOND, spellDuration } from '../../time.ts';
 import { hanging, type Style, type Terminal } from './output.ts';
-import { groupRisks, riskBlock } from './risks.ts';
+import { riskBlock } from './risks.ts';
+import { groupRisks, groups, keyLabel, objectInNamespace } from '../model.ts';
+import type { WithRisk } from '../../diagnosis/assessment.ts';
 
 export interface Display extends Terminal {
   /** In a pipe, each change stays on one line, so that it can be searched for. */
@@ -34,7 +33,7 @@ export function newsLines(news: News, display: Display): string[] {
     case 'note':
       return [];
     case 'conflict':
-      return Object.values(groupBy(news.risks, ({ reason }) => reason)).flatMap((risks) =>
+      return Object.values(groupBy(news.risks, ({ risk }) => risk.reason)).flatMap((risks) =>
         line(conflictText(risks), 'red'),
       );
     case 'recreated': {
@@ -43,13 +42,13 @@ export function newsLines(news: News, display: Display): string[] {
         ? `The last write, ${spellDuration(news.time - lastWrite.time)} before, changed ${lastWrite.key}${byline(lastWrite.by)}.`
         : 'No write was seen before it.';
       return isShown(total)
-        ? line(`${nameOf(subject)}: deleted and recreated${repeats(total)}. ${cause}`)
+        ? line(`${objectInNamespace(subject)}: deleted and recreated${repeats(total)}. ${cause}`)
         : [];
     }
     case 'rounds': {
-      const shown = news.played.filter((played) => isShown(totalOf(played)));
-      const groups = groupBy(shown, ({ pattern, history }) => `${pattern} ${history.last?.type}`);
-      return Object.values(groups).flatMap((group) => line(roundText(news.write, group, display.values)));
+      const shown = news.rounds.filter((round) => isShown(totalOf(round)));
+      const alike = groupBy(shown, ({ pattern, history }) => `${pattern} ${history.last?.type}`);
+      return Object.values(alike).flatMap((group) => line(roundText(news.write, group, display.values)));
     }
   }
 }
@@ -59,16 +58,14 @@ export function statusText(session: WatchSession): string {
   return `${count(objects, 'object')}, ${count(changes, 'change')}, ${count(conflictCount, 'field')} in conflict`;
 }
 
-export function summaryLines(risks: readonly ObservedRisk[], headline: string, terminal: Terminal): string[] {
-  const byObject = Object.values(groupBy(risks, labelOf)).flatMap(groupRisks);
+export function summaryLines(risks: readonly WithRisk[], headline: string, terminal: Terminal): string[] {
+  const byObject = groups(risks, ({ subject }) => [objectInNamespace(subject)]).flatMap(groupRisks);
   const blocks =
     byObject.length > MOST_BLOCKS
-      ? Object.values(groupBy(risks, likeness)).map((group) =>
-          riskBlock(group, { objects: 'with-namespace' }, terminal),
-        )
+      ? groups(risks, likeness).map((group) => riskBlock(group, 'with-namespace', terminal))
       : byObject.map((group) => [
-          ...uniq(group.map(labelOf)).map((label) => terminal.paint('bold', label)),
-          ...riskBlock(group, {}, terminal),
+          terminal.paint('bold', objectInNamespace(group[0].subject)),
+          ...riskBlock(group, undefined, terminal),
         ]);
   const verdict =
     risks.length === 0 ? ' A conflict shows only while it happens; "scan" reads what is stored.' : '';
@@ -78,13 +75,13 @@ export function summaryLines(risks: readonly ObservedRisk[], headline: string, t
       : '';
   return [
     ...hanging('', headline + verdict, terminal),
-    ...blocks.flatMap((block) => ['', ...(block.at(-1) === '' ? block.slice(0, -1) : block)]),
+    ...blocks.flatMap((block) => ['', ...block]),
     ...(footer ? ['', ...hanging('', footer, terminal)] : []),
   ];
 }
 
-function likeness({ effect, field, key, owner, writers }: ObservedRisk): string {
-  return JSON.stringify([effect, field, key, owner, writers]);
+function likeness({ key, risk }: WithRisk): unknown[] {
+  return [risk.effect, fieldId(key), risk.owner, key.writers];
 }
 
 /** Repeats are folded: the first few, then the 10th, the 100th and so on. */
@@ -92,7 +89,7 @@ function isShown(total: number): boolean {
   return total <= ROUNDS_IN_FULL || Number.isInteger(Math.log10(total));
 }
 
-function totalOf({ history, pattern }: Played): number {
+function totalOf({ history, pattern }: CountedRound): number {
   return history.counts[pattern] ?? 0;
 }
 
@@ -104,27 +101,22 @@ function byline(managers: readonly string[]): string {
   return managers.length > 0 ? ` by ${managerNames(managers)}` : '';
 }
 
-function labelOf({ kind, name, namespace }: Pick<ObservedRisk, 'kind' | 'name' | 'namespace'>): string {
-  return `${kind}/${name}${namespace ? ` in ${namespace}` : ''}`;
-}
-
-function nameOf({ type, name, namespace }: Subject): string {
-  return labelOf({ kind: type.kind, name, namespace });
-}
-
-function conflictText(risks: readonly ObservedRisk[]): string {
+function conflictText(risks: readonly WithRisk[]): string {
   const [first] = risks;
   return first
-    ? `CONFLICT on ${labelOf(first)}, over ${shortList(risks.map(riskKeyLabel), 3)}. ${first.reason}`
+    ? `CONFLICT on ${objectInNamespace(first.subject)}, over ${shortList(
+        risks.map(({ key }) => keyLabel(key)),
+        3,
+      )}. ${first.risk.reason}`
     : '';
 }
 
-function roundText({ before, changes }: Write, group: readonly Played[], values: boolean): string {
+function roundText({ before, changes }: Write, group: readonly CountedRound[], values: boolean): string {
   const [first] = group;
   const last = first?.history.last;
   if (!first || !last) return '';
   const keys = shortList(
-    group.map(({ history: { field } }) => riskKeyLabel({ key: field.key, field: mapOf(field) })),
+    group.map(({ history: { field } }) => keyLabel(field)),
     3,
   );
   // A removal in kubectl's output has no time of its own, so a delay of 0 says nothing.
@@ -143,5 +135,5 @@ function roundText({ before, changes }: Write, group: readonly Played[], values:
     if (value === undefined) return 'absent';
     return isHash(value) ? '(hashed)' : JSON.stringify(truncate(value, VALUE_LENGTH));
   };
-  return `${nameOf(before)}: ${what}${last.rollout ? '; pods roll' : ''}${repeats(totalOf(first))}${values ? `: ${show(was?.value)} -> ${show(is?.value)}` : ''}`;
+  return `${objectInNamespace(before)}: ${what}${last.rollout ? '; pods roll' : ''}${repeats(totalOf(first))}${values ? `: ${show(was?.value)} -> ${show(is?.value)}` : ''}`;
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
 import { severityOf, type Report, type ReportType, type Severity } from '../../outcomes/outcome.ts';
-import type { Effect } from '../../../diagnosis/risk.ts';
+import type { Effect } from '../../../diagnosis/assessment.ts';
 import { truncate } from '../../../text/phrases.ts';
 import { isoTime } from '../../../time.ts';
 

@@ -67,6 +67,7 @@ scan:
         #   - keys: ["kappnav.status.value"]
         #     objects: { kinds: [StatefulSet.apps] }
         #     action: remove
+  unknown: []
   findings:
     - kind: StatefulSet
       namespace: kappnav-outside
@@ -82,11 +83,17 @@ scan:
       rule: kappnav
       reaction: Strimzi takes the key out again.
       remedy: |-
-        # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value. To stop the writer, upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
+        # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
+        # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value.
         current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.flyover"}}{{printf "%q" $v}}{{end}}{{end}}')
         if [ -n "$current" ]; then
           kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.flyover": '"$current"'}}}}}}'
         else echo 'The key is gone. Try again when it is back.' >&2; fi
+        # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
+        # rules:
+        #   - keys: ["kappnav.status.flyover"]
+        #     objects: { kinds: [StatefulSet.apps] }
+        #     action: remove
     - kind: StatefulSet
       namespace: kappnav-outside
       name: events-kafka
@@ -101,11 +108,17 @@ scan:
       rule: kappnav
       reaction: Strimzi takes the key out again.
       remedy: |-
-        # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value. To stop the writer, upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
+        # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
+        # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value.
         current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.flyover.nls"}}{{printf "%q" $v}}{{end}}{{end}}')
         if [ -n "$current" ]; then
           kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.flyover.nls": '"$current"'}}}}}}'
         else echo 'The key is gone. Try again when it is back.' >&2; fi
+        # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
+        # rules:
+        #   - keys: ["kappnav.status.flyover.nls"]
+        #     objects: { kinds: [StatefulSet.apps] }
+        #     action: remove
     - kind: StatefulSet
       namespace: kappnav-outside
       name: events-kafka
@@ -120,11 +133,17 @@ scan:
       rule: kappnav
       reaction: Strimzi takes the key out again.
       remedy: |-
-        # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value. To stop the writer, upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
+        # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
+        # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value.
         current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.value"}}{{printf "%q" $v}}{{end}}{{end}}')
         if [ -n "$current" ]; then
           kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.value": '"$current"'}}}}}}'
         else echo 'The key is gone. Try again when it is back.' >&2; fi
+        # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
+        # rules:
+        #   - keys: ["kappnav.status.value"]
+        #     objects: { kinds: [StatefulSet.apps] }
+        #     action: remove
     - kind: StatefulSet
       namespace: kappnav-outside
       name: events-kafka

@@ -8,22 +8,25 @@ scan:
       field: labels
       effect: drift
       basis: inferred
+      tool: Kubernetes
       owner: Argo CD
       reason: Strimzi put Argo CD's tracking label on an object that has no manifest and no ownerReference. With label tracking, Argo CD shows it OutOfSync, and deletes it in a sync that prunes.
       remedy: |-
         # Switch Argo CD to annotation tracking: application.resourceTrackingMethod in argocd-cm, the default from 3.0. Or set IgnoreExtraneous and Prune=false through the owner's template; on the object itself, the owner would undo them.
         kubectl patch -n platform kafkas.kafka.strimzi.io/bus --type=merge -p '{"spec":{"kafka":{"template":{"clusterRoleBinding":{"metadata":{"annotations":{"argocd.argoproj.io/compare-options":"IgnoreExtraneous","argocd.argoproj.io/sync-options":"Prune=false"}}}}}}}'
+  unknown: []
   findings:
     - kind: ClusterRoleBinding
       namespace: ""
       name: strimzi-platform-bus-kafka-init
       key: app.kubernetes.io/instance
       location: metadata
-      writers: []
-      owner: strimzi
-      action: report
-      verdict: mistracked
       label: true
+      writers: []
+      tool: Kubernetes
+      owner: strimzi
+      verdict: mistracked
+      action: report
       reason: This label names the Argo CD Application "bus", and the object has no ownerReference. With label tracking, Argo CD counts it as its own, finds no manifest, and shows it OutOfSync. ignoreDifferences cannot help.
       remedy: |-
         # Switch Argo CD to annotation tracking: application.resourceTrackingMethod in argocd-cm, the default from 3.0. Or set IgnoreExtraneous and Prune=false through the owner's template; on the object itself, the owner would undo them.

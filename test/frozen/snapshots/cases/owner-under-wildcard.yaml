@@ -25,6 +25,7 @@ scan:
         #   - keys: ["field.cattle.io/publicEndpoints"]
         #     objects: { kinds: [StatefulSet.apps] }
         #     action: remove
+  unknown: []
   findings:
     - kind: StatefulSet
       namespace: owner-under-wildcard
@@ -62,4 +63,9 @@ scan:
           kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"add","path":"/configuration/kubernetes/ignored_annotations/-","value":"field.cattle.io/publicEndpoints"}]' 2>/dev/null ||
           { kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=merge -p '{"configuration":{"kubernetes":{}}}' &&
           kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"test","path":"/configuration/kubernetes/ignored_annotations","value":null},{"op":"add","path":"/configuration/kubernetes/ignored_annotations","value":["field.cattle.io/publicEndpoints"]}]'; }
+        # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
+        # rules:
+        #   - keys: ["field.cattle.io/publicEndpoints"]
+        #     objects: { kinds: [StatefulSet.apps] }
+        #     action: remove
   notes: []

@@ -1,6 +1,7 @@
 scan:
   exit: 0
   risks: []
+  unknown: []
   findings:
     - kind: StatefulSet
       namespace: stale-percona
@@ -38,8 +39,8 @@ scan:
       tool: Percona's MongoDB operator
       time: 2026-12-25T14:57:16Z
       owner: percona-mongodb
-      action: report
       verdict: stale
+      action: report
       reason: PerconaServerMongoDB/small no longer declares it, but Percona's MongoDB operator keeps the keys that it finds on the pod template.
       remedy: |-
         # Remove it at a time when the pods may restart. The guard does not remove it.

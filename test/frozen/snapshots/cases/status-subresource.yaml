@@ -25,6 +25,7 @@ scan:
         #   - keys: ["cloud.google.com/neg-status"]
         #     objects: { kinds: [Service] }
         #     action: restore
+  unknown: []
   findings:
     - kind: Service
       namespace: status-subresource
@@ -40,6 +41,18 @@ scan:
       action: none
       reason: It belongs to GKE. Without it, backends drop, or an internal load balancer turns public.
       reaction: Zalando's Postgres operator keeps the key until its next update.
+      remedy: |-
+        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. The command assumes the usual name and namespace of its configuration.
+        kubectl get -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator -o 'jsonpath={.configuration.kubernetes.ignored_annotations}' |
+          grep -qF '"cloud.google.com/neg-status"' ||
+          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"add","path":"/configuration/kubernetes/ignored_annotations/-","value":"cloud.google.com/neg-status"}]' 2>/dev/null ||
+          { kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=merge -p '{"configuration":{"kubernetes":{}}}' &&
+          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"test","path":"/configuration/kubernetes/ignored_annotations","value":null},{"op":"add","path":"/configuration/kubernetes/ignored_annotations","value":["cloud.google.com/neg-status"]}]'; }
+        # Let the guard keep the key, with a "preserve" entry. It needs Service under "kinds", and without the webhook the key is missing until the guard restores it.
+        # preserve:
+        #   - keys: ["cloud.google.com/neg-status"]
+        #     objects: { kinds: [Service] }
+        #     action: restore
     - kind: Service
       namespace: status-subresource
       name: db

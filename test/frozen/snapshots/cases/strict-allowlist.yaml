@@ -30,6 +30,7 @@ scan:
       remedy: |-
         # If nothing needs the key, configure "scanner" to leave this object alone.
         # If the key should stay and its value is fixed, declare it in the owner's own resource or configuration, so that the owner writes it itself. That may roll the pods once.
+  unknown: []
   findings:
     - kind: StatefulSet
       namespace: strict-allowlist
@@ -71,7 +72,9 @@ scan:
       reason: The main owner did not write it, and no rule or "allow" entry matches.
       line: 1
       reaction: operator probably keeps the key.
-      remedy: "# If nothing needs the key, stop the write at admission with the guard's webhook. An in-house operator can also skip the keys in annotation-guard/ignored-keys."
+      remedy: |-
+        # If nothing needs the key, configure "scanner" to leave this object alone.
+        # If nothing needs the key, stop the write at admission with the guard's webhook. An in-house operator can also skip the keys in annotation-guard/ignored-keys.
     - kind: StatefulSet
       namespace: strict-allowlist
       name: db
@@ -100,6 +103,9 @@ scan:
       action: none
       reason: It belongs to Kubernetes, and no setting removes it.
       reaction: operator probably keeps the key until its next update.
+      remedy: |-
+        # Next time, use the owner's own way to restart, or delete the pods one at a time.
+        # operator cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the owner's own resource or configuration.
     - kind: StatefulSet
       namespace: strict-allowlist
       name: db
@@ -114,5 +120,7 @@ scan:
       reason: The main owner did not write it, and no rule or "allow" entry matches. It is in the pod template, where a removal would roll the pods again.
       line: 1
       reaction: operator probably keeps the key until its next update.
-      remedy: "# If nothing needs the key, stop the write at admission with the guard's webhook. An in-house operator can also skip the keys in annotation-guard/ignored-keys. Removing the stored key rolls the pods."
+      remedy: |-
+        # If nothing needs the key, configure "scanner" to leave this object alone.
+        # If the key should stay and its value is fixed, declare it in the owner's own resource or configuration, so that the owner writes it itself. That may roll the pods once.
   notes: []

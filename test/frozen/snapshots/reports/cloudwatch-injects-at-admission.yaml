@@ -129,6 +129,7 @@ scan:
         # lifecycle {
         #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"]]
         # }
+  unknown: []
   findings:
     - kind: Deployment
       namespace: checkout
@@ -156,6 +157,7 @@ scan:
       reason: It belongs to CloudWatch. Without it, telemetry stops, or an opt-out is lost.
       reaction: Terraform restarts the pods.
       remedy: |-
+        # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
         #   ignore_changes = [spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"]]
@@ -173,6 +175,7 @@ scan:
       reason: It belongs to CloudWatch. Without it, telemetry stops, or an opt-out is lost.
       reaction: Terraform restarts the pods.
       remedy: |-
+        # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
         #   ignore_changes = [spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"]]
@@ -190,6 +193,7 @@ scan:
       reason: It belongs to CloudWatch. Without it, telemetry stops, or an opt-out is lost.
       reaction: Terraform restarts the pods.
       remedy: |-
+        # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
         #   ignore_changes = [spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"]]
@@ -207,6 +211,7 @@ scan:
       reason: It belongs to CloudWatch. Without it, telemetry stops, or an opt-out is lost.
       reaction: Terraform restarts the pods.
       remedy: |-
+        # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
         #   ignore_changes = [spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"]]
@@ -237,6 +242,7 @@ scan:
       reason: It belongs to OpenTelemetry. Without it, telemetry stops, or an opt-out is lost.
       reaction: Terraform restarts the pods.
       remedy: |-
+        # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
         #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"]]
@@ -254,6 +260,7 @@ scan:
       reason: It belongs to OpenTelemetry. Without it, telemetry stops, or an opt-out is lost.
       reaction: Terraform restarts the pods.
       remedy: |-
+        # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
         #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"]]
@@ -271,6 +278,7 @@ scan:
       reason: It belongs to OpenTelemetry. Without it, telemetry stops, or an opt-out is lost.
       reaction: Terraform restarts the pods.
       remedy: |-
+        # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
         #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"]]
@@ -288,6 +296,7 @@ scan:
       reason: It belongs to OpenTelemetry. Without it, telemetry stops, or an opt-out is lost.
       reaction: Terraform restarts the pods.
       remedy: |-
+        # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
         #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"]]

@@ -17,6 +17,7 @@ scan:
         # Next time, use the owner's own way to restart, or delete the pods one at a time.
         # Flux drops what kubectl adds. Put the key in Git, write it with --field-manager=flux-client-side-apply, or make Flux keep all such fields on this object.
         kubectl annotate -n storefront Deployment.apps/web --overwrite --field-manager=flux-client-side-apply kustomize.toolkit.fluxcd.io/ssa=merge
+  unknown: []
   findings:
     - kind: Deployment
       namespace: storefront
@@ -46,6 +47,7 @@ scan:
       reason: It belongs to Kubernetes, and no setting removes it.
       reaction: Flux's kustomize-controller restarts the pods.
       remedy: |-
+        # Next time, use the owner's own way to restart, or delete the pods one at a time.
         # Flux drops what kubectl adds. Put the key in Git, write it with --field-manager=flux-client-side-apply, or make Flux keep all such fields on this object.
         kubectl annotate -n storefront Deployment.apps/web --overwrite --field-manager=flux-client-side-apply kustomize.toolkit.fluxcd.io/ssa=merge
     - kind: Deployment

@@ -13,6 +13,7 @@ scan:
       remedy: |-
         # If nothing needs the key, exclude this object from the webhook or policy that adds it. "kubectl get mutatingwebhookconfigurations" lists the webhooks.
         # If the key should stay and its value is fixed, declare it in the MongoDBCommunity resource (mongodbcommunity.mongodb.com), so that the owner writes it itself.
+  unknown: []
   findings:
     - kind: StatefulSet
       namespace: orders

@@ -1,6 +1,7 @@
 scan:
   exit: 0
   risks: []
+  unknown: []
   findings:
     - kind: NodePool
       namespace: ""

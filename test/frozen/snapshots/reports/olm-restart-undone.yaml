@@ -16,6 +16,7 @@ scan:
       remedy: |-
         # Next time, use the owner's own way to restart, or delete the pods one at a time.
         # Operator Lifecycle Manager (OLM) cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the ClusterServiceVersion resource (operators.coreos.com).
+  unknown: []
   findings:
     - kind: Deployment
       namespace: operators
@@ -44,6 +45,9 @@ scan:
       action: none
       reason: It belongs to Kubernetes, and no setting removes it.
       reaction: Operator Lifecycle Manager (OLM) keeps the key until its next update.
+      remedy: |-
+        # Next time, use the owner's own way to restart, or delete the pods one at a time.
+        # Operator Lifecycle Manager (OLM) cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the ClusterServiceVersion resource (operators.coreos.com).
     - kind: Deployment
       namespace: operators
       name: widgets

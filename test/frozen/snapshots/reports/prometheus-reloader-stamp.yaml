@@ -16,6 +16,7 @@ scan:
       remedy: |-
         # Take Reloader's auto, reload and search annotations out of the place that declares them for this workload. Or, for all workloads, put reloader.stakater.com/ignore: "true" on the ConfigMap or Secret. A change then no longer restarts the pods.
         # prometheus-operator cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the Prometheus resource (monitoring.coreos.com).
+  unknown: []
   findings:
     - kind: Prometheus
       namespace: monitoring
@@ -83,9 +84,6 @@ scan:
       reason: It belongs to Reloader. Without it, reloads stop or repeat.
       reaction: prometheus-operator restarts the pods.
       remedy: |-
-        # If its value is fixed, declare the key under spec.podMetadata.annotations of the owning resource. That may roll the pods once.
-        current=$(kubectl get -n monitoring StatefulSet.apps/prometheus-main -o 'go-template={{range $k, $v := .spec.template.metadata.annotations}}{{if eq $k "reloader.stakater.com/last-reloaded-from"}}{{printf "%q" $v}}{{end}}{{end}}')
-        if [ -n "$current" ]; then
-          kubectl patch -n monitoring Prometheus.monitoring.coreos.com/main --type=merge -p '"spec": {"podMetadata": {"annotations": {"reloader.stakater.com/last-reloaded-from": '"$current"'}}}'
-        else echo 'The key is gone. Try again when it is back.' >&2; fi
+        # Take Reloader's auto, reload and search annotations out of the place that declares them for this workload. Or, for all workloads, put reloader.stakater.com/ignore: "true" on the ConfigMap or Secret. A change then no longer restarts the pods.
+        # prometheus-operator cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the Prometheus resource (monitoring.coreos.com).
   notes: []

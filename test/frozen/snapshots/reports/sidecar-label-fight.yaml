@@ -11,7 +11,7 @@ scan:
       writers:
         - kagenti-operator
       owner: the MCPServer operator
-      reason: The field manager "kagenti-operator" put this annotation in the pod template. The MCPServer operator writes the object with plain updates, so it probably takes it out at its next sync, which rolls the pods again.
+      reason: The field manager "kagenti-operator" put this annotation in the pod template. The MCPServer operator writes the object with plain updates, so it probably takes it out, which rolls the pods again.
       remedy: |-
         # If nothing needs the key, configure "kagenti-operator" to leave this object alone.
         # If the key should stay and its value is fixed, declare it in the MCPServer resource (mcp.x-k8s.io), so that the owner writes it itself. That may roll the pods once.
@@ -25,10 +25,11 @@ scan:
       writers:
         - kagenti-operator
       owner: the MCPServer operator
-      reason: The field manager "kagenti-operator" put this label in the pod template. The MCPServer operator writes the object with plain updates, so it probably takes it out at its next sync, which rolls the pods again.
+      reason: The field manager "kagenti-operator" put this label in the pod template. The MCPServer operator writes the object with plain updates, so it probably takes it out, which rolls the pods again.
       remedy: |-
         # If nothing needs the key, configure "kagenti-operator" to leave this object alone.
         # If the key should stay and its value is fixed, declare it in the MCPServer resource (mcp.x-k8s.io), so that the owner writes it itself. That may roll the pods once.
+  unknown: []
   findings:
     - kind: Deployment
       namespace: agents
@@ -56,7 +57,9 @@ scan:
       action: report
       reason: The main owner did not write it, and no rule or "allow" entry matches.
       reaction: The MCPServer operator probably restarts the pods.
-      remedy: "# If nothing needs the key, stop the write at admission with the guard's webhook. An in-house operator can also skip the keys in annotation-guard/ignored-keys. Removing the stored key rolls the pods."
+      remedy: |-
+        # If nothing needs the key, configure "kagenti-operator" to leave this object alone.
+        # If the key should stay and its value is fixed, declare it in the MCPServer resource (mcp.x-k8s.io), so that the owner writes it itself. That may roll the pods once.
   notes: []
 watch:
   exit: 1

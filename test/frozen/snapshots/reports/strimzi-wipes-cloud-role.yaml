@@ -10,6 +10,7 @@ scan:
       basis: known
       writers:
         - manager
+      tool: EKS
       owner: Strimzi
       reason: The field manager "manager" put this annotation on the ServiceAccount. Strimzi takes it out at its next sync; without it, cloud credentials are lost.
       remedy: |-
@@ -23,6 +24,7 @@ scan:
         #   - keys: ["eks.amazonaws.com/role-arn"]
         #     objects: { kinds: [ServiceAccount] }
         #     action: restore
+  unknown: []
   findings:
     - kind: ServiceAccount
       namespace: streams
@@ -44,6 +46,11 @@ scan:
         if [ -n "$current" ]; then
           kubectl patch -n streams kafkaconnects.kafka.strimzi.io/sink --type=merge -p '"spec": {"template": {"serviceAccount": {"metadata": {"annotations": {"eks.amazonaws.com/role-arn": '"$current"'}}}}}'
         else echo 'The key is gone. Try again when it is back.' >&2; fi
+        # Let the guard keep the key, with a "preserve" entry. It needs ServiceAccount under "kinds", and without the webhook the key is missing until the guard restores it.
+        # preserve:
+        #   - keys: ["eks.amazonaws.com/role-arn"]
+        #     objects: { kinds: [ServiceAccount] }
+        #     action: restore
   notes: []
 watch:
   exit: 1
@@ -57,6 +64,7 @@ watch:
       basis: observed
       writers:
         - manager
+      tool: EKS
       owner: Strimzi
       reason: "Each time \"manager\" writes this annotation, something removes it: 4 rounds in 8 s. A removal leaves no name in managedFields; the likely remover is the object's owner, Strimzi."
       rounds: 4

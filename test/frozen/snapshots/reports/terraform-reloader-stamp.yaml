@@ -19,6 +19,7 @@ scan:
         # lifecycle {
         #   ignore_changes = [spec[0].template[0].metadata[0].annotations["reloader.stakater.com/last-reloaded-from"]]
         # }
+  unknown: []
   findings:
     - kind: Deployment
       namespace: billing
@@ -61,6 +62,7 @@ scan:
       reason: It belongs to Reloader. Without it, reloads stop or repeat.
       reaction: Terraform restarts the pods.
       remedy: |-
+        # Take Reloader's auto, reload and search annotations out of the place that declares them for this workload. Or, for all workloads, put reloader.stakater.com/ignore: "true" on the ConfigMap or Secret. A change then no longer restarts the pods.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
         #   ignore_changes = [spec[0].template[0].metadata[0].annotations["reloader.stakater.com/last-reloaded-from"]]

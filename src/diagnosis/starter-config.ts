@@ -1,20 +1,14 @@
-import { difference, uniq } from 'es-toolkit';
-import { MANAGED_BY } from '../objects/objects.ts';
-import { ownerName } from '../tools/owners.ts';
+/** Drafts a configuration for `init`. */
+import { difference, groupBy, uniq } from 'es-toolkit';
 import { qualifiedKind } from '../objects/kinds.ts';
-import type { Rule } from '../policy/policy.ts';
+import { MANAGED_BY } from '../objects/objects.ts';
 import type { Subject } from '../objects/subject.ts';
-import { isAddedAtAdmission } from '../diagnosis/foreign.ts';
+import type { Rule } from '../policy/policy.ts';
 import { wrap } from '../text/columns.ts';
 import { count, shortList, truncate } from '../text/phrases.ts';
-import type { Input } from './input.ts';
-import {
-  groupThirdPartyKeys,
-  type Assessed,
-  type Group,
-  type Sighting,
-  type Sort,
-} from './starter-groups.ts';
+import { ownerName } from '../tools/owners.ts';
+import { isAddedAtAdmission } from '../tools/writers.ts';
+import type { Assessment } from './assessment.ts';
 
 // These keep the file readable, and below the size that a ConfigMap holds.
 const MOST_ENTRIES = 25;
@@ -27,14 +21,36 @@ const OWNER_LABELS = [MANAGED_BY, 'application'];
 // In a configuration, other characters could be a pattern.
 const LEGAL_NAME = /^[\w.:-]+$/;
 
+// The API server refuses other keys, and in a configuration they could be patterns.
+const LEGAL_KEY = /^([A-Za-z0-9][A-Za-z0-9.-]{0,252}\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
+const THIRD_PARTY_VERDICTS = new Set<unknown>(['foreign', 'unattributed', 'load-bearing']);
+
+/** The strongest reason to keep a key comes first. */
+const SORTS = ['needed', 'by-hand', 'pollution', 'suspect', 'unknown'] as const;
+type Sort = (typeof SORTS)[number];
+
+/** Keys of one tool that call for the same entry. */
+interface Group {
+  readonly sort: Sort;
+  readonly by: string;
+  readonly keys: readonly Assessment[];
+}
+
+interface Input {
+  /** With all findings, under a configuration that has no rules. */
+  readonly objects: readonly { readonly subject: Subject; readonly assessments: readonly Assessment[] }[];
+  readonly origin: string;
+  readonly notes: Set<string>;
+}
+
 /** A commented configuration in audit mode, from what is on the objects now. */
 export function starterConfig(
-  { objects, origin, notes }: Pick<Input, 'origin' | 'notes'> & { readonly objects: readonly Assessed[] },
+  { objects, origin, notes }: Input,
   kinds: readonly string[],
   builtIn: readonly Rule[],
 ): string {
   const subjects = objects.map(({ subject }) => subject);
-  const groups = groupThirdPartyKeys(objects);
+  const groups = groupThirdPartyKeys(objects.flatMap(({ assessments }) => assessments));
   const ofSort = (...sorts: Sort[]): Group[] => {
     const wanted = groups.filter(({ sort }) => sorts.includes(sort));
     if (wanted.length > MOST_ENTRIES || wanted.some((group) => keysOf(group).length > MOST_KEYS)) {
@@ -77,29 +93,48 @@ export function starterConfig(
   ].join('\n');
 }
 
+function sortOf({ key: { known, writers }, risk }: Assessment): Sort {
+  if (known) return known.class === 'load-bearing' ? 'needed' : 'pollution';
+  if (writers.some((writer) => writer.startsWith('kubectl'))) return 'by-hand';
+  return risk && writers.length > 0 ? 'suspect' : 'unknown';
+}
+
+/** Each key is in one group, so that no rule names a key that an `allow` entry keeps. */
+function groupThirdPartyKeys(assessments: readonly Assessment[]): Group[] {
+  const wanted = assessments.filter(
+    ({ key, finding }) => THIRD_PARTY_VERDICTS.has(finding?.verdict) && LEGAL_KEY.test(key.key),
+  );
+  const byKey = Object.values(groupBy(wanted, ({ key }) => `key ${key.key}`)).map((keys): Group => {
+    const sorts = keys.map(sortOf);
+    const sort = SORTS.find((each) => sorts.includes(each)) ?? 'unknown';
+    const telling = keys[sorts.indexOf(sort)]?.key;
+    return { sort, by: telling?.known?.tool ?? telling?.writers[0] ?? 'an unknown writer', keys };
+  });
+  return Object.values(groupBy(byKey, ({ sort, by }) => `${sort} ${by}`))
+    .flatMap((same) => (same[0] ? { ...same[0], keys: same.flatMap(({ keys }) => keys) } : []))
+    .sort((one, other) => SORTS.indexOf(one.sort) - SORTS.indexOf(other.sort));
+}
+
 function comment(text: string, indent = ''): string[] {
   const mark = `${indent}# `;
   return wrap(truncate(text, 1000), WIDTH - mark.length).map((line) => mark + line);
 }
 
-function keysOf({ sightings }: Group): string[] {
-  return uniq(sightings.map(({ annotation }) => annotation.key)).sort();
+function keysOf({ keys }: Group): string[] {
+  return uniq(keys.map(({ key }) => key.key)).sort();
 }
 
 function keyLines(keys: readonly string[]): string[] {
   return keys.slice(0, MOST_KEYS).map((key) => `      - ${JSON.stringify(key)}`);
 }
 
-function seen({ by, sightings }: Group): string {
-  return `from ${by}, on ${count(uniq(sightings.map(({ subject }) => subject)).length, 'object')}`;
+function seen({ by, keys }: Group): string {
+  return `from ${by}, on ${count(uniq(keys.map(({ subject }) => subject)).length, 'object')}`;
 }
 
 /** What the owners that mind these keys do about them. */
-function objections({ sightings }: Group): string[] {
-  return uniq(sightings.flatMap(({ risk }) => (risk ? `Risk (${risk.effect}): ${risk.reason}` : []))).slice(
-    0,
-    3,
-  );
+function objections({ keys }: Group): string[] {
+  return uniq(keys.flatMap(({ risk }) => (risk ? `Risk (${risk.effect}): ${risk.reason}` : []))).slice(0, 3);
 }
 
 function remarks(group: Group, advice: string): string[] {
@@ -107,7 +142,7 @@ function remarks(group: Group, advice: string): string[] {
 }
 
 function allowEntry(group: Group): string[] {
-  const known = group.sightings[0]?.annotation.known;
+  const known = group.keys[0]?.key.known;
   const why = known ? `Without them, ${known.removal}.` : 'A person probably set them.';
   return [...remarks(group, why), '  - keys:', ...keyLines(keysOf(group))];
 }
@@ -123,16 +158,15 @@ function ruleName({ by }: Group, taken: Set<string>): string {
   return name;
 }
 
-/** The sightings that a removal would help. It never touches a pod template, and cannot beat a webhook. */
-function harmful({ sightings }: Group): Sighting[] {
-  return sightings.filter(
-    ({ subject, annotation, risk }) =>
-      risk && annotation.location === 'metadata' && !isAddedAtAdmission(subject, annotation),
+/** The keys that a removal would help. It never touches a pod template, and cannot beat a webhook. */
+function harmful({ keys }: Group): Assessment[] {
+  return keys.filter(
+    ({ subject, key, risk }) => risk && key.location === 'metadata' && !isAddedAtAdmission(subject, key),
   );
 }
 
 function suggestion(group: Group): { action: Rule['action']; advice: string } {
-  const known = group.sightings[0]?.annotation.known;
+  const known = group.keys[0]?.key.known;
   if (!known) {
     return {
       action: 'report',
@@ -141,6 +175,12 @@ function suggestion(group: Group): { action: Rule['action']; advice: string } {
   }
   if (harmful(group).length > 0)
     return { action: 'remove', advice: `They are informational. If one is removed, ${known.removal}.` };
+  const unknown = group.keys.find((each) => each.unknown)?.unknown;
+  if (unknown)
+    return {
+      action: 'report',
+      advice: `They are informational, and it is unknown what ${unknown.owner} does about them.`,
+    };
   const why =
     objections(group).length > 0 ? 'a removal would not help' : 'no owner here is known to react to them';
   return { action: 'report', advice: `They are informational, and ${why}.` };
@@ -149,7 +189,7 @@ function suggestion(group: Group): { action: Rule['action']; advice: string } {
 /** Narrows a removal to the objects whose owners react, if others have the keys too. */
 function scopeLines(group: Group): string[] {
   const reacting = uniq(harmful(group).map(({ subject }) => subject));
-  const others = difference(uniq(group.sightings.map(({ subject }) => subject)), reacting);
+  const others = difference(uniq(group.keys.map(({ subject }) => subject)), reacting);
   if (others.length === 0) return [];
   const kinds = uniq(reacting.map(({ type }) => qualifiedKind(type)));
   const shared = Object.entries(reacting[0]?.labels ?? {}).find(

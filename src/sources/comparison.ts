@@ -5,18 +5,19 @@ import type { Config } from '../config/schema.ts';
 import { parseSpelling, spells } from '../objects/kinds.ts';
 import type { Applications } from '../policy/membership.ts';
 import { applicationSources, type Action } from '../policy/policy.ts';
-import { slotOf, type Subject } from '../objects/subject.ts';
-import { examine, type Examined, type Finding } from './findings.ts';
+import { withFindings, type Finding, type WithFinding } from '../diagnosis/assessment.ts';
+import { fieldId } from '../objects/diff.ts';
+import { examine, type Examined } from './examine.ts';
 import type { Input } from './input.ts';
 
-/** The new configuration's finding. As JSON, its fields are public. */
-export interface Change extends Finding {
+/** The assessment under the new configuration. */
+export interface ActionChange extends WithFinding {
   /** The action under the old configuration. */
   readonly was: Action;
 }
 
-export function isNewRemoval({ action }: Change): boolean {
-  return action === 'remove';
+export function isNewRemoval({ finding }: ActionChange): boolean {
+  return finding.action === 'remove';
 }
 
 /** A configuration that makes a command read all that either of these needs. It is not for judging. */
@@ -31,31 +32,29 @@ export function needsOfBoth(old: Config, next: Config): Config {
 }
 
 /** New removals come first. */
-export async function changesBetween(
+export async function compareConfigs(
   input: Input,
   old: Config,
   next: Config,
   values = false,
-): Promise<Change[]> {
+): Promise<ActionChange[]> {
   const judgeBy = (config: Config): Promise<Examined[]> => {
     const applications = (namespace: string): Applications => readBy(config, input, namespace);
     return examine({ ...input, applications }, config, { all: true, values });
   };
   const before = await judgeBy(old);
-  const changes = (await judgeBy(next)).flatMap(({ subject, findings }, index) => {
-    const earlier = new Map(before[index]?.findings.map((each) => [idOf(each), each]));
-    return findings.flatMap((finding) => {
-      const then = earlier.get(idOf(finding));
-      const was = then ? inEffect(then, subject, old, next).action : 'none';
-      const now = inEffect(finding, subject, next, old);
-      return now.action === was ? [] : { ...now, was };
+  const changes = (await judgeBy(next)).flatMap(({ assessments }, index) => {
+    const earlier = new Map(
+      withFindings(before[index]?.assessments ?? []).map((each) => [fieldId(each.key), each]),
+    );
+    return withFindings(assessments).flatMap((assessment) => {
+      const then = earlier.get(fieldId(assessment.key));
+      const was = then ? inEffect(then, old, next).action : 'none';
+      const finding = inEffect(assessment, next, old);
+      return finding.action === was ? [] : { ...assessment, finding, was };
     });
   });
   return changes.sort((one, other) => Number(isNewRemoval(other)) - Number(isNewRemoval(one)));
-}
-
-function idOf(finding: Finding): string {
-  return `${slotOf(finding)} ${finding.label ?? ''}`;
 }
 
 function readBy(config: Config, input: Input, namespace: string): Applications {
@@ -66,7 +65,7 @@ function readBy(config: Config, input: Input, namespace: string): Applications {
 }
 
 /** A finding says what would be done, whatever `kinds` and the mode are. Where those differ, they are the change. */
-function inEffect(finding: Finding, subject: Subject, config: Config, other: Config): Finding {
+function inEffect({ finding, subject }: WithFinding, config: Config, other: Config): Finding {
   const guards = ({ kinds }: Config): boolean =>
     kinds.some((kind) => spells(parseSpelling(kind), subject.type));
   const audits = (each: Config): boolean => configIn(subject.namespace, each).mode === 'audit';

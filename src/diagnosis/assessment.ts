@@ -1,0 +1,93 @@
+import type { Field } from '../objects/diff.ts';
+import type { Subject } from '../objects/subject.ts';
+import type { Refusal } from '../policy/gate.ts';
+import type { Verdict } from '../policy/judge.ts';
+import type { Action } from '../policy/policy.ts';
+import type { TagStatus } from '../policy/tagging.ts';
+import type { Remedy } from '../tools/fixes.ts';
+import type { SeenConflict } from './conflict/history.ts';
+
+/** All that is known of one key of one object. The JSON, the terminal, the page and alerts only present it. */
+export interface Assessment {
+  readonly subject: Subject;
+  /** It need not be on the object now. */
+  readonly key: Field;
+  readonly tool?: string;
+  /** The codes of the checks whose results this holds. */
+  readonly checks: readonly string[];
+  /** What the guard does about the key. */
+  readonly finding?: Finding;
+  /** What will happen to the object because of it. */
+  readonly risk?: Risk;
+  /** In place of a risk, where nothing says what this operator does about the key. */
+  readonly unknown?: { readonly owner: string };
+  /** The best comes first, and any one is enough. They are built on demand, since a list of objects prints few. */
+  readonly fixes: () => readonly Fix[];
+}
+
+export type WithFinding = Assessment & { readonly finding: Finding };
+export type WithRisk = Assessment & { readonly risk: Risk };
+
+export interface Finding {
+  /** Only a check gives `stale` or `mistracked`, since they need a second object. */
+  readonly verdict: Verdict | 'stale' | 'mistracked';
+  readonly action: Action;
+  /** Present if the verdict or the action depends on Applications that could not be read, or on a hidden value. */
+  readonly undecided?: true;
+  readonly reason: string;
+  /** The harm that the removal itself would do. */
+  readonly warning?: string;
+  readonly rule?: string;
+  /** The line of the configuration behind the verdict. */
+  readonly line?: number;
+  /** Present if that line is in the team's allowlist. */
+  readonly team?: true;
+  /** What the owner does about this key, as a sentence. */
+  readonly reaction?: string;
+  /** Present where it is known without writing that no tag is needed or possible. */
+  readonly tag?: TagStatus;
+  /** Why the running guard does not carry out the action now. `reason` ends with it in words. */
+  readonly withheld?: Refusal | 'hold';
+  /** Which hidden value leaves it undecided. */
+  readonly doubt?: string;
+}
+
+/** The worst comes first. */
+export const EFFECTS = ['recreate', 'restart', 'lost', 'fight', 'conflict', 'drift'] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+/** The strongest evidence comes first. */
+const BASES = ['observed', 'known', 'inferred'] as const;
+export type Basis = (typeof BASES)[number];
+
+export interface Risk {
+  readonly effect: Effect;
+  readonly basis: Basis;
+  /** The name of the operator or deployer that reacts. */
+  readonly owner?: string;
+  readonly reason: string;
+  /** Present if the conflict detector saw it happen. */
+  readonly conflict?: SeenConflict;
+}
+
+/** Only its commands can hold an annotation's value, and only if the caller asked for that. */
+export interface Fix extends Remedy {
+  /** Who gives way. */
+  readonly side: 'writer' | 'owner' | 'guard';
+}
+
+export function worstFirst({ risk: one }: { risk: Risk }, { risk: other }: { risk: Risk }): number {
+  return (
+    EFFECTS.indexOf(one.effect) - EFFECTS.indexOf(other.effect) ||
+    BASES.indexOf(one.basis) - BASES.indexOf(other.basis)
+  );
+}
+
+/** The worst comes first. */
+export function withRisks(assessments: readonly Assessment[]): WithRisk[] {
+  return assessments.filter((each): each is WithRisk => each.risk !== undefined).sort(worstFirst);
+}
+
+export function withFindings(assessments: readonly Assessment[]): WithFinding[] {
+  return assessments.filter((each): each is WithFinding => each.finding !== undefined);
+}

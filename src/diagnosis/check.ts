@@ -1,0 +1,83 @@
+/** What a check is given, and what it may say. */
+import type { Field } from '../objects/diff.ts';
+import type { KubeObject } from '../objects/objects.ts';
+import type { Key, Subject } from '../objects/subject.ts';
+import type { Judgement } from '../policy/judge.ts';
+import type { TagTargets } from '../tools/fixes.ts';
+import type { DeployerApplication } from '../tools/hooks/pruning.ts';
+import type { Owner } from '../tools/owners.ts';
+import type { Reaction } from '../tools/reactions.ts';
+import type { Finding, Fix, Risk } from './assessment.ts';
+import type { SeenConflict } from './conflict/history.ts';
+import { isMadeByKubernetes } from './foreign.ts';
+import type { Rollout } from './rollouts.ts';
+
+/** A verdict, with what only a command can know about it. */
+export interface StoredJudgement extends Judgement {
+  readonly withheld?: { readonly by: NonNullable<Finding['withheld']>; readonly reason: string };
+  readonly doubt?: string;
+}
+
+/** What is known beyond the object itself. Less of it gives fewer or less certain results, never an error. */
+export interface Evidence {
+  /** Where the configuration says that owners keep their settings. */
+  readonly targets: TagTargets;
+  /** Lets a command hold a key's value, so that it still works once the key is wiped. */
+  readonly values?: boolean;
+  readonly judgements?: readonly StoredJudgement[];
+  /** Whether a "preserve" entry covers the key. */
+  readonly preserved?: (key: Key) => boolean;
+  /** Whether the running owner has read a key's entry in its ignore list. Undefined where the guard has no such tag. */
+  readonly tagged?: (key: Key) => boolean | undefined;
+  /** What was found of the resources that the owner's `reads` names. */
+  readonly resources?: readonly KubeObject[];
+  readonly owningResource?: KubeObject;
+  /** By name, the deployer's applications that this object's labels name. */
+  readonly applications?: ReadonlyMap<string, DeployerApplication>;
+  readonly rollouts?: readonly Rollout[];
+  /** The annotations that the guard is in a fight over, whether or not they are there now. */
+  readonly fights?: readonly Key[];
+  readonly conflicts?: readonly SeenConflict[];
+}
+
+export interface Context extends Evidence {
+  readonly subject: Subject;
+  /** Who reacts to a change of the object. */
+  readonly owner?: Owner;
+  /** The keys in question. */
+  readonly keys: readonly Key[];
+  /** What the owner does about a key, with the sign if that is inferred. Undefined unless it is a third party's key. */
+  readonly reactionTo: (key: Key) => { readonly reaction: Reaction; readonly sign?: string } | undefined;
+}
+
+/** What one check says about one key. */
+export interface Result {
+  readonly key: Field;
+  /** Of several, the worst counts. */
+  readonly risk?: Risk;
+  /** It counts only if no check finds a risk. */
+  readonly unknown?: { readonly owner: string };
+  /** Takes the place of the guard's verdict. */
+  readonly finding?: Pick<Finding, 'verdict' | 'reason'>;
+  readonly warning?: string;
+  /** A risk without them gets those of `fixesFor`. */
+  readonly fixes?: () => Fix[];
+}
+
+export interface Check {
+  /** Tests assert on it, so it does not change. */
+  readonly code: string;
+  /** Pure: it reads no clock and no cluster. */
+  readonly run: (context: Context) => Result[];
+}
+
+/** For a check that predicts from one key at a time. No owner reacts on an object that Kubernetes makes. */
+export function eachKey(run: (context: Context, key: Key) => Omit<Result, 'key'> | undefined): Check['run'] {
+  return (context) => {
+    if (isMadeByKubernetes(context.subject)) return [];
+    return context.keys.flatMap((key) => {
+      const result = run(context, key);
+      return result ? { key, ...result } : [];
+    });
+  };
+}

@@ -1,0 +1,26 @@
+/** What the names of a few tools' managers and keys tell the checks. */
+
+/** KEDA scales to and from zero, and leaves the rest to an HPA. */
+export function isAutoscaler(manager: string): boolean {
+  return /keda|autoscal|downscaler|pykube/i.test(manager);
+}
+
+/** These stop at a conflict unless they are told to force. GitOps controllers and operators take the key. */
+export function stopsAtConflict(manager: string): boolean {
+  return /^(kubectl|helm|Terraform|pulumi-kubernetes.*)$/.test(manager);
+}
+
+/** These keys say what the object is, so no release changes them. */
+export function isFixedKey(key: string): boolean {
+  return /^(app|app\.kubernetes\.io\/(name|instance|component|part-of|managed-by)|meta\.helm\.sh\/.*)$/.test(
+    key,
+  );
+}
+
+/** Whether it keeps its manifest in kubectl's last-applied annotation. */
+export function keepsLastApplied(manager: string): boolean {
+  return manager.includes('crossplane');
+}
+
+export const SERVER_SIDE_FLAGS =
+  "kubectl apply --server-side, or --enable-server-side-apply for Crossplane's provider-kubernetes";

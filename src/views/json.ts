@@ -1,0 +1,79 @@
+/** The lists in the JSON of `scan`, `explain` and `watch`. Their fields are public: docs/commands.md describes them. */
+import {
+  withFindings,
+  withRisks,
+  type Assessment,
+  type WithFinding,
+  type WithRisk,
+} from '../diagnosis/assessment.ts';
+import { costOf } from '../diagnosis/conflict/risk.ts';
+import { mapOf } from '../objects/diff.ts';
+import { printable, printableLines } from '../text/escape.ts';
+import type { Remedy } from '../tools/fixes.ts';
+import { ownerOf } from '../tools/owners.ts';
+
+export function assessmentsAsJson(assessments: readonly Assessment[], values: boolean): object {
+  // Each entry is built as it is printed, so that they are never all in memory.
+  const lazily = <Entry>(entries: Entry[], toJson: (entry: Entry) => object): object[] =>
+    entries.map((entry) => ({ toJSON: () => toJson(entry) }));
+  return {
+    risks: lazily(withRisks(assessments), riskAsJson),
+    unknown: lazily(
+      assessments.filter(({ unknown }) => unknown),
+      unknownAsJson,
+    ),
+    findings: lazily(withFindings(assessments), (each) => findingAsJson(each, values)),
+  };
+}
+
+export function riskAsJson({ subject, key, tool, risk, fixes }: WithRisk): object {
+  const { effect, basis, owner, reason, conflict } = risk;
+  // A conflict has a writer on each side.
+  const { writers } = conflict?.history.field ?? key;
+  return {
+    kind: subject.type.kind,
+    namespace: subject.namespace,
+    name: subject.name,
+    key: key.key,
+    field: mapOf(key),
+    effect,
+    basis,
+    writers: writers.length > 0 ? writers : undefined,
+    tool,
+    owner,
+    reason,
+    ...(conflict && costOf(conflict)),
+    remedy: pasteable(fixes()),
+  };
+}
+
+function unknownAsJson({ subject: { type, namespace, name }, key, unknown }: Assessment): object {
+  return { kind: type.kind, namespace, name, key: key.key, field: mapOf(key), owner: unknown?.owner };
+}
+
+export function findingAsJson({ subject, key, tool, finding, fixes }: WithFinding, values: boolean): object {
+  return {
+    kind: subject.type.kind,
+    namespace: subject.namespace,
+    name: subject.name,
+    key: key.key,
+    location: key.location,
+    label: key.label,
+    writers: key.writers,
+    tool,
+    time: key.time,
+    owner: ownerOf(subject)?.id ?? subject.owners[0],
+    ...finding,
+    remedy: pasteable(fixes()) || undefined,
+    value: values ? key.value : undefined,
+  };
+}
+
+/** One text that can be pasted into a shell: all but the commands is a comment. */
+export function pasteable(fixes: readonly Remedy[]): string {
+  const lines = fixes.flatMap(({ text, snippet, commands }) => [
+    ...[text, ...(snippet?.split('\n') ?? [])].map((line) => `# ${printable(line)}`),
+    ...(commands ? [printableLines(commands)] : []),
+  ]);
+  return lines.join('\n');
+}
