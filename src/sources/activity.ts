@@ -34,7 +34,7 @@ export async function activityOn(subject: Subject, input: Input): Promise<Activi
   const prevented = (await eventsOn(subject, input))
     .filter(
       (event) =>
-        textAt(event, ['input', 'component']) === GUARD_NAME && PREVENTIONS.includes(String(event.reason)),
+        textAt(event, ['source', 'component']) === GUARD_NAME && PREVENTIONS.includes(String(event.reason)),
     )
     .map((event) => ({
       time: textAt(event, ['lastTimestamp']) ?? event.metadata.creationTimestamp ?? '',
