@@ -42,9 +42,10 @@ test('audit mode needs no right to patch a guarded kind or a tag target', async 
       .flatMap(({ rules }) => rules)
       .filter(({ verbs }) => verbs.includes('patch'))
       .flatMap(({ resources }) => resources);
-  expect(await patchable('audit')).toEqual(['configmaps', 'events']);
+  expect(await patchable('audit')).toEqual(['configmaps', 'configmaps', 'events']);
   expect(await patchable('enforce')).toEqual([
     'statefulsets',
+    'configmaps',
     'configmaps',
     'events',
     'kafkas',

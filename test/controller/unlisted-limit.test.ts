@@ -26,7 +26,7 @@ test.concurrent.for([
   const guard = await ns.startGuard({ config: limited(20), grant: false });
   await waitFor(() => guard.logged({ event: 'patch-failed', status: 'firing' }).length === 21);
   expect(guard.logged({ event: 'unlisted-stopped' })).toEqual([]);
-  expect(await storedStops(ns)).toEqual({});
+  expect(await storedStops(ns)).toEqual({ unlistedObjects: [] });
 
   await lift();
   await guard.waitForLog({ event: 'unlisted-stopped' }, 90_000);

@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { test } from '../support/fixtures.ts';
@@ -27,7 +28,11 @@ test('scan finds the polluted object, spares the member, and writes nothing', as
 
 test('what kubectl saves gives the same findings as the cluster', async ({ ns }) => {
   await openShop(ns);
-  const live = await ns.cli(['scan', '--all', '-o', 'json']);
+  // Otherwise the cluster also shows the operators' settings that other tests have left in it.
+  const config = join(ns.dir, 'config.yaml');
+  writeFileSync(config, `tag: { zalando: { namespace: ${ns.name}, kind: ConfigMap, name: absent } }`);
+  const scan = ['scan', '--all', '-o', 'json', '-c', config];
+  const live = await ns.cli(scan);
   for (const format of ['yaml', 'json']) {
     const saved = await ns.plane.kubectl([
       'get',
@@ -38,7 +43,7 @@ test('what kubectl saves gives the same findings as the cluster', async ({ ns })
       format,
       '--show-managed-fields',
     ]);
-    expect(await runCli(['scan', '--all', '-o', 'json', '-f', '-'], { input: saved.stdout })).toEqual(live);
+    expect(await runCli([...scan, '-f', '-'], { input: saved.stdout })).toEqual(live);
   }
 });
 

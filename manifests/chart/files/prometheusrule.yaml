@@ -200,7 +200,7 @@ spec:
           annotations:
             summary: The guard cannot store its state.
             description: >-
-              A restart would forget its fights and its recent history. For the cause: kubectl logs -n
+              Removals wait while their values cannot be stored. For the cause: kubectl logs -n
               {{ or $labels.home $labels.namespace }} -l app.kubernetes.io/name=annotation-guard --tail=50
             runbook: docs/runbooks.md#annotationguardstateunsaved
         - alert: AnnotationGuardOverLimit

@@ -4,14 +4,15 @@ import { messageOf } from '../../errors.ts';
 import { ApiError, hasStatus } from '../../kube/errors.ts';
 import type { ResourceClient } from '../../kube/resource-client.ts';
 import { journalKeys } from '../outcomes/changes.ts';
-import type { Emit } from '../outcomes/outcome.ts';
+import type { Emit, ValueLog } from '../outcomes/outcome.ts';
 import type { Stops } from '../../policy/gate.ts';
 import { MARKER_KEY, textAt, type KubeObject } from '../../objects/objects.ts';
 import { findAnnotation, objectId, objectLabel, type Subject } from '../../objects/subject.ts';
 import { count } from '../../text/phrases.ts';
-import type { SentPatch } from './expectations.ts';
+import type { NamespaceState } from '../../state/namespace-state.ts';
+import type { Expectations, SentPatch } from './expectations.ts';
+import type { InputCache } from './inputs.ts';
 import { afterPatch, changedSpec, changesOf, type Landed, type Patch } from './patch.ts';
-import type { NamespaceScope } from './scope.ts';
 
 export interface PatchJob extends SentPatch {
   readonly id: string;
@@ -27,19 +28,24 @@ export type PatchResult =
   | { readonly result: 'outdated' }
   | { readonly result: 'failed'; readonly error: unknown; readonly mayHaveLanded: boolean };
 
+export interface ApplierParts {
+  readonly inputs: Pick<InputCache, 'current'>;
+  readonly state: NamespaceState;
+  readonly expectations: Expectations;
+  readonly log: ValueLog;
+  readonly termEnd$: Observable<unknown>;
+}
+
 const OUTDATED: PatchResult = { result: 'outdated' };
 
 /** Sends the patches of one term as leader: conditional, logged first, and after one dry run for each kind. */
 export class Applier {
   private dryRuns = new WeakMap<ResourceClient, { config: Config; result: Promise<PatchResult> }>();
 
-  constructor(
-    private readonly scope: Pick<NamespaceScope, 'inputs' | 'state' | 'expectations' | 'log'>,
-    private readonly termEnd$: Observable<unknown>,
-  ) {}
+  constructor(private readonly parts: ApplierParts) {}
 
   async apply(job: PatchJob): Promise<PatchResult> {
-    const { expectations } = this.scope;
+    const { expectations } = this.parts;
     const { id, entry, patch, mayWrite } = job;
     const obstacle = await this.dryRunOnce(job);
     if (obstacle) return obstacle;
@@ -66,12 +72,12 @@ export class Applier {
 
   /** Records an earlier patch whose answer was lost, if the watch has since shown that it landed. */
   recordLate(id: string, emit: Emit): void {
-    const sent = this.scope.expectations.takeLanded(id);
+    const sent = this.parts.expectations.takeLanded(id);
     if (sent) this.record(id, sent, sent.landed, emit);
   }
 
   private record(id: string, { entry, patch, resumed }: SentPatch, landed: Landed, emit: Emit): void {
-    const { state, inputs } = this.scope;
+    const { state, inputs } = this.parts;
     if (changedSpec(entry.subject, landed)) this.suspend({ object: id, dryRun: false, resumed });
     const clock = { now: Date.now(), settings: inputs.current.config.breaker };
     const latency = performance.now() - entry.seenAt;
@@ -83,7 +89,7 @@ export class Applier {
   /** Waits until one dry run has passed. If this object's own fails, that is its result, and the next one tries. */
   private async dryRunOnce(job: PatchJob): Promise<PatchResult | undefined> {
     const { client, id, entry, resumed } = job;
-    const { config } = this.scope.inputs.current;
+    const { config } = this.parts.inputs.current;
     for (let other; (other = this.dryRuns.get(client))?.config === config;) {
       if ((await other?.result)?.result === 'applied') return undefined;
     }
@@ -99,7 +105,7 @@ export class Applier {
   }
 
   private suspend(suspension: Stops['suspension']): void {
-    this.scope.state.stops.add({ suspension });
+    this.parts.state.stops.add({ suspension });
     // The first patch after `resume` is a dry run again.
     this.dryRuns = new WeakMap();
   }
@@ -126,7 +132,7 @@ export class Applier {
     const { namespace, uid, resourceVersion } = subject;
     const [object, label] = [objectId(subject), objectLabel(subject)];
     const record = (fields: object, message: string): Promise<boolean> =>
-      this.scope.log.record(fields, message, this.termEnd$);
+      this.parts.log.record(fields, message, this.parts.termEnd$);
 
     const value = marker === undefined ? undefined : findAnnotation(subject, MARKER_KEY)?.value;
     if (

@@ -23,9 +23,9 @@ import { Archive } from '../journal/archive.ts';
 import { Intents } from '../journal/intents.ts';
 import { JournaledObjects } from '../journal/objects.ts';
 import { JournalWriter } from '../journal/writer.ts';
-import { prune, recordChange } from './history.ts';
+import { Applier } from './apply.ts';
 import type { Inputs } from './inputs.ts';
-import { memoryConditions, roomAgain, withinLimits } from './over-limit.ts';
+import { chargeFor, memoryConditions, roomAgain, withinLimits } from './over-limit.ts';
 import { inPhases } from './phases.ts';
 import { Reconciler } from './reconcile.ts';
 import type { NamespaceScope } from './scope.ts';
@@ -40,14 +40,20 @@ const AMONG_MANY = { concurrency: 4, sweepConcurrency: 1 };
 const RETRY_JOURNAL = 5 * SECOND;
 
 /** Guards one namespace until it is unsubscribed. Every replica watches, and the leader also reconciles. */
-export function guardNamespace(scope: NamespaceScope, config$: Observable<Config>): Observable<Outcome> {
-  const { health, inputs, cache, leadership } = scope;
+export function guardNamespace(
+  scope: NamespaceScope,
+  config$: Observable<Config>,
+  onDepth: (waiting: number) => void,
+): Observable<Outcome> {
+  const { connection, health, inputs, cache, state, history, leadership } = scope;
   const inputs$ = inputs.watch(config$).pipe(share());
-  const changed$ = cache.watch(config$, (change) => recordChange(change, scope)).pipe(share());
-  const pruning$ = interval(MINUTE).pipe(tap(() => prune(scope)));
+  const changed$ = cache.watch(config$, (change) => history.record(change)).pipe(share());
+  const pruning$ = interval(MINUTE).pipe(tap(() => history.prune()));
 
   const terms$ = inPhases(leadership.leading$, (leading, end$) =>
-    leading ? lead(scope, inputs$, changed$, end$) : followStops(scope).pipe(takeUntil(end$)),
+    leading
+      ? lead(scope, { inputs$, changed$, end$, onDepth })
+      : followStops(connection, health, state, inputs).pipe(takeUntil(end$)),
   ).pipe(endWith<Outcome>({ event: 'drained' }));
   return merge(
     health.outcomes(),
@@ -57,33 +63,51 @@ export function guardNamespace(scope: NamespaceScope, config$: Observable<Config
   );
 }
 
+interface Term {
+  readonly inputs$: Observable<Inputs>;
+  readonly changed$: Observable<ReconcileRequest>;
+  readonly end$: Observable<unknown>;
+  readonly onDepth: (waiting: number) => void;
+}
+
 /** One term as leader. After `end$` it finishes the patches in flight, stores the state, and completes. */
-function lead(
-  scope: NamespaceScope,
-  inputs$: Observable<Inputs>,
-  changed$: Observable<ReconcileRequest>,
-  end$: Observable<unknown>,
-): Observable<Outcome> {
-  const { connection, cache, state, inputs, health, leadership } = scope;
+function lead(scope: NamespaceScope, { inputs$, changed$, end$, onDepth }: Term): Observable<Outcome> {
+  const { connection, cache, state, inputs, health, history, expectations, memory, leadership, shared } =
+    scope;
   const configMaps = configMapsOf(connection);
   const intents = new Intents();
   const journaled = new JournaledObjects(connection, cache);
+  const journal = new JournalWriter(intents, new Archive(configMaps), journaled);
   const store = new StateStore({
     configMaps,
     state,
     intents,
-    journal: new JournalWriter(intents, new Archive(configMaps), journaled),
+    journal,
     health,
     mayWrite: () => scope.storesState && leadership.isLeading(),
-    home: scope.shared?.home,
+    home: shared?.home,
     onRead: (stops) => inputs.recall(stops),
   });
   const tags = new Tags(connection.client, state, () => inputs.current);
   let ended = false;
   const isLeading = (): boolean => !ended && state.phase === 'leading' && leadership.isLeading();
-  const reconciler = new Reconciler(scope, { end$, isLeading, tags, intents, journaled });
+  const reconciler = new Reconciler({
+    cache,
+    inputs,
+    state,
+    history,
+    expectations,
+    tags,
+    intents,
+    journaled,
+    applier: new Applier({ inputs, state, expectations, log: scope.log, termEnd$: end$ }),
+    isLeading,
+    isCovered: scope.isCovered,
+    takeSlot: shared?.takeSlot,
+  });
+  const limits = { cache, inputs, memory, takeTurn: scope.takeTurn };
 
-  const sweeps$ = merge(inputs$, store.loaded$, tags.changed$, roomAgain(scope)).pipe(
+  const sweeps$ = merge(inputs$, store.loaded$, tags.changed$, roomAgain(limits)).pipe(
     auditTime(0),
     mergeMap(() => [...cache.ids(), ...state.ids()]),
   );
@@ -96,10 +120,10 @@ function lead(
   const reconciles$ = merge(changed$, background$).pipe(
     takeUntil(end$.pipe(tap(stop))),
     newestPerObject<Outcome | Status>(
-      withinLimits(scope, (id, emit, upcoming) => reconciler.reconcile(id, emit, upcoming)),
+      withinLimits(limits, (id, emit, upcoming) => reconciler.reconcile(id, emit, upcoming)),
       {
-        ...(scope.shared ? AMONG_MANY : ALONE),
-        onDepth: (depth) => (scope.queueDepth = depth),
+        ...(shared ? AMONG_MANY : ALONE),
+        onDepth,
       },
     ),
   );
@@ -108,9 +132,10 @@ function lead(
     ignoreElements(),
   );
   const upkeep$ = merge(
-    stopConditions(scope, merge(inputs$, store.loaded$)),
+    stopConditions(connection.namespace, state, inputs, merge(inputs$, store.loaded$)),
     protectors$,
-    memoryConditions(scope),
+    memoryConditions(limits),
+    chargeFor(() => journal.bytes, memory),
     tags.recheck(),
     store.run(),
   );
@@ -118,6 +143,6 @@ function lead(
   return concat(merge(reconciles$, upkeep$.pipe(takeUntil(end$))), store.close()).pipe(
     tap((output) => output.event === 'notice' && output.entry && intents.add(output.entry)),
     trackConditions(),
-    tap((outcome) => scope.memory.countCondition(outcome)),
+    tap((outcome) => memory.countCondition(outcome)),
   );
 }

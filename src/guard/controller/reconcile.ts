@@ -1,4 +1,3 @@
-import type { Observable } from 'rxjs';
 import { messageOf } from '../../errors.ts';
 import { startStep } from '../../kube/pace.ts';
 import type { ResourceClient } from '../../kube/resource-client.ts';
@@ -11,30 +10,39 @@ import { isActionable, isUnlistedRemoval, restsOnApplications, type Judgement } 
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { lossSince, type Loss } from '../../policy/preserve.ts';
 import type { JournalEntry } from '../../state/journal.ts';
+import type { NamespaceState } from '../../state/namespace-state.ts';
 import type { Intents } from '../journal/intents.ts';
 import type { JournaledObjects } from '../journal/objects.ts';
 import type { Tags } from '../tagging/tags.ts';
 import { HOUR, SECOND } from '../../time.ts';
-import { Applier, type PatchResult } from './apply.ts';
+import type { Applier, PatchResult } from './apply.ts';
 import { ObjectBackoff } from './backoff.ts';
-import type { CacheEntry } from './cache.ts';
-import { release, rememberPreserved, reportConflict } from './history.ts';
-import { FRESH_FOR, type Inputs } from './inputs.ts';
+import type { Cache, CacheEntry } from './cache.ts';
+import type { Expectations } from './expectations.ts';
+import type { History } from './history.ts';
+import { FRESH_FOR, type InputCache, type Inputs } from './inputs.ts';
 import { isHeavy } from './limits.ts';
 import { ownMarker } from './marker.ts';
 import { annotationsOf, intentOf, isEmpty, type Patch } from './patch.ts';
 import { keysToTag, plan, type Plan } from './plan.ts';
-import type { NamespaceScope } from './scope.ts';
 import { awaitsApplications, judgeStored } from './verdicts.ts';
 
-/** One term as leader. */
-export interface Term {
-  readonly end$: Observable<unknown>;
-  /** False before the stored state is read, and from the moment that the Lease may have lapsed. */
-  readonly isLeading: () => boolean;
+export interface ReconcilerParts {
+  readonly cache: Cache;
+  readonly inputs: InputCache;
+  readonly state: NamespaceState;
+  readonly history: History;
+  readonly expectations: Expectations;
   readonly tags: Tags;
   readonly intents: Intents;
   readonly journaled: JournaledObjects;
+  readonly applier: Applier;
+  /** False before the stored state is read, and from the moment that the Lease may have lapsed. */
+  readonly isLeading: () => boolean;
+  /** False while it cannot be seen whether this namespace is still this guard's. */
+  readonly isCovered: () => boolean;
+  /** Present if the process guards many namespaces. Resolves with the function that frees the slot. */
+  readonly takeSlot?: () => Promise<() => void>;
 }
 
 /** One object as judged, and what the verdicts rest on. */
@@ -56,26 +64,20 @@ const LOOK_AHEAD = 256;
 /** Brings one object at a time to what the configuration wants: judge, plan, ask the write gate, journal, apply. */
 export class Reconciler {
   private readonly backoff = new ObjectBackoff();
-  private readonly applier: Applier;
 
-  constructor(
-    private readonly scope: NamespaceScope,
-    private readonly term: Term,
-  ) {
-    this.applier = new Applier(scope, term.end$);
-  }
+  constructor(private readonly parts: ReconcilerParts) {}
 
   /** Never fails: a failure in one object is an outcome, and the others go on. */
   async reconcile(id: string, emit: Emit, upcoming: Iterable<string>): Promise<Requeue> {
-    const { shared } = this.scope;
-    const leave = shared && (await shared.takeSlot());
-    const entry = this.scope.cache.get(id);
+    const { takeSlot, history } = this.parts;
+    const leave = takeSlot && (await takeSlot());
+    const entry = this.parts.cache.get(id);
     try {
-      if (!this.term.isLeading()) return undefined;
-      this.applier.recordLate(id, emit);
+      if (!this.parts.isLeading()) return undefined;
+      this.parts.applier.recordLate(id, emit);
       if (entry?.error) throw entry.error as Error;
       const delay = entry ? await this.reconcileObject(id, entry, emit, upcoming) : this.release(id, emit);
-      return sooner(delay, this.term.isLeading() ? reportConflict(id, this.scope, emit) : undefined);
+      return sooner(delay, this.parts.isLeading() ? history.reportConflict(id, emit) : undefined);
     } catch (error) {
       emit({
         event: 'warning',
@@ -92,12 +94,12 @@ export class Reconciler {
   }
 
   private release(id: string, emit: Emit): Requeue {
-    const { intents, journaled } = this.term;
+    const { intents, journaled } = this.parts;
     this.backoff.clear(id);
     journaled.noteDeletion(id, Date.now());
-    if (this.scope.cache.absenceOf(id) !== 'unknown') intents.settle(id, undefined);
+    if (this.parts.cache.absenceOf(id) !== 'unknown') intents.settle(id, undefined);
     intents.withdraw(id);
-    return release(id, this.scope, emit);
+    return this.parts.history.release(id, emit);
   }
 
   private async reconcileObject(
@@ -106,12 +108,12 @@ export class Reconciler {
     emit: Emit,
     upcoming: Iterable<string>,
   ): Promise<Requeue> {
-    const { cache, expectations, state } = this.scope;
+    const { cache, expectations, state } = this.parts;
     const { subject } = entry;
     const client = cache.clientFor(subject.type);
-    if (!client || !this.scope.inputs.current.synced || expectations.awaitsWatch(id)) return undefined;
+    if (!client || !this.parts.inputs.current.synced || expectations.awaitsWatch(id)) return undefined;
 
-    this.term.intents.settle(id, subject);
+    this.parts.intents.settle(id, subject);
     const judged = this.judge(id, entry);
     const { judgements, loss, inputs } = judged;
     const { config, control } = inputs;
@@ -123,11 +125,11 @@ export class Reconciler {
       if (wait > 0) return wait;
       // The journal's write runs beside the reads.
       const intent = this.foresee(judged);
-      if (intent) this.term.intents.announce(intent, this.foreseeEach(upcoming));
+      if (intent) this.parts.intents.announce(intent, this.foreseeEach(upcoming));
       if (!(await this.confirmInputs(judged))) return this.backoff.postpone(id);
       const toTag = keysToTag(judgements, state.get(id), { now: Date.now(), settings: config.breaker });
       if (toTag.length > 0 && this.isCurrent(judged))
-        tags = await this.term.tags.apply(subject, toTag, {
+        tags = await this.parts.tags.apply(subject, toTag, {
           resumed,
           emit,
           mayWrite: () => this.mayWrite(judged),
@@ -141,7 +143,7 @@ export class Reconciler {
       state.stops.add({ unlisted: { limit: config.breaker.unlistedObjects, resumed } });
 
     const retry = await this.journalAndApply(judged, planned.patch, client, emit);
-    if (!this.term.isLeading()) return undefined;
+    if (!this.parts.isLeading()) return undefined;
     const conditions = objectConditions(subject, { ...planned, loss }, config.tag);
     // What cannot be judged now, or could not be removed, has not been cured.
     const uncured = retry !== undefined || judgements.some(awaitsApplications);
@@ -150,12 +152,12 @@ export class Reconciler {
   }
 
   private judge(id: string, entry: CacheEntry): Judged {
-    const { state } = this.scope;
+    const { state } = this.parts;
     const { subject } = entry;
-    const inputs = this.scope.inputs.current;
+    const inputs = this.parts.inputs.current;
     const { config, applications } = inputs;
     const exempt = inputs.exempt.get(id);
-    const { overwritten, preserved } = rememberPreserved(id, subject, this.scope);
+    const { overwritten, preserved } = this.parts.history.rememberPreserved(id, subject);
     const judgements = judgeStored(subject, {
       config,
       applications,
@@ -168,7 +170,7 @@ export class Reconciler {
   }
 
   private plan({ id, entry, inputs, judgements, loss }: Judged, tags: typeof NO_TAGS): Plan {
-    const { state } = this.scope;
+    const { state } = this.parts;
     const { config, control } = inputs;
     const now = Date.now();
     const unlistedRoom = state.stops.roomFor(id, config.breaker, now);
@@ -187,8 +189,8 @@ export class Reconciler {
   }
 
   private *foreseeEach(ids: Iterable<string>): Generator<JournalEntry> {
-    const { cache, expectations, inputs, shared } = this.scope;
-    const tookLong = shared && startStep();
+    const { cache, expectations, inputs, takeSlot } = this.parts;
+    const tookLong = takeSlot && startStep();
     let looked = 0;
     for (const id of ids) {
       if (++looked > LOOK_AHEAD || tookLong?.()) return;
@@ -207,44 +209,40 @@ export class Reconciler {
     client: ResourceClient,
     emit: Emit,
   ): Promise<Requeue> {
-    const { intents } = this.term;
-    const intent = intentOf(judged.entry.subject, patch, Date.now());
-    if (!intent) intents.withdraw(judged.id);
-    else if (await intents.store(intent)) return this.apply(judged, patch, client, emit, intent);
-    const retry = await this.apply(judged, { ...patch, remove: [] }, client, emit);
-    // The journal names the object again when it has room. This only keeps its alerts from resolving.
-    return intent ? sooner(retry, HOUR) : retry;
-  }
-
-  private async apply(
-    judged: Judged,
-    patch: Patch,
-    client: ResourceClient,
-    emit: Emit,
-    intent?: JournalEntry,
-  ): Promise<Requeue> {
     const { id, entry } = judged;
-    const { state, inputs } = this.scope;
-    if (isEmpty(patch)) return void this.backoff.clear(id);
-
+    const { state, intents } = this.parts;
+    const intent = intentOf(entry.subject, patch, Date.now());
+    if (!intent) intents.withdraw(id);
+    // In the same turn as the plan, which found the place free.
     const unlisted = patch.remove.some(({ decision }) => isUnlistedRemoval(decision));
     if (unlisted) state.stops.reserve(id);
-    const mayWrite = async (): Promise<boolean> =>
-      (await this.mayWrite(judged, unlisted)) && (!intent || this.term.intents.holds(intent));
-    const resumed = judged.inputs.control?.resumed ?? '';
-    let answer: PatchResult | undefined;
+    let touched = false;
     try {
-      answer = await this.applier.apply({ id, entry, patch, resumed, client, mayWrite, emit });
+      const stored = intent !== undefined && (await intents.store(intent));
+      const allowed = stored ? patch : { ...patch, remove: [] };
+      const mayWrite = async (): Promise<boolean> =>
+        (await this.mayWrite(judged, unlisted && stored)) && (!stored || intents.holds(intent));
+      const resumed = judged.inputs.control?.resumed ?? '';
+      touched = stored;
+      const answer = isEmpty(allowed)
+        ? undefined
+        : await this.parts.applier.apply({ id, entry, patch: allowed, resumed, client, mayWrite, emit });
+      touched &&= mayHaveLanded(answer);
+      const retry = answer ? this.afterAnswer(judged, allowed, answer) : void this.backoff.clear(id);
+      // The journal names the object again when it has room. This only keeps its alerts from resolving.
+      return intent && !stored ? sooner(retry, HOUR) : retry;
     } finally {
-      const untouched =
-        answer?.result === 'outdated' || (answer?.result === 'failed' && !answer.mayHaveLanded);
-      if (unlisted) state.stops.release(id, untouched ? undefined : Date.now());
+      if (unlisted) state.stops.release(id, touched ? Date.now() : undefined);
     }
+  }
+
+  private afterAnswer({ id, entry }: Judged, patch: Patch, answer: PatchResult): Requeue {
+    const { inputs } = this.parts;
     // Keys come in bursts. Reading ahead, after the patch, spares the next one the wait.
     void inputs.confirm({ all: performance.now() - FRESH_FOR / 2 });
 
     if (answer.result === 'failed') {
-      this.term.intents.patchFailed(id, answer.mayHaveLanded);
+      this.parts.intents.patchFailed(id, answer.mayHaveLanded);
       return this.backoff.fail(
         id,
         patchFailed(entry.subject, annotationsOf(patch), answer.error),
@@ -267,23 +265,23 @@ export class Reconciler {
     const gateInputs = {
       config,
       control,
-      stops: this.scope.state.knownStops,
-      standby: !this.term.isLeading(),
+      stops: this.parts.state.knownStops,
+      standby: !this.parts.isLeading(),
     };
     return writeGate({ via: 'patch', terminating: entry.subject.deleting, unlisted }, gateInputs, Date.now());
   }
 
   private isCurrent({ id, entry, inputs }: Judged): boolean {
     return (
-      this.term.isLeading() && this.scope.inputs.current === inputs && this.scope.cache.get(id) === entry
+      this.parts.isLeading() && this.parts.inputs.current === inputs && this.parts.cache.get(id) === entry
     );
   }
 
   private async confirmInputs({ entry, judgements, loss }: Judged): Promise<boolean> {
-    if (!this.scope.isCovered()) return false;
+    if (!this.parts.isCovered()) return false;
     // What protects a key is stored before the key is written, so a read after that write must show it.
     const mayBeExempt = loss !== undefined || judgements.some(mayComeFromUndo);
-    return this.scope.inputs.confirm({
+    return this.parts.inputs.confirm({
       all: performance.now() - FRESH_FOR,
       allowlist: entry.seenAt,
       control: mayBeExempt ? entry.seenAt : undefined,
@@ -292,6 +290,10 @@ export class Reconciler {
         : undefined,
     });
   }
+}
+
+function mayHaveLanded(answer: PatchResult | undefined): boolean {
+  return answer?.result === 'applied' || (answer?.result === 'failed' && answer.mayHaveLanded);
 }
 
 function mayComeFromUndo({ annotation: { writers }, decision }: Judgement): boolean {

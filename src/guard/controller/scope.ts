@@ -8,6 +8,7 @@ import { NamespaceState } from '../../state/namespace-state.ts';
 import { Cache } from './cache.ts';
 import type { Discovery } from './discovery.ts';
 import { Expectations } from './expectations.ts';
+import { History } from './history.ts';
 import { InputCache } from './inputs.ts';
 import { MemoryAccount, type MemoryPool } from './memory.ts';
 import { heavyTurns, type TakeTurn } from './turns.ts';
@@ -33,18 +34,17 @@ export interface ScopeOptions {
   };
 }
 
-/** One namespace, and what is known of it. `guardNamespace` keeps it current; the webhook and the probes read it. */
+/** The parts of one namespace that outlast a term. Only the code that wires them together takes it whole. */
 export interface NamespaceScope extends Omit<ScopeOptions, 'config'> {
   readonly health: WatchHealth;
   readonly inputs: InputCache;
   readonly cache: Cache;
   readonly state: NamespaceState;
   readonly expectations: Expectations;
-  readonly conflicts: ConflictDetector;
+  readonly history: History;
   readonly memory: MemoryAccount;
   /** For the steps that take long. Absent if there is no other namespace to wait for them. */
   readonly takeTurn?: TakeTurn;
-  queueDepth: number;
 }
 
 export function createScope({ config, ...options }: ScopeOptions): NamespaceScope {
@@ -52,16 +52,11 @@ export function createScope({ config, ...options }: ScopeOptions): NamespaceScop
   const state = new NamespaceState();
   const conflicts = new ConflictDetector();
   const memory = new MemoryAccount({ state, conflicts }, options.shared?.pool);
-  return {
-    ...options,
-    health,
-    inputs: new InputCache(options.connection, config, options.discovery, health),
-    cache: new Cache(options.connection, options.discovery, health, memory),
-    state,
-    expectations: new Expectations(),
-    conflicts,
-    memory,
-    takeTurn: options.shared && heavyTurns(),
-    queueDepth: 0,
-  };
+  const inputs = new InputCache(options.connection, config, options.discovery, health);
+  const cache = new Cache(options.connection, options.discovery, health, memory);
+  const expectations = new Expectations();
+  const { isLeading } = options.leadership;
+  const history = new History({ cache, inputs, state, expectations, conflicts, isLeading });
+  const takeTurn = options.shared && heavyTurns();
+  return { ...options, health, inputs, cache, state, expectations, history, memory, takeTurn };
 }

@@ -65,6 +65,7 @@ export class StateStore {
   /** Whether the ConfigMap was deleted, and it is not yet known whether its namespace was too. */
   private deleted = false;
   private stored?: KubeObject;
+  private hasData = false;
   private storedSections = sectionsOf(decodeState(undefined));
   /** What this guard last had to say. If another guard writes too, answering each of its writes would never end. */
   private ownSections?: Record<string, string>;
@@ -212,7 +213,8 @@ export class StateStore {
         if (!this.restored) state.restore(stored);
         journal.load(stored.journal, Date.parse(configMap.metadata.creationTimestamp ?? ''), !this.restored);
       } else [this.ownSections, this.homeNoted] = [undefined, false];
-      this.deleted = this.restored && !configMap?.data;
+      this.hasData = configMap?.data !== undefined;
+      this.deleted = this.restored && !this.hasData;
       [this.storedSections, this.restored, this.unreadable] = [sectionsOf(stored), true, undefined];
       return stored;
     } catch (error) {
@@ -242,8 +244,11 @@ export class StateStore {
     const sections = differs && (head ?? !isDeepStrictEqual(own, this.ownSections)) ? own : undefined;
     const home = this.homeToNote();
     if (head ?? sections ?? home) {
-      const data = { ...sections, ...encodeSections(head ? { journal: head } : {}) };
+      // A new ConfigMap gets every section.
+      const base = this.hasData ? {} : this.storedSections;
+      const data = { ...base, ...sections, ...encodeSections(head ? { journal: head } : {}) };
       this.note(await writeData(configMaps, await this.storedOrCreated(), data, home));
+      this.hasData = true;
     }
     this.storedSections = sections ?? this.storedSections;
     this.ownSections = own ?? this.ownSections;

@@ -5,12 +5,17 @@ import { allowlistReport, stopReports } from '../outcomes/stop-reports.ts';
 import { configMapInformer } from '../../state/configmaps.ts';
 import { STATE_NAME } from '../../state/format.ts';
 import { safeguardsIn } from '../../state/stored.ts';
-import type { NamespaceScope } from './scope.ts';
+import type { Connection } from '../../kube/client.ts';
+import type { NamespaceState } from '../../state/namespace-state.ts';
+import type { WatchHealth } from '../outcomes/watch-health.ts';
+import type { InputCache } from './inputs.ts';
 import { STATE_SOURCE } from './state-store.ts';
 
 /** For the leader: forgets the stops that have been lifted, and announces all else that holds it back. */
 export function stopConditions(
-  { connection, inputs, state }: Pick<NamespaceScope, 'connection' | 'inputs' | 'state'>,
+  namespace: string,
+  state: NamespaceState,
+  inputs: InputCache,
   inputs$: Observable<unknown>,
 ): Observable<Status> {
   const stopped$ = state.changes$.pipe(
@@ -23,7 +28,7 @@ export function stopConditions(
       if (!control || state.phase !== 'leading') return [];
       state.stops.lift(control.resumed, config);
       return [
-        status('guard', stopReports(connection.namespace, state.stops.current, control, Date.now())),
+        status('guard', stopReports(namespace, state.stops.current, control, Date.now())),
         status(ALLOWLIST_NAME, [allowlistReport(allowlistProblem)]),
       ];
     }),
@@ -31,12 +36,12 @@ export function stopConditions(
 }
 
 /** For a standby: follows the stops that the leader stores, since they bind its webhook too. */
-export function followStops({
-  connection,
-  health,
-  inputs,
-  state,
-}: Pick<NamespaceScope, 'connection' | 'health' | 'inputs' | 'state'>): Observable<never> {
+export function followStops(
+  connection: Connection,
+  health: WatchHealth,
+  state: NamespaceState,
+  inputs: InputCache,
+): Observable<never> {
   const informer = configMapInformer(connection, STATE_NAME, (configMap) => safeguardsIn(configMap)?.stops);
   return health.follow(STATE_SOURCE, informer).pipe(
     tap(({ items }) => {

@@ -141,6 +141,8 @@ export class Archive {
       this.open = { ...next, resourceVersion: await this.write(index, page.resourceVersion, next) };
       break;
     }
+    if (batch.length === 0 && page.bytes === 0)
+      throw new NoRoom(`the keys of ${entries[0]?.object} and their writers are too many for a page of it.`);
     return batch;
   }
 

@@ -38,7 +38,7 @@ export interface Backlog {
 // About 200 objects with kAppNav's keys. More would save few writes, and make each of them slower.
 const AHEAD_BYTES = 96 * 1024;
 // While the state cannot be written. No value that is its key's only copy is ever dropped.
-const MOST_UNSAVED_BYTES = 16 * HEAD_BYTES;
+const MOST_UNSAVED_BYTES = 4 * HEAD_BYTES;
 // The API server gives up on a request after a minute.
 const LANDS_WITHIN = 2 * MINUTE;
 // A larger gap is an edited entry, and not another replica's clock.
@@ -64,6 +64,10 @@ export class Intents {
   /** Whether some removal waits because its values could not be stored. */
   get isBlocking(): boolean {
     return this.refused.size > 0;
+  }
+
+  get recentBytes(): number {
+    return this.recent.bytes;
   }
 
   /** Whether the values are in the cluster now. */
@@ -254,7 +258,8 @@ export class Intents {
     this.open.delete(entry.object);
     this.closed.add(entryId(entry));
     intent.answer(false);
-    const keys = entry.keys.filter(({ key }) => !successor?.keys.some((each) => each.key === key));
+    const accounted = new Set(successor?.keys.map(({ key }) => key));
+    const keys = entry.keys.filter(({ key }) => !accounted.has(key));
     if (mayHaveLanded && place === 'head' && keys.length > 0)
       this.queue({ ...entry, keys, unconfirmed: true }, true);
     else if (notify) this.changes$.next({ urgent: false });

@@ -3,10 +3,15 @@ import { timeOf, type JournalEntry } from '../../state/journal.ts';
 
 // Enough for a writer that fights over a thousand objects. A key that is forgotten costs one more write.
 const MOST_KEYS = 5000;
+const KEY_BYTES = 250;
 
 /** The values that were stored last, each still the newest of its key. Removing one again needs no write first. */
 export class RecentValues {
   private readonly keys = new Map<string, { digest: string; time: number }>();
+
+  get bytes(): number {
+    return this.keys.size * KEY_BYTES;
+  }
 
   /** Whether each of its values was stored after `since`. */
   covers(entry: JournalEntry, since: number): boolean {

@@ -72,6 +72,14 @@ export class JournalWriter {
       : undefined;
   }
 
+  /** About how much of the heap it holds. Parsed entries take twice their text. */
+  get bytes(): number {
+    const { entries, pending, waiting } = this.intents.backlog();
+    return (
+      2 * bytesOf([...entriesOf(this.head), ...entries, ...pending, ...waiting]) + this.intents.recentBytes
+    );
+  }
+
   get hasEntries(): boolean {
     const { entries, pending } = this.intents.backlog();
     return this.head !== EMPTY || entries.length + pending.length > 0;

@@ -50,7 +50,16 @@ export interface Process extends Pick<ScopeOptions, 'leadership' | 'discovery' |
   readonly draining: Pending;
 }
 
-export type Guarded = NamespaceScope & { readonly reviewer: Reviewer; readonly reporter: Reporter };
+/** What the process's servers see of a namespace. */
+export interface Guarded extends Pick<NamespaceScope, 'health' | 'cache' | 'isCovered'> {
+  readonly reviewer: Reviewer;
+  readonly reporter: Reporter;
+  readonly queueDepth: () => number;
+  /** Whether the pause and at least one guarded kind are read. */
+  readonly canJudge: () => boolean;
+  /** Whether this replica leads, and has not read the stored state yet. */
+  readonly isLoading: () => boolean;
+}
 
 // A reinstall or "kubectl replace --force" deletes the ConfigMap for a moment, and a guard that leaves stores its state.
 const TAKE_OVER_AFTER = 5 * SECOND;
@@ -135,7 +144,7 @@ function lacksOwnGuard(
 
 function guardUntil(
   end$: Observable<unknown>,
-  { connection, reporter, isCovered }: Pick<Guarded, 'connection' | 'reporter' | 'isCovered'>,
+  { connection, reporter, isCovered }: Pick<Guarded, 'reporter' | 'isCovered'> & { connection: Connection },
   process: Process,
 ): Observable<unknown> {
   const { config$, log, discovery, shared, guarded, starting, draining } = process;
@@ -154,13 +163,25 @@ function guardUntil(
     shared,
   });
 
+  const { health, cache, inputs, state, takeTurn } = scope;
+  let depth = 0;
   const notices = new Notices(
     log,
-    () => scope.inputs.current.config.tag,
+    () => inputs.current.config.tag,
     (notice) => guarded.has(namespace) && reporter.accept(notice),
   );
-  guarded.set(namespace, Object.assign(scope, { reviewer: new Reviewer(scope, notices), reporter }));
-  reporter.open(scope);
+  guarded.set(namespace, {
+    health,
+    cache,
+    isCovered: scope.isCovered,
+    reviewer: new Reviewer({ cache, inputs, state, shared, takeTurn }, notices),
+    reporter,
+    queueDepth: () => depth,
+    canJudge: () =>
+      inputs.current.synced && inputs.current.config.kinds.some((kind) => health.isSynced(kind)),
+    isLoading: () => leadership.isLeading() && state.phase !== 'leading',
+  });
+  reporter.open({ connection, cache });
   draining.add(namespace);
   if (shared) log.logger.info({ event: 'namespace-added', namespace }, `Guarding "${namespace}".`);
 
@@ -172,13 +193,16 @@ function guardUntil(
     reporter.close();
   };
 
-  const started$ = scope.health.changes$.pipe(
+  const started$ = health.changes$.pipe(
     auditTime(0),
-    first(() => !scope.health.isStarting),
+    first(() => !health.isStarting),
     tap(() => starting.delete(namespace)),
     ignoreElements(),
   );
-  return merge(started$, guardNamespace(scope, config$)).pipe(
+  return merge(
+    started$,
+    guardNamespace(scope, config$, (waiting) => (depth = waiting)),
+  ).pipe(
     tap((outcome) => {
       if (outcome.event === 'drained') draining.delete(namespace);
       // A namespace that is going away breaks watches and writes, and none of that needs a person.

@@ -1,22 +1,14 @@
 import { auditTime, distinctUntilChanged, filter, map, merge, type Observable } from 'rxjs';
-import type { NamespaceScope } from '../controller/scope.ts';
 import type { WatchHealth } from '../outcomes/watch-health.ts';
+import type { Guarded } from './namespaces.ts';
 
 /** Why a guard of one namespace should get no traffic. Empty when it is ready. */
-export function ownReadiness(
-  own: WatchHealth,
-  scope: NamespaceScope | undefined,
-  servesWebhook: boolean,
-): string[] {
-  if (!scope) return ['starting'];
-  const { health, inputs, leadership, state } = scope;
+export function ownReadiness(own: WatchHealth, home: Guarded | undefined, servesWebhook: boolean): string[] {
+  if (!home) return ['starting'];
   // An unready replica leaves the webhook's Service, so the writes that it can still judge would pass too.
-  const canJudge = inputs.current.synced && inputs.current.config.kinds.some((kind) => health.isSynced(kind));
-  if (servesWebhook && canJudge) return [];
-  const problems = [...health.problems, ...own.problems];
-  return problems.length === 0 && leadership.isLeading() && state.phase !== 'leading'
-    ? ['its stored state is not read yet']
-    : problems;
+  if (servesWebhook && home.canJudge()) return [];
+  const problems = [...home.health.problems, ...own.problems];
+  return problems.length === 0 && home.isLoading() ? ['its stored state is not read yet'] : problems;
 }
 
 /** A guard of many is ready once it has tried each of them. After that, no namespace's trouble counts. */

@@ -23,7 +23,7 @@ const SERIES = {
 type Labels = Record<string, string>;
 type Sample = [Labels, number];
 type Named = { name: string; help: string; labelNames: string[]; registers: Registry[] };
-type Gauged = Pick<NamespaceScope, 'queueDepth' | 'cache' | 'health'>;
+type Gauged = Pick<NamespaceScope, 'cache' | 'health'> & { readonly queueDepth: () => number };
 
 export interface MetricsOptions {
   readonly version: string;
@@ -93,7 +93,7 @@ export class Metrics {
       });
     collected(
       named('queue_depth', 'Objects that wait to be reconciled.'),
-      perNamespace(({ queueDepth }) => queueDepth),
+      perNamespace(({ queueDepth }) => queueDepth()),
     );
     collected(
       named('objects', 'Objects in the cache.'),
