@@ -21,7 +21,7 @@ const OWNERS_FIELDS = [
 export const BUILT_IN_TOOLS = new Tools(BUILT_IN_ENTRIES);
 
 export const toolsSchema = z
-  .array(ownTool)
+  .array(z.lazy(ownTool))
   .max(MOST_ENTRIES, { error: `list at most ${MOST_ENTRIES} tools.` })
   .transform((typed, context) => {
     const entries = typed.map(identified);

@@ -1,4 +1,4 @@
-import { sortBy } from 'es-toolkit';
+import { once, sortBy } from 'es-toolkit';
 import type { CatalogueEntry, Knowledge } from '../objects/knowledge.ts';
 import { compilePatterns, type Patterns } from '../objects/patterns.ts';
 import type { Subject } from '../objects/subject.ts';
@@ -75,7 +75,9 @@ export class Tools implements Knowledge {
     this.writingsOf = remembering((key) =>
       this.writings.filter(({ keys, companions }) => keys.matches(key) || companions.matches(key)),
     );
-    this.toolOfManager = remembering(managerLookup(entries));
+    // Only a report asks.
+    const byManager = once(() => managerLookup(entries));
+    this.toolOfManager = remembering((manager) => byManager()(manager));
   }
 
   /** Only the user's entries tell one configuration from another. */

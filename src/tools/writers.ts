@@ -37,10 +37,8 @@ function writerFrom(subject: Subject, found: readonly Writing[], key?: string): 
     managers: first.managers.sources.length > 0 ? first.managers : (builtIn ?? first).managers,
     // No entry makes a key that is known to be needed look harmless.
     needed:
-      first.write.needed === true ||
-      (builtIn
-        ? builtIn.write.needed === true
-        : key !== undefined && catalogueEntry(key)?.class !== 'informational'),
+      found.some((each) => each.write.needed) ||
+      (!builtIn && key !== undefined && catalogueEntry(key)?.class !== 'informational'),
     stamp: write.stamp ?? false,
     returns: write.returns ?? 'when the tool next writes it',
     persistent: write.persistent,

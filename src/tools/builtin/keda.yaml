@@ -19,3 +19,6 @@ catalogue:
   - class: load-bearing
     keys: [autoscaling.keda.sh/*]
     removal: paused scaling resumes
+  - class: load-bearing
+    keys: [scaledobject.keda.sh/name]
+    removal: the object loses its tie to the ScaledObject
