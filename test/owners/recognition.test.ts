@@ -104,3 +104,34 @@ test("prometheus-operator makes an exception for kubectl's prefix", () => {
     'keeps',
   );
 });
+
+test("Argo CD's ignoreDifferences must match the group, and Replace=true drops added keys", () => {
+  const { subject, annotation } = caseOf({ manager: 'argocd-controller' });
+  const given = (spec) => ownerOf(subject).reaction(subject, annotation, [{ metadata: {}, spec }]);
+  const ignoring = (group) => ({
+    ignoreDifferences: [{ group, kind: 'StatefulSet', jsonPointers: ['/metadata/annotations'] }],
+  });
+  expect(['apps', '*', undefined].map((group) => given(ignoring(group)))).toEqual([
+    'ignores',
+    'ignores',
+    'keeps',
+  ]);
+  expect(given({ syncPolicy: { syncOptions: ['Replace=true'] } })).toBe('drops');
+  const annotations = { 'argocd.argoproj.io/sync-options': 'Delete=false, Replace=true' };
+  expect(reactionTo({ manager: 'argocd-controller', annotations })).toBe('drops');
+});
+
+test("Typesense's ignore list covers its StatefulSet, by substring, and not its Service", () => {
+  const cluster = {
+    kind: 'TypesenseCluster',
+    metadata: { name: 'main' },
+    spec: { ignoreAnnotationsFromExternalMutations: ['example.com'] },
+  };
+  const on = (type) => {
+    const of = caseOf({ type, ...ownedBy('ts.opentelekomcloud.com/v1alpha1', 'TypesenseCluster') });
+    const owner = ownerOf(of.subject);
+    return [owner.reaction(of.subject, of.annotation, [cluster]), owner.remedy(of).change.path.join('.')];
+  };
+  expect(on(undefined)).toEqual(['ignores', 'spec.ignoreAnnotationsFromExternalMutations']);
+  expect(on({ group: '', kind: 'Service' })).toEqual(['strips', 'spec.service.annotations']);
+});
