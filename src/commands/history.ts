@@ -1,7 +1,5 @@
 import { Command } from 'commander';
 import { omit, partition, sumBy } from 'es-toolkit';
-import { configMapsOf } from '../state/configmaps.ts';
-import { readJournal } from '../state/journal-pages.ts';
 import { inOrder, timeOf, type JournalEntry } from '../state/journal.ts';
 import { printable } from '../text/escape.ts';
 import { count, shortList, truncate } from '../text/phrases.ts';
@@ -46,13 +44,10 @@ export function command(): Command {
 async function history(argument: string | undefined, options: HistoryOptions): Promise<void> {
   const earliest = options.since === undefined ? 0 : parseSince(options.since, Date.now());
   const targets = await targetsOf(options);
-  const { connection, several } = targets;
+  const { connection, installations, several } = targets;
   const id = argument === undefined ? undefined : (await namedObject(connection, argument)).id;
-  const results = await inEach(targets, async (each) => {
-    const configMaps = configMapsOf(each);
-    const { entries, unconfirmed, ...rest } = await readJournal((name) => configMaps.get(name), {
-      object: id,
-    });
+  const results = await inEach(targets, async ({ namespace }) => {
+    const { entries, unconfirmed, ...rest } = await installations.of(namespace).journal(id);
     return { ...rest, entries: [...entries, ...unconfirmed].filter((entry) => timeOf(entry) >= earliest) };
   });
 

@@ -4,11 +4,10 @@ import { from, fromEvent, merge, NEVER, takeUntil, timer, type Observable } from
 import { UserError } from '../errors.ts';
 import { fileLabel, readChunks } from '../files.ts';
 import { unpack } from '../sources/saved/archive.ts';
-import { followCluster, openCollections } from '../sources/watch/cluster.ts';
+import { followCluster, Health, openCollections, type HealthEvent } from '../sources/watch/cluster.ts';
 import { note, type StreamEvent } from '../sources/watch/events.ts';
-import { Health, type HealthEvent } from '../sources/watch/health.ts';
 import { Recorder } from '../sources/watch/recorder.ts';
-import { newRedaction, type Redact } from '../sources/watch/redaction.ts';
+import { newRedaction, withBulkHashed, type Redact } from '../sources/watch/redaction.ts';
 import { Replay, type Selection } from '../sources/watch/replay.ts';
 import { WatchSession } from '../sources/watch/session.ts';
 import { connect } from '../kube/client.ts';
@@ -16,6 +15,7 @@ import type { ClusterOptions } from '../kube/kubeconfig.ts';
 import { assessConflict } from '../diagnosis/assess.ts';
 import { worstFirst } from '../diagnosis/assessment.ts';
 import { riskAsJson } from '../views/json.ts';
+import { clearStatus } from '../status-row.ts';
 import { printable } from '../text/escape.ts';
 import { count } from '../text/phrases.ts';
 import { DAY, parseDuration, spellDuration } from '../time.ts';
@@ -23,7 +23,7 @@ import { loadConfig } from './common/configuration.ts';
 import { writeJson } from './common/json-output.ts';
 import { examples, parseObjectArgument, withCluster, withOutput } from './common/options.ts';
 import { withAllNamespaces, withKinds } from './common/input.ts';
-import { StatusLine } from './common/status-line.ts';
+import { showStatus } from './common/progress.ts';
 import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
 import { newsLines, statusText, summaryLines } from '../views/terminal/watch.ts';
 
@@ -94,9 +94,7 @@ async function watch(object: string | undefined, options: WatchOptions): Promise
   if (options.recordValues && options.record === undefined)
     throw new UserError('--record-values needs a recording. Add --record FILE.');
   const redact = options.recordValues ? identity : newRedaction(tools);
-  // A ConfigMap's data can take a mebibyte, and its hashes show a change as well.
-  const compact: Redact = (each) =>
-    each.kind === 'ConfigMap' && !options.values ? { ...redact(each), metadata: each.metadata } : each;
+  const compact: Redact = options.values ? identity : (each) => withBulkHashed(each, redact);
   const stream = await openStream(selectionOf(object, options), options, compact);
   const recorder = options.record === undefined ? undefined : new Recorder(options.record, redact);
   const session = new WatchSession(tools);
@@ -157,7 +155,7 @@ async function follow(
   };
   const health = new Health(stream.kinds);
   const started = Date.now();
-  const status = new StatusLine(
+  const endStatus = showStatus(
     () =>
       `${spellDuration(Date.now() - started)}: ${statusText(session)}${health.status()}. Ctrl-C gives the summary.`,
   );
@@ -167,7 +165,7 @@ async function follow(
     recorder?.write(event);
     for (const news of session.observe(event)) {
       const lines = newsLines(news, display);
-      status.clear();
+      clearStatus();
       if (news.type === 'note') printNotes([news.message]);
       writeLines(out, lines);
       printed ||= lines.length > 0;
@@ -175,7 +173,7 @@ async function follow(
   };
   const onHealth = (event: HealthEvent): void => {
     if (!health.update(event)) return;
-    status.clear();
+    clearStatus();
     console.error(printable(`Watching ${count(session.objects, 'object')} in ${stream.origin}.`));
     if (session.objects === 0) take(note('There is nothing to watch yet. Check -n, the kind and the name.'));
   };
@@ -192,7 +190,7 @@ async function follow(
     for (const message of health.closingNotes()) take(note(message));
     recorder?.close();
   } finally {
-    status.end();
+    endStatus();
     // A pipe from a running kubectl would keep the process alive.
     if (options.filename === '-') process.stdin.destroy();
   }

@@ -3,13 +3,11 @@ import { groupBy, mapAsync, uniq } from 'es-toolkit';
 import type { Config } from '../config/schema.ts';
 import type { SeenConflict } from '../diagnosis/conflict/history.ts';
 import { Forbidden } from '../kube/errors.ts';
-import { CONFIG_MAPS } from '../kube/resource.ts';
 import type { KnownKind } from '../objects/kinds.ts';
 import type { KubeObject } from '../objects/objects.ts';
 import type { Subject } from '../objects/subject.ts';
 import { APPLICATION_GROUP, type Applications } from '../policy/membership.ts';
 import { applicationSources, type Policy } from '../policy/policy.ts';
-import { STATE_NAME } from '../state/format.ts';
 import { readJournal, type Journal } from '../state/journal-pages.ts';
 import { dependsOnApplications, FoundApplications } from './applications.ts';
 import { NAMESPACES_AT_ONCE, type Installations } from './installation/installation.ts';
@@ -43,6 +41,7 @@ export interface Selected {
 
 export interface Input extends Selected {
   readonly reader: Reader;
+  readonly installations: Installations;
   /** Present if a verdict depends on Applications that may not be read. */
   readonly applicationsRefusal?: Forbidden;
   /** The namespaces that hold a guard's configuration, or whose state names a shared guard. */
@@ -95,6 +94,7 @@ export async function completeInput(
   return {
     ...selected,
     reader,
+    installations,
     configured,
     stored,
     find,
@@ -114,14 +114,12 @@ export async function completeInput(
 /** The journal of a namespace, or what it holds of one object. Its pages are read only now. */
 export async function journalOf(input: Input, namespace: string, object?: string): Promise<Journal> {
   const { hasState, state } = input.storedIn(namespace);
-  const get = async (name: string): Promise<KubeObject | undefined> => {
-    if (!hasState || !state.value || (name !== STATE_NAME && state.value.journal.pages === undefined))
-      return undefined;
-    const query = { ...CONFIG_MAPS, namespace, name, transient: true };
-    return (await input.find(query, "The journal's older entries are left out"))[0];
-  };
-  const journal = await readJournal(get, { object });
-  if (journal.problems.length > 0) input.notes.add(`The journal of "${namespace}" is shown only in part.`);
+  if (!hasState || !state.value) return readJournal(() => Promise.resolve(undefined));
+  const journal = await input.installations.of(namespace).journal(object);
+  const [problem] = journal.problems;
+  // Advice to repair a page would be wrong where only the saved copy is damaged.
+  const cause = input.saved ? 'the input lacks or hides some of its ConfigMaps.' : problem;
+  if (problem) input.notes.add(`The journal of "${namespace}" is shown only in part: ${cause}`);
   return journal;
 }
 

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
-import { newRedaction } from '../../src/sources/watch/redaction.ts';
+import { newRedaction, withBulkHashed } from '../../src/sources/watch/redaction.ts';
 import { expectRefusal, fileWith, writtenBy } from '../inspect/setup.ts';
 import { PROJECT, publicFile, runCli, scratchFolder, statefulSet } from '../support/index.ts';
 import { asLines, eventsIn, replay } from './setup.ts';
@@ -114,6 +114,32 @@ test('every saved run gives the same risks with its values hashed', async () => 
     };
     expect(await risksWith(newRedaction(BUILT_IN_TOOLS)), file).toEqual(await risksWith((object) => object));
   }
+});
+
+test('a recording in the first format, which hashed little, gives the same risks as its run', async () => {
+  const [stored, run] = await Promise.all(
+    [
+      join(import.meta.dirname, 'format-1.jsonl'),
+      join(PROJECT, 'test/reports/helm-reflector-version/events.jsonl'),
+    ].map((file) => runCli(['watch', '-f', file, '-o', 'json'])),
+  );
+  expect(JSON.parse(stored.stdout)).toMatchObject({ risks: [{ basis: 'observed' }], notes: [] });
+  expect(stored.stdout).toBe(run.stdout);
+});
+
+test("a watch holds a ConfigMap's data and long annotations as hashes, and records them as it would have", () => {
+  const redact = newRedaction(BUILT_IN_TOOLS);
+  const annotations = { short: 'kept', long: SECRET.repeat(100) };
+  const object = {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'a', annotations },
+    data: { SECRET },
+  };
+  const held = withBulkHashed(object, redact);
+  expect(JSON.stringify(held)).not.toContain(SECRET);
+  expect(held.metadata.annotations.short).toBe('kept');
+  expect(redact(held)).toEqual(redact(object));
 });
 
 test('every saved case gives the same findings and risks with its values hashed', async () => {

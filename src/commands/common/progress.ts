@@ -4,22 +4,26 @@ import { SECOND } from '../../time.ts';
 const QUIET_FOR = SECOND;
 const REDRAW_EVERY = 200;
 
-/** Shows a line of status on a terminal once `work` has taken a while, and takes it away again. */
-export async function withProgress<T>(work: (say: (status: string) => void) => Promise<T>): Promise<T> {
-  const { stderr, env } = process;
-  if (!stderr.isTTY || env.TERM === 'dumb') return work(() => undefined);
-
-  const started = Date.now();
-  let status = '';
+/** Shows at the bottom of a terminal that a long command is alive, until the result is called. */
+export function showStatus(status: () => string | undefined): () => void {
+  if (!process.stderr.isTTY || process.env.TERM === 'dumb') return () => undefined;
   const timer = setInterval(() => {
-    const elapsed = Date.now() - started;
-    if (elapsed < QUIET_FOR || status === '') return;
-    drawStatus(`${status} (${Math.floor(elapsed / SECOND)} s)`);
+    const text = status();
+    if (text) drawStatus(text);
   }, REDRAW_EVERY);
-  try {
-    return await work((text) => (status = text));
-  } finally {
+  return () => {
     clearInterval(timer);
     clearStatus();
-  }
+  };
+}
+
+/** Shows a line of status once `work` has taken a while, and takes it away again. */
+export function withProgress<T>(work: (say: (status: string) => void) => Promise<T>): Promise<T> {
+  const started = Date.now();
+  let status = '';
+  const end = showStatus(() => {
+    const elapsed = Date.now() - started;
+    return status && elapsed >= QUIET_FOR ? `${status} (${Math.floor(elapsed / SECOND)} s)` : undefined;
+  });
+  return work((text) => (status = text)).finally(end);
 }

@@ -56,9 +56,10 @@ export async function undo(argument: string | undefined, options: UndoOptions): 
     wholeSince: named ? await wholeSinceFor(named, options) : earliest,
   };
 
-  const results = await inEach(targets, (each) =>
-    log ? fromLog(each, request, log) : fromJournal(each, request),
-  );
+  const results = await inEach(targets, ({ namespace }) => {
+    const installation = targets.installations.of(namespace);
+    return log ? fromLog(installation, request, log) : fromJournal(installation, request);
+  });
   reportFailures(results, 'read the journal');
   const found = results.flatMap(({ namespace, value }) => (value ? { namespace, ...value } : []));
   const gaps = [...(log ? unreadableLines(log) : []), ...found.flatMap(({ gaps }) => gaps)];

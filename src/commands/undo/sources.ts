@@ -1,8 +1,6 @@
 /** Where removed values are read from, and what each source may lack. */
 import { UserError } from '../../errors.ts';
-import type { Connection } from '../../kube/client.ts';
-import { configMapsOf } from '../../state/configmaps.ts';
-import { readJournal } from '../../state/journal-pages.ts';
+import type { Installation } from '../../sources/installation/installation.ts';
 import { inOrder, JOURNAL_AGE, timeOf } from '../../state/journal.ts';
 import { count, shortList } from '../../text/phrases.ts';
 import { isoSeconds, SECOND } from '../../time.ts';
@@ -24,8 +22,8 @@ export interface Request extends Selection {
   readonly wholeSince: number;
 }
 
-export async function fromJournal(connection: Connection, request: Request): Promise<Found> {
-  const { removals, problems, wholeSince } = await journalRemovals(connection, request);
+export async function fromJournal(installation: Installation, request: Request): Promise<Found> {
+  const { removals, problems, wholeSince } = await journalRemovals(installation, request);
   const gaps = problems.map((problem) => `a part of the journal cannot be read: ${problem}`);
   if (request.wholeSince < wholeSince)
     gaps.push(`the journal has dropped entries from before ${isoSeconds(wholeSince + SECOND)}.`);
@@ -34,21 +32,21 @@ export async function fromJournal(connection: Connection, request: Request): Pro
     removals: removals.filter((removal) => timeOf(removal) >= request.earliest),
     gaps: gaps.map(
       (gap) =>
-        `${gap} So removals in "${connection.namespace}" may be missing. The guard's log has them: --from-log FILE.`,
+        `${gap} So removals in "${installation.namespace}" may be missing. The guard's log has them: --from-log FILE.`,
     ),
   };
 }
 
 /** A kubelet rotates a log without a word. So the journal, where there is one, says what the log lacks. */
-export async function fromLog(connection: Connection, request: Request, log: Log): Promise<Found> {
-  const { namespace } = connection;
+export async function fromLog(installation: Installation, request: Request, log: Log): Promise<Found> {
+  const { namespace } = installation;
   const removals = log.removals.filter(
     (each) =>
       each.namespace === namespace &&
       each.object === (request.object ?? each.object) &&
       timeOf(each) >= request.earliest,
   );
-  const journal = await journalRemovals(connection, request).catch((error: unknown) => {
+  const journal = await journalRemovals(installation, request).catch((error: unknown) => {
     if (error instanceof UserError) return undefined;
     throw error;
   });
@@ -83,11 +81,10 @@ export function unreadableLines({ label, unreadable }: Log): string[] {
 }
 
 async function journalRemovals(
-  connection: Connection,
+  installation: Installation,
   { object }: Request,
 ): Promise<{ removals: Removal[]; problems: readonly string[]; wholeSince: number; exists: boolean }> {
-  const configMaps = configMapsOf(connection);
-  const journal = await readJournal((name) => configMaps.get(name), { object });
+  const journal = await installation.journal(object);
   const expired = journal.dropped > 0 && object === undefined ? Date.now() - JOURNAL_AGE : 0;
   return {
     removals: inOrder([

@@ -11,6 +11,7 @@ import { CONFIG_MAPS, DEPLOYMENTS, LEASES } from '../../kube/resource.ts';
 import { GUARD_NAME, textAt, type KubeObject, type StringMap } from '../../objects/objects.ts';
 import { selects } from '../../objects/selector.ts';
 import { CONTROL_NAME, HOME_ANNOTATION, STATE_NAME } from '../../state/format.ts';
+import { readJournal, type Journal } from '../../state/journal-pages.ts';
 import { shortList } from '../../text/phrases.ts';
 import { found, type Lookup, type Query, type Reader } from '../reader.ts';
 import { deployed, type Deployed } from './deployment.ts';
@@ -172,6 +173,17 @@ export class Installation {
     const whole = { metadataOnly: false, transient: true };
     const state = found(metadata) ? await this.all.get('state', this.namespace, whole) : metadata;
     return new StoredState(this.namespace, control, state);
+  }
+
+  /** Or only what it holds of one object. It throws if the state ConfigMap cannot be read. */
+  journal(object?: string): Promise<Journal> {
+    const get = async (name: string): Promise<KubeObject | undefined> => {
+      const query = { ...CONFIG_MAPS, namespace: this.namespace, name, transient: true };
+      const lookup = await this.all.reader.get(query);
+      if (lookup instanceof Forbidden) throw lookup;
+      return lookup;
+    };
+    return readJournal(get, { object });
   }
 
   async coverage(): Promise<Coverage> {

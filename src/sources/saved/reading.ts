@@ -8,9 +8,8 @@ import { textAt, valueAt } from '../../objects/objects.ts';
 import { count, shortList, truncate } from '../../text/phrases.ts';
 import { archiveMembers, refuseTooMuchText, unpack } from './archive.ts';
 import { collectorErrors, typeFromPath } from './collectors.ts';
-import { parseDocuments } from './documents.ts';
+import { isList, itemsOf, listed, parseDocuments, wasStored } from './documents.ts';
 import { folderMembers } from './folder.ts';
-import { isList, itemsOf, listed, wasStored } from './lists.ts';
 import {
   FILE_BYTES,
   isGzip,

@@ -1,6 +1,6 @@
 /** What a recording keeps of an object: its shape, and the few values that the analysis reads. */
 import { createHmac, randomBytes } from 'node:crypto';
-import { isPlainObject } from 'es-toolkit';
+import { isPlainObject, pick, pickBy } from 'es-toolkit';
 import { isHash } from '../../objects/masks.ts';
 import { MARKER_KEY, textAt } from '../../objects/objects.ts';
 import { compilePatterns, type Patterns } from '../../objects/patterns.ts';
@@ -36,6 +36,8 @@ const MANIFEST = `metadata.annotations.${LAST_APPLIED}`;
 // In any other list, an item's "key" may well be a credential.
 const KEYED_LISTS = ['tolerations', 'matchExpressions', 'items'];
 const NAME = /^[\w./-]{1,253}$/;
+// An annotation this long is a document, such as a copy of the manifest.
+const LONGEST_KEPT = 512;
 
 export type Redact = (object: SavedObject) => SavedObject;
 
@@ -93,6 +95,16 @@ export function newRedaction(tools: Tools): Redact {
     );
 
   return (object) => redact(object, []) as SavedObject;
+}
+
+/** For a watch that holds every object in memory: a hash shows a change as well as a mebibyte of data does. */
+export function withBulkHashed(object: SavedObject, redact: Redact): SavedObject {
+  const { annotations } = object.metadata;
+  const long = pickBy(annotations ?? {}, (value) => value.length > LONGEST_KEPT);
+  const data = object.kind === 'ConfigMap' ? pick(object, ['data', 'binaryData']) : {};
+  const hashed = redact({ ...data, metadata: { annotations: long } } as SavedObject);
+  const merged = annotations && { ...annotations, ...hashed.metadata.annotations };
+  return { ...object, ...hashed, metadata: { ...object.metadata, annotations: merged } };
 }
 
 function isReadable(value: string | number, path: Path, readable: Readable): boolean {
