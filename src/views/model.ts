@@ -12,6 +12,7 @@ import {
   type WithFinding,
   type WithRisk,
 } from '../diagnosis/assessment.ts';
+import { isNeeded } from '../diagnosis/foreign.ts';
 import { leading } from '../diagnosis/wording.ts';
 import { mapOf, type Field } from '../objects/diff.ts';
 import { objectLabel, type Subject } from '../objects/subject.ts';
@@ -142,7 +143,15 @@ export function tally(assessments: readonly WithFinding[]): string[] {
 
 /** Risks that read the same: one writer, one owner and one consequence, on any number of keys and objects. */
 export function groupRisks(risks: readonly WithRisk[]): [WithRisk, ...WithRisk[]][] {
-  return groups(risks, ({ key, risk }) => [risk.effect, risk.basis, mapOf(key), risk.owner, risk.reason]);
+  // A group shows one key's fixes, and those of a harmless key would lose a needed one.
+  return groups(risks, ({ subject, key, risk }) => [
+    risk.effect,
+    risk.basis,
+    mapOf(key),
+    risk.owner,
+    risk.reason,
+    String(isNeeded(subject, key)),
+  ]);
 }
 
 /** The keys whose risk is unknown, by operator. The one with the most comes first. */

@@ -48,6 +48,9 @@ test("zalando-rancher lists Rancher's key with the operator, removes it meanwhil
   const home = await sandbox(ns.plane);
   onTestFinished(() => home.close());
   const operator = await installZalando(home, 'OperatorConfiguration');
+  // Other tests look for Zalando's configuration in every namespace, and must not take this one for theirs.
+  const watching = { configuration: { kubernetes: { watched_namespace: ns.name } } };
+  await home.patch('OperatorConfiguration', 'postgres-operator', watching, 'deployer');
   await operator.startPod();
   await ns.create(statefulSet('another'), 'deployer');
   await ns.create(postgresStatefulSet('db'), 'postgres-operator');

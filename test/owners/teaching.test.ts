@@ -97,6 +97,9 @@ test.concurrent(
     const untaught = await scan(ns, RULES);
     expect(untaught.risks).toEqual([]);
     expect(untaught.findings).toMatchObject([{ key: KEY, verdict: 'protected', line: 1 }]);
+    expect((await ns.cli(['scan', '-c', saved(ns, RULES)])).stdout).toContain(
+      `writes: [{ keys: ["${KEY}"] }]`,
+    );
 
     const { risks, findings } = await scan(ns, RULES + TOOLS);
     expect(risks).toMatchObject([

@@ -3,7 +3,7 @@ import { annotationChanges, changeType, fieldId, type Field } from '../../object
 import type { ObjectChange } from '../../objects/subject.ts';
 import { HOUR } from '../../time.ts';
 import { addRound, addTo, newHistory, remember, type History, type Move } from './history.ts';
-import { isLock, isThirdParty } from './parties.ts';
+import { isLock, isThirdParty, knownReaction } from './parties.ts';
 import { causesOf, contextOf, isWorthKeeping, RECREATED_WITHIN, roundOf, type Context } from './rounds.ts';
 import { PATTERNS, SIGNS, type Pattern, type Round } from './signs.ts';
 import type { Write } from './write.ts';
@@ -181,6 +181,7 @@ export class ConflictDetector {
   }
 
   private recordUpdate(histories: Histories, write: Context, now: number): CountedRound[] {
+    const changesTemplate = write.changes.some(({ was, is }) => (is ?? was)?.location === 'template');
     return write.changes.flatMap((change) => {
       const { was, is } = change;
       const field = is ?? was;
@@ -192,11 +193,15 @@ export class ConflictDetector {
       remember(history, was);
       const round = roundOf(change, history, write);
       remember(history, is);
+      // Some owners stamp the template in the write that takes a key off the object.
+      const rolls =
+        field.location === 'template' ||
+        (!is && changesTemplate && knownReaction(write.before, field) === 'restarts');
       const move: Move = {
         at: now,
         type: changeType(change),
         by: is ? is.writers : uniq(write.detail?.by ?? []),
-        rollout: field.location === 'template' && write.detail?.rolls === 'at once',
+        rollout: rolls && write.detail?.rolls === 'at once',
       };
       return this.addMove(history, move, round, is !== undefined && isThirdParty(write.after, is));
     });
