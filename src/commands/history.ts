@@ -12,7 +12,7 @@ import {
   withNamespaces,
   type AcrossOptions,
 } from './common/across.ts';
-import { writeJson } from './common/json-output.ts';
+import { writeJson } from './common/output.ts';
 import { namedObject } from './common/named-object.ts';
 import { examples, print, withOutput } from './common/options.ts';
 import { printNotes } from '../views/terminal/output.ts';

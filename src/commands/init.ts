@@ -13,7 +13,7 @@ import { revisionKindOf } from '../diagnosis/rollouts.ts';
 import { shellCommand } from '../text/escape.ts';
 import { configFrom } from './common/configuration.ts';
 import { examples } from './common/options.ts';
-import { parseOutputPath, writeOutput } from './common/output-file.ts';
+import { parseOutputPath, writeOutput } from './common/output.ts';
 import {
   openInput,
   inputArguments,

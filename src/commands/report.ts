@@ -1,12 +1,11 @@
 import { Command } from 'commander';
 import { reportPage } from '../views/html/page.ts';
 import { shellWord } from '../text/escape.ts';
-import { journalOf } from '../sources/input.ts';
 import type { Journal } from '../state/journal-pages.ts';
 import { isoTime } from '../time.ts';
 import { withInstalled } from './common/installed.ts';
 import { examples, withConfig } from './common/options.ts';
-import { parseOutputPath, writeOutput } from './common/output-file.ts';
+import { parseOutputPath, writeOutput } from './common/output.ts';
 import { withAllNamespaces, withKinds, withInput, type InputOptions } from './common/input.ts';
 import { survey } from './common/survey.ts';
 import { printNotes } from '../views/terminal/output.ts';
@@ -46,8 +45,7 @@ async function report(options: ReportOptions): Promise<void> {
   // The built-in configuration is only a guess at what a guard does.
   const isLive = !options.filename && label !== undefined;
   const journals = new Map<string, Journal>();
-  for (const [namespace, { hasState, state }] of input.stored)
-    if (hasState && state.value) journals.set(namespace, await journalOf(input, namespace));
+  for (const namespace of input.withJournal) journals.set(namespace, await input.journalOf(namespace));
   const guarded = covered ?? [...journals.keys(), ...input.configured];
   // Only the bundle can load this, and the manual's generator imports this file.
   const { default: script } = await import('../views/html/browser/script.ts?browser');

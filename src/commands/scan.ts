@@ -4,7 +4,7 @@ import { assessmentsOf } from '../sources/examine.ts';
 import { assessmentsAsJson } from '../views/json.ts';
 import { scanAgainst } from './common/against.ts';
 import { withInstalled } from './common/installed.ts';
-import { writeJson } from './common/json-output.ts';
+import { writeJson } from './common/output.ts';
 import { examples, withConfig, withOutput } from './common/options.ts';
 import {
   inputArguments,

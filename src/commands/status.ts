@@ -4,7 +4,7 @@ import { problemsFirst, serverTime, statusOf, unreadableStatus } from '../source
 import { count, shortList } from '../text/phrases.ts';
 import { hiddenNotes, inEach, targetsOf, withNamespaces, type AcrossOptions } from './common/across.ts';
 import { loadConfig } from './common/configuration.ts';
-import { writeJson } from './common/json-output.ts';
+import { writeJson } from './common/output.ts';
 import { examples, withOutput } from './common/options.ts';
 import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
 import { statusView } from '../views/terminal/status.ts';

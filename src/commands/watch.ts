@@ -20,7 +20,7 @@ import { printable } from '../text/escape.ts';
 import { count } from '../text/phrases.ts';
 import { DAY, parseDuration, spellDuration } from '../time.ts';
 import { loadConfig } from './common/configuration.ts';
-import { writeJson } from './common/json-output.ts';
+import { writeJson } from './common/output.ts';
 import { examples, parseObjectArgument, withCluster, withOutput } from './common/options.ts';
 import { withAllNamespaces, withKinds } from './common/input.ts';
 import { showStatus } from './common/progress.ts';

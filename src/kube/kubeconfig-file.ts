@@ -9,7 +9,7 @@ import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js';
 import { pick } from 'es-toolkit';
-import { parse } from 'yaml';
+import { parse, YAMLError } from 'yaml';
 import { messageOf, UserError } from '../errors.ts';
 import type { ExecConfig } from './credential-plugin.ts';
 import type { Impersonation } from './impersonation.ts';
@@ -94,9 +94,12 @@ export function readKubeConfigFile(file: string): KubeConfig {
       );
     return config;
   } catch (error) {
-    throw new UserError(
-      `cannot read the kubeconfig ${file}: ${messageOf(error)}. Check it with "kubectl config view".`,
-    );
+    // After a colon, the YAML parser repeats the text that it stumbled over, which may be a password.
+    const cause =
+      error instanceof YAMLError || error instanceof ReferenceError
+        ? error.message.split(': ')[0]
+        : messageOf(error);
+    throw new UserError(`cannot read the kubeconfig ${file}: ${cause}. Check it with "kubectl config view".`);
   }
 }
 

@@ -5,7 +5,7 @@ import { objectId, type Subject } from '../objects/subject.ts';
 import type { JournalEntry } from '../state/journal.ts';
 import type { Fight } from '../state/stored.ts';
 import { isoSeconds } from '../time.ts';
-import { journalOf, type Input } from './input.ts';
+import type { Input } from './input.ts';
 
 /** What the running guard has done about one object. As JSON, its fields are public. */
 export interface Activity {
@@ -30,7 +30,7 @@ const PREVENTIONS = ['AnnotationPrevented', 'AnnotationDeletionAttempted'];
 
 /** None of it needs a key to be on the object now. */
 export async function activityOn(subject: Subject, input: Input): Promise<Activity> {
-  const { entries } = await journalOf(input, subject.namespace, objectId(subject));
+  const { entries } = await input.journalOf(subject.namespace, objectId(subject));
   const prevented = (await eventsOn(subject, input))
     .filter(
       (event) =>

@@ -1,9 +1,19 @@
 import { uniq } from 'es-toolkit';
-import { membership, selectsObject, toApplication, type Application } from '../policy/membership.ts';
+import { Forbidden } from '../kube/errors.ts';
+import {
+  APPLICATION_GROUP,
+  membership,
+  selectsObject,
+  toApplication,
+  type Application,
+} from '../policy/membership.ts';
 import type { KubeObject } from '../objects/objects.ts';
 import { applicationSources, type Policy } from '../policy/policy.ts';
 import { COMPONENT_NAMESPACES } from '../tools/hooks/applications.ts';
 import type { Annotation, Subject } from '../objects/subject.ts';
+import { found, type Reader } from './reader.ts';
+
+const APPLICATIONS = { group: APPLICATION_GROUP, kind: 'Application' };
 
 /** Whether any key could get another verdict or action if its object were a member of an Application. */
 export function dependsOnApplications({ annotations }: Subject, { rules, unlisted }: Policy): boolean {
@@ -11,6 +21,20 @@ export function dependsOnApplications({ annotations }: Subject, { rules, unliste
     unlisted.outside === 'applications' ||
     rules.some(({ outside, keys }) => outside === 'applications' && keys.matches(key));
   return annotations.some(depends);
+}
+
+/** Those of every namespace where the user may read them, since any could select an object here. */
+export async function readApplications(
+  reader: Reader,
+  namespace: string | undefined,
+  policy: Policy,
+): Promise<readonly KubeObject[] | Forbidden> {
+  const all = await reader.list(APPLICATIONS);
+  if (!(all instanceof Forbidden) || namespace === undefined) return all;
+  const lists = await Promise.all(
+    applicationSources(policy, namespace).map((each) => reader.list({ ...APPLICATIONS, namespace: each })),
+  );
+  return lists.find((list) => list instanceof Forbidden) ?? lists.flatMap((list) => found(list) ?? []);
 }
 
 /** The Applications that a command has found, told apart by whether the guard of a namespace reads them too. */

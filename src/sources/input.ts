@@ -6,10 +6,10 @@ import { Forbidden } from '../kube/errors.ts';
 import type { KnownKind } from '../objects/kinds.ts';
 import type { KubeObject } from '../objects/objects.ts';
 import type { Subject } from '../objects/subject.ts';
-import { APPLICATION_GROUP, type Applications } from '../policy/membership.ts';
-import { applicationSources, type Policy } from '../policy/policy.ts';
+import type { Applications } from '../policy/membership.ts';
+import type { Policy } from '../policy/policy.ts';
 import { readJournal, type Journal } from '../state/journal-pages.ts';
-import { dependsOnApplications, FoundApplications } from './applications.ts';
+import { dependsOnApplications, FoundApplications, readApplications } from './applications.ts';
 import { NAMESPACES_AT_ONCE, type Installations } from './installation/installation.ts';
 import { StoredState } from './installation/stored.ts';
 import { found, type Query, type Reader } from './reader.ts';
@@ -41,24 +41,24 @@ export interface Selected {
 
 export interface Input extends Selected {
   readonly reader: Reader;
-  readonly installations: Installations;
   /** Present if a verdict depends on Applications that may not be read. */
   readonly applicationsRefusal?: Forbidden;
   /** The namespaces that hold a guard's configuration, or whose state names a shared guard. */
   readonly configured: readonly string[];
+  /** The namespaces whose state ConfigMap could be read. */
+  readonly withJournal: readonly string[];
   applications(namespace: string): Applications;
   /** For objects that a command can do without. A refusal gives none, and a note that starts with `consequence`. */
   find(query: Query, consequence: string): Promise<readonly KubeObject[]>;
   /** The workload's ControllerRevisions or ReplicaSets. */
   revisionsOf(subject: Subject, kind: string): Promise<readonly KubeObject[]>;
-  /** By namespace. */
-  readonly stored: ReadonlyMap<string, StoredState>;
   storedIn(namespace: string): StoredState;
+  /** Or only what it holds of one object. Its pages are read only now. */
+  journalOf(namespace: string, object?: string): Promise<Journal>;
   /** A sentence for each pause and stop in force. */
   stopNotes(configFor: (namespace: string) => Config, now: number): string[];
 }
 
-const APPLICATIONS = { group: APPLICATION_GROUP, kind: 'Application' };
 const STORED_LEFT_OUT = "The guard's exemptions and journal are left out";
 
 export async function completeInput(
@@ -90,14 +90,24 @@ export async function completeInput(
     );
   }
 
+  const withJournal = [...stored].flatMap(([each, { hasState }]) => (hasState ? each : []));
+  const journalOf: Input['journalOf'] = async (each, object) => {
+    if (!stored.get(each)?.hasState) return readJournal(() => Promise.resolve(undefined));
+    const journal = await installations.of(each).journal(object);
+    // Advice to repair a page would be wrong where only the saved copy is damaged.
+    const cause = saved ? 'the input lacks or hides some of its ConfigMaps.' : journal.problems[0];
+    if (journal.problems.length > 0) notes.add(`The journal of "${each}" is shown only in part: ${cause}`);
+    return journal;
+  };
+
   const nothingStored = new StoredState('');
   return {
     ...selected,
     reader,
-    installations,
     configured,
-    stored,
+    withJournal,
     find,
+    journalOf,
     applicationsRefusal: refusal,
     applications: (each) => (refusal ? 'unknown' : applications.readByGuard(each)),
     revisionsOf: revisionFinder(find),
@@ -109,18 +119,6 @@ export async function completeInput(
           .map(({ summary, next }) => `In "${each}": ${summary} ${next}`),
       ),
   };
-}
-
-/** The journal of a namespace, or what it holds of one object. Its pages are read only now. */
-export async function journalOf(input: Input, namespace: string, object?: string): Promise<Journal> {
-  const { hasState, state } = input.storedIn(namespace);
-  if (!hasState || !state.value) return readJournal(() => Promise.resolve(undefined));
-  const journal = await input.installations.of(namespace).journal(object);
-  const [problem] = journal.problems;
-  // Advice to repair a page would be wrong where only the saved copy is damaged.
-  const cause = input.saved ? 'the input lacks or hides some of its ConfigMaps.' : problem;
-  if (problem) input.notes.add(`The journal of "${namespace}" is shown only in part: ${cause}`);
-  return journal;
 }
 
 type NoteRefusal = (consequence: string, refusal: Forbidden) => void;
@@ -168,20 +166,6 @@ async function readGuards(
     stored: new Map(guards.map(({ stored }) => [stored.namespace, stored])),
     configured: guards.flatMap(({ stored, isConfigured }) => (isConfigured ? stored.namespace : [])),
   };
-}
-
-/** Those of every namespace where the user may read them, since any could select an object here. */
-async function readApplications(
-  reader: Reader,
-  namespace: string | undefined,
-  policy: Policy,
-): Promise<readonly KubeObject[] | Forbidden> {
-  const all = await reader.list(APPLICATIONS);
-  if (!(all instanceof Forbidden) || namespace === undefined) return all;
-  const lists = await Promise.all(
-    applicationSources(policy, namespace).map((each) => reader.list({ ...APPLICATIONS, namespace: each })),
-  );
-  return lists.find((list) => list instanceof Forbidden) ?? lists.flatMap((list) => found(list) ?? []);
 }
 
 /** Objects come namespace by namespace, so one list of revisions at a time is enough. */

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { writeJson } from '../../src/commands/common/json-output.ts';
+import { writeJson } from '../../src/commands/common/output.ts';
 import { UserError } from '../../src/errors.ts';
 import { selectSaved } from '../../src/sources/saved/select.ts';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';

@@ -216,3 +216,13 @@ test.for([
   expect(error.message).toMatch(/holds a line break, or another character/);
   expect(error.message).not.toContain('hunter2');
 });
+
+test.for(['*hunter2', '|hunter2'])(
+  'the error for the unquoted password %s does not repeat it',
+  (password) => {
+    const text = stringify(document({ user: { username: 'admin', password: 'PASSWORD' } }));
+    expect(() => clientFor(text.replace('PASSWORD', password))).toThrow(
+      /^cannot read the kubeconfig(?!.*hunter2)/,
+    );
+  },
+);

@@ -4,7 +4,7 @@ import { compareConfigs, isNewRemoval, needsOfBoth } from '../../sources/compari
 import { findingAsJson } from '../../views/json.ts';
 import { loadConfig } from './configuration.ts';
 import { chooseConfig } from './installed.ts';
-import { writeJson } from './json-output.ts';
+import { writeJson } from './output.ts';
 import { openInput, type InputOptions } from './input.ts';
 import { printNotes, terminalOf, writeLines } from '../../views/terminal/output.ts';
 import { changesView } from '../../views/terminal/changes.ts';

@@ -62,7 +62,7 @@ const NO_CONTROL = decodeControl(undefined);
 export class StoredState {
   readonly control: Decoded<Control>;
   readonly state: Decoded<State>;
-  /** Whether the state ConfigMap is there. */
+  /** Whether the state ConfigMap is there, and could be read. */
   readonly hasState: boolean;
   private readonly stops?: Stops;
   private readonly exempt: ReadonlyMap<string, Set<string>>;
@@ -77,7 +77,7 @@ export class StoredState {
   ) {
     this.control = decoded(control, decodeControl);
     this.state = decoded(state, decodeState);
-    this.hasState = found(state) !== undefined;
+    this.hasState = found(state) !== undefined && this.state.value !== undefined;
     const safeguards = this.state.damage ? safeguardsIn(found(state)) : this.state.value;
     const { overwritten = [], tags = [], breaker = [] } = safeguards ?? {};
     this.stops = safeguards?.stops;
