@@ -1,16 +1,18 @@
 /** A restart would hide a leak. So `kill -9` strikes only the other replicas, and one process lives through it all. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { median } from 'es-toolkit';
-import { runOrFail } from '../test/support/index.ts';
+import { runProgram } from '../test/support/index.ts';
 
 export const MOST_GROWTH = 0.1;
 // The heap needs some minutes to reach its working size.
 export const JUDGED_FROM_MINUTES = 20;
 
-export async function sampleMemory({ pid }, signal: AbortSignal) {
+export async function sampleMemory({ pid, exited, transcript }, signal: AbortSignal) {
   const [samples, started] = [[], Date.now()];
   while (!signal.aborted) {
-    const kibibytes = Number(await runOrFail('ps', ['-o', 'rss=', '-p', String(pid)]));
+    const { code, stdout } = await runProgram('ps', ['-o', 'rss=', '-p', String(pid)]);
+    if (code !== 0) throw new Error(`The guard ended with ${await exited}:\n${transcript()}`);
+    const kibibytes = Number(stdout);
     samples.push({ minute: (Date.now() - started) / 60_000, mebibytes: kibibytes / 1024 });
     await sleep(5000, undefined, { signal }).catch(() => undefined);
   }
