@@ -4,14 +4,14 @@ import { quickTests } from './test/support/quick.ts';
 const ALL = {
   include: ['test/**/*.test.ts'],
   globalSetup: 'test/support/global-setup.ts',
-  // Most of a test's time is spent waiting for the API server or for a guard.
+  // More than two cores can run: some files mostly wait for the guard's own timers, such as a Lease or a silent link.
+  maxWorkers: 3,
   maxConcurrency: 4,
 };
 
 export default defineConfig(({ mode }) => ({
   test: {
-    ...(mode === 'quick' ? { include: quickTests(), isolate: false } : ALL),
-    maxWorkers: 2,
+    ...(mode === 'quick' ? { include: quickTests(), isolate: false, maxWorkers: 2 } : ALL),
     testTimeout: 180_000,
     hookTimeout: 240_000,
   },

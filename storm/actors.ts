@@ -28,7 +28,7 @@ export class Crowd {
   }
 
   /** Runs every actor until `signal` aborts. The writers share `rate` writes a second. */
-  async run(seed: number, rate: number, signal: AbortSignal) {
+  async run(seed: number, rate: number, signal: AbortSignal, end: number) {
     const act = async (name, meanPause, step) => {
       const die = dice(seed, name);
       while (!signal.aborted) {
@@ -42,7 +42,8 @@ export class Crowd {
       ),
       act('labeller', 1000, (die) => this.relabel(die)),
       act('replacer', 1500, (die) => this.replace(die)),
-      act('architect', 10_000, (die) => this.applicationStep(die)),
+      // What a deleted Application protected stays for a minute, which nobody should wait for after the storm.
+      act('architect', 10_000, (die) => this.applicationStep(die, Date.now() < end - 60_000)),
     ]);
   }
 
@@ -112,7 +113,7 @@ export class Crowd {
     await this.create(slot, die);
   }
 
-  private async applicationStep(die) {
+  private async applicationStep(die, mayDelete = false) {
     const place = die.between(0, 1);
     const name = this.applications[place];
     const wanted = application(
@@ -125,7 +126,7 @@ export class Crowd {
       bodyOrFail(
         await this.ns.plane.api('PATCH', this.ns.path('Application', name), wanted, { contentType }),
       );
-    if (!die.chance(0.15)) return this.write(apply);
+    if (!die.chance(0.15) || !mayDelete) return this.write(apply);
     // The name is not used again. A guard that was blind for an Application's whole life cannot know it as replaced.
     this.applications[place] = `application-${die.between(0, 1e9)}`;
     await this.write(() => this.ns.delete('Application', name));

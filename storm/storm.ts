@@ -155,10 +155,11 @@ export async function runStorm({
     stage = await setStage(plane, seed, manyNamespaces);
     stage.faults = stage.faults.filter(({ name }) => new RegExp(only).test(name));
     const { ns, namespaces, crowds, guard, restarts, lifetimes } = stage;
+    const end = Date.now() + minutes * 60_000;
     const [survived, memory] = await Promise.all([
-      strike(stage, seed, Date.now() + minutes * 60_000, say).finally(() => calm.abort()),
+      strike(stage, seed, end, say).finally(() => calm.abort()),
       sampleMemory(guard, calm.signal),
-      ...crowds.map((crowd, index) => crowd.run(seed + index, rate / crowds.length, calm.signal)),
+      ...crowds.map((crowd, index) => crowd.run(seed + index, rate / crowds.length, calm.signal, end)),
     ]);
     const unsettled = (await Promise.all(namespaces.map(aftermath))).flat();
     if (lifetimes.troubled.some((lived) => lived > GRACE))

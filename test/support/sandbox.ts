@@ -18,6 +18,8 @@ const API_VERSIONS = {
   Lease: 'coordination.k8s.io/v1',
 };
 
+const printedRoles = new Map();
+
 /** A new namespace, and ways to run the built guard in it as its own ServiceAccount. */
 export async function sandbox(plane, name = `test-${randomBytes(4).toString('hex')}`) {
   const dir = scratchFolder();
@@ -66,6 +68,23 @@ export async function sandbox(plane, name = `test-${randomBytes(4).toString('hex
       );
   }
 
+  async function printRoles(text, flags) {
+    const file = newFile('rbac.yaml');
+    writeFileSync(file, text);
+    const { code, stdout, stderr } = await ns.cli(['rbac', '-c', file, ...flags]);
+    if (code !== 0) throw new Error(stderr);
+    return stdout;
+  }
+
+  /** Most tests of a file ask for the same Roles, and each run of the command costs as much as a guard's start. */
+  async function rolesFor(text, flags) {
+    const dependsOnMore = flags.length > 0 || text.includes('kinds') || text.includes('test-');
+    if (dependsOnMore || !name.startsWith('test-')) return printRoles(text, flags);
+    if (!printedRoles.has(text)) printedRoles.set(text, { name, roles: printRoles(text, flags) });
+    const first = printedRoles.get(text);
+    return (await first.roles).replaceAll(first.name, name);
+  }
+
   const ns = {
     name,
     plane,
@@ -92,11 +111,9 @@ export async function sandbox(plane, name = `test-${randomBytes(4).toString('hex
 
     /** Gives the guard exactly what `rbac` prints for this configuration. */
     async grant(config, flags = []) {
-      const file = newFile('rbac.yaml');
-      writeFileSync(file, configText(config));
-      const { code, stdout, stderr } = await ns.cli(['rbac', '-c', file, ...flags]);
-      if (code !== 0) throw new Error(stderr);
-      const objects = parseAllDocuments(stdout).map((document) => document.toJS());
+      const objects = parseAllDocuments(await rolesFor(configText(config), flags)).map((document) =>
+        document.toJS(),
+      );
       await inParallel(objects, 8, put);
       // They reach the authorizer in order, so the last ones speak for a long list.
       for (const role of objects.filter(({ kind }) => kind === 'Role').slice(-8)) await inForce(role);
