@@ -28,6 +28,7 @@ test.concurrent(
     await ns.annotate('StatefulSet', 'kafka', { ...KAPPNAV, 'other.example.org/note': 'x' }, 'controller');
     const { events, stop } = await eventsOf(ns, 'StatefulSet');
     const guard = await ns.startGuard();
+    await guard.waitForLog({ event: 'removed' });
     await catchUp(ns);
     stop();
 
