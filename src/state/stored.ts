@@ -1,7 +1,10 @@
 /** What the guard remembers: the ConfigMap that only its leader writes. Times are milliseconds since 1970. */
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { attempt, partition } from 'es-toolkit';
 import * as z from 'zod';
 import type { KubeObject } from '../objects/objects.ts';
-import { decodeSections } from './format.ts';
+import { SECOND } from '../time.ts';
+import { decodeSections, encodeSections } from './format.ts';
 import { journalSchema } from './journal.ts';
 
 // A tenant can store any number, and one that is no date would fail wherever it is printed.
@@ -55,8 +58,17 @@ const preserved = z.object({
   finalizers: z.array(z.string()),
 });
 
+function unpacked(text: string): unknown {
+  const packed = Buffer.from(text, 'base64');
+  const read = (): unknown =>
+    JSON.parse(gunzipSync(packed, { maxOutputLength: 2 * SECTION_BYTES.breaker }).toString());
+  return text === '' ? [] : attempt(read)[1];
+}
+
 const stateSchema = z.object({
   breaker: z.array(repeatedKey).default([]),
+  /** The keys of `breaker` that are in no fight, when they are many: gzipped JSON, in base64. */
+  counts: z.string().transform(unpacked).pipe(z.array(repeatedKey)).default([]),
   stops: stops.prefault({}),
   overwritten: z.array(overwritten).default([]),
   tags: z.array(tag).default([]),
@@ -64,7 +76,7 @@ const stateSchema = z.object({
   journal: journalSchema.prefault({}),
 });
 
-export type State = z.output<typeof stateSchema>;
+export type State = Omit<z.output<typeof stateSchema>, 'counts'>;
 export type Fight = z.output<typeof fight>;
 export type RepeatedKey = z.output<typeof repeatedKey>;
 export type TagRecord = z.output<typeof tag>;
@@ -84,7 +96,27 @@ export const SECTION_BYTES = {
 export const TOO_MANY_PROTECTORS = '*';
 
 export function decodeState(configMap: KubeObject | undefined): State {
-  return decodeSections(configMap, stateSchema);
+  const { breaker, counts, ...rest } = decodeSections(configMap, stateSchema);
+  return { ...rest, breaker: [...breaker, ...counts] };
+}
+
+// A patch waits for a write of this ConfigMap, and the API server's time for that grows with its size.
+const MOST_PLAIN_COUNTS = 20;
+
+export function encodeState({ breaker, ...rest }: Omit<State, 'journal'>): Record<string, string> {
+  const [fights, others] = partition(breaker, ({ fight }) => fight !== undefined);
+  if (others.length <= MOST_PLAIN_COUNTS) return encodeSections({ ...rest, breaker, counts: '' });
+  // Whole seconds pack to a third of the size. Rounded up, a count ends no sooner.
+  const counts = others.map(({ object, key, removals }) => ({
+    object,
+    key,
+    removals: removals.map((time) => Math.ceil(time / SECOND) * SECOND),
+  }));
+  return encodeSections({
+    ...rest,
+    breaker: fights,
+    counts: gzipSync(JSON.stringify(counts)).toString('base64'),
+  });
 }
 
 /** The sections of a damaged state that hold removals back, if those can still be read. */

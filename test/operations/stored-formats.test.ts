@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
 import { decodeControl } from '../../src/state/control.ts';
-import { decodeState } from '../../src/state/stored.ts';
+import { decodeState, encodeState } from '../../src/state/stored.ts';
 import { test } from '../support/fixtures.ts';
 import { consistently, eventually, staysTrue, waitFor } from '../support/index.ts';
 import {
@@ -29,6 +29,20 @@ test('format version 1 opens whole', ({ expect }) => {
     );
   expect(decodeState(state)).toEqual(sections(state));
   expect(decodeControl(control)).toEqual(sections(control));
+});
+
+test('many counts of the breaker are stored small, and open whole', ({ expect }) => {
+  const fight = { cause: 'returns', stance: 'hold', holds: 1, writers: [] };
+  const breaker = Array.from({ length: 1500 }, (_, index) => ({
+    object: `StatefulSet.apps/db-${index}`,
+    key: 'a/b',
+    removals: [1_800_000_000_000, 1_800_000_001_000],
+    fight: index === 0 ? fight : undefined,
+  }));
+  const data = encodeState({ breaker });
+  expect(JSON.stringify(data).length).toBeLessThan(10_000);
+  expect(decodeState(configMap(STATE, data)).breaker).toEqual(breaker);
+  expect(() => decodeState(configMap(STATE, { ...data, counts: '"AAAA"' }))).toThrow('is damaged');
 });
 
 test.concurrent.for([UNREADABLE[0], [{ version: '1', stops: '{"suspension":' }, '"stops" is not JSON']])(

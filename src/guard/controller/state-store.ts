@@ -24,7 +24,7 @@ import type { KubeObject } from '../../objects/objects.ts';
 import { createConfigMap, writeData } from '../../state/configmaps.ts';
 import { encodeSections, HOME_ANNOTATION, STATE_NAME, UnreadableState } from '../../state/format.ts';
 import type { NamespaceState } from '../../state/namespace-state.ts';
-import { decodeState, safeguardsIn, type State } from '../../state/stored.ts';
+import { decodeState, encodeState, safeguardsIn, type State } from '../../state/stored.ts';
 import { HOUR, SECOND } from '../../time.ts';
 import type { Intents } from '../journal/intents.ts';
 import type { JournalWriter } from '../journal/writer.ts';
@@ -73,6 +73,7 @@ export class StateStore {
   private sectionsDue = true;
   private tidyDue = true;
   private overflowing: string[] = [];
+  private counts = 0;
   private unreadable?: string;
   /** The version that the watch last announced. If it is none that was written or read, someone else wrote. */
   private announced: string | undefined = 'unknown';
@@ -89,7 +90,10 @@ export class StateStore {
     const urgent$ = state.changes$.pipe(
       filter(({ urgent }) => urgent),
       // Spaced by size, so that a namespace full of fights cannot keep the API server rewriting a large object.
-      throttle(() => timer(100 + this.storedSize() / 200), { leading: true, trailing: true }),
+      throttle(() => timer(100 + this.storedSize() / 200 + this.counts / 2), {
+        leading: true,
+        trailing: true,
+      }),
       auditTime(0),
     );
     const versions$ = listAndWatch({
@@ -259,7 +263,8 @@ export class StateStore {
   private snapshot(): Record<string, string> {
     const { sections, overflowing } = this.parts.state.snapshot();
     [this.sectionsDue, this.overflowing] = [false, overflowing];
-    return encodeSections(sections);
+    this.counts = sections.breaker.length;
+    return encodeState(sections);
   }
 
   private homeToNote(): Record<string, string | null> | undefined {
@@ -308,5 +313,5 @@ export class StateStore {
 }
 
 function sectionsOf(state: State): Record<string, string> {
-  return encodeSections(omit(state, ['journal']));
+  return encodeState(omit(state, ['journal']));
 }

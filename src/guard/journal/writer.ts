@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { partition, uniqBy } from 'es-toolkit';
 import { messageOf } from '../../errors.ts';
 import { hasStatus } from '../../kube/errors.ts';
-import { fitting } from '../../state/format.ts';
 import {
   bytesOf,
   completeSince,
@@ -21,10 +20,8 @@ import type { Backlog, Intents } from './intents.ts';
 import type { JournaledObjects } from './objects.ts';
 
 // A patch waits for a write of the head, so the head is kept small. Entries move when no patch waits, if they can.
-const MOVE_WHEN_IDLE = 16 * 1024;
-const MOVE_WHEN_BUSY = 64 * 1024;
-// What stays shows `status` the last action.
-const STAYS = 4 * 1024;
+const MOVE_WHEN_IDLE = 10 * 1024;
+const MOVE_WHEN_BUSY = 16 * 1024;
 // A namespace that is out of room asks this often for more. One that is not yet asks once a minute.
 const ASK_AGAIN = 4 * SECOND;
 // Making room reads every page, and may take this share of the time.
@@ -207,8 +204,9 @@ export class JournalWriter {
 
   /** The older entries move. If the waiting ones still do not fit in the head, they go to a page too. */
   private async move(layout: Layout): Promise<void> {
-    const staying = fitting(layout.entries.toReversed(), STAYS, (entry) => bytesOf([entry])).kept;
-    await this.archive.append(layout.entries.slice(0, layout.entries.length - staying.length), (stored) => {
+    // The last entry stays if it can, for `status`.
+    const staying = isOverfull({ ...layout, entries: layout.entries.slice(-1) }) ? 0 : 1;
+    await this.archive.append(layout.entries.slice(0, layout.entries.length - staying), (stored) => {
       for (const entry of stored) this.moved.add(entryId(entry));
       layout.entries = layout.entries.slice(stored.length);
     });
