@@ -30,12 +30,12 @@ export function recogniser(own: readonly Tool[], builtIn: readonly Tool[]): (sub
     if (each.namesake) each.namesake.namesake = each;
   }
 
-  const byName = new Map<string, Listed[]>();
+  const byName = new Map<string, Set<Listed>>();
   for (const each of all) {
     const { references = [], labels = [], annotations = [] } = each.tool.owns ?? {};
     for (const mark of [...references, ...labels, ...annotations, ...each.owningManagers.literals]) {
       const [name = ''] = mark.split('=');
-      byName.set(name, [...(byName.get(name) ?? []), each]);
+      byName.set(name, (byName.get(name) ?? new Set<Listed>()).add(each));
     }
   }
   const identifying = all.filter(({ hook }) => hook.identifies !== undefined);
