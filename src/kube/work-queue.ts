@@ -59,6 +59,7 @@ export function newestPerObject<Output>(
         },
       };
       let closing = false;
+      let sweeping = 0;
       let yieldedAt = 0;
 
       const request = ({ id, urgent: isUrgent }: ReconcileRequest): void => {
@@ -71,16 +72,21 @@ export function newestPerObject<Output>(
 
       const fillSlots = (): void => {
         while (!closing && running.size < concurrency) {
-          const id = urgent.take() ?? (running.size < sweepConcurrency ? sweep.take() : undefined);
+          // A sweep keeps one place of several, or steady news would hold it up for ever.
+          const isStarved = sweeping === 0 && concurrency > 1;
+          const isSweep =
+            sweep.size > 0 && (isStarved || (urgent.size === 0 && running.size < sweepConcurrency));
+          const id = (isSweep ? sweep : urgent).take();
           if (id === undefined) break;
-          start(id).catch((error) => subscriber.error(error));
+          start(id, isSweep).catch((error) => subscriber.error(error));
         }
         onDepth?.(urgent.size + sweep.size);
         if (closing && running.size === 0) subscriber.complete();
       };
 
-      const start = async (id: string): Promise<void> => {
+      const start = async (id: string, isSweep: boolean): Promise<void> => {
         const run = { again: false };
+        if (isSweep) sweeping++;
         running.set(id, run);
         clearTimeout(timers.get(id));
         timers.delete(id);
@@ -90,6 +96,7 @@ export function newestPerObject<Output>(
           yieldedAt = performance.now();
         }
         running.delete(id);
+        if (isSweep) sweeping--;
         if (run.again) urgent.add(id);
         else if (delay !== undefined && !closing)
           timers.set(id, setTimeout(request, Math.min(delay, LONGEST_DELAY), { id, urgent: true }));

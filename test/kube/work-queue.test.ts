@@ -37,6 +37,15 @@ test('news goes ahead of a sweep, and many requests for one object make one more
   expect(started).toEqual(['a', 'new', 'd', 'a', 'b', 'c']);
 });
 
+test('a sweep ends although there is always more news than the queue can take', async () => {
+  const { ask, started } = queue(4);
+  for (let index = 0; index < 100; index++) ask(`news-${index}`);
+  for (const id of ['a', 'b', 'c']) ask(id, false);
+  await vi.advanceTimersByTimeAsync(50);
+  expect(started.filter((id) => !id.startsWith('news'))).toEqual(['a', 'b', 'c']);
+  expect(started).not.toContain('news-99');
+});
+
 test('a reconcile can ask for another, even in a month', async () => {
   const { ask, started } = queue(1, (id) => (id === 'soon' ? 1000 : 31 * 86_400_000));
   ask('soon');
