@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import { omit, partition, sumBy } from 'es-toolkit';
-import { inOrder, timeOf, type JournalEntry } from '../state/journal.ts';
+import { inOrder, JOURNAL_AGE, timeOf, type JournalEntry } from '../state/journal.ts';
 import { printable } from '../text/escape.ts';
 import { count, shortList, truncate } from '../text/phrases.ts';
-import { parseSince } from '../time.ts';
+import { isoSeconds, parseSince, SECOND } from '../time.ts';
 import {
   hiddenNotes,
   inEach,
@@ -86,16 +86,27 @@ async function history(argument: string | undefined, options: HistoryOptions): P
     if (dropped > 0)
       print(`\nEntries that the journal has dropped, since they expired or made room: ${dropped}${where}.`);
   }
-  printNotes(hiddenNotes(targets));
+  const gaps = results.flatMap(({ namespace, value }) =>
+    value && value.completeSince > Math.max(earliest, Date.now() - JOURNAL_AGE)
+      ? `The journal of "${namespace}" may lack removals from before ${isoSeconds(value.completeSince + SECOND)}.`
+      : [],
+  );
+  printNotes([...gaps, ...hiddenNotes(targets)]);
   const incomplete = results.map(({ namespace, value, error = value?.problems.join(' ') }) =>
     error ? { namespace, error } : { namespace, value },
   );
   reportFailures(incomplete, 'read the journal');
 }
 
-function describe({ time, namespace, action, object, keys, unconfirmed }: Entry): string[] {
+function describe({ time, namespace, action, object, keys, unconfirmed, inferred }: Entry): string[] {
   return [
-    [time.replace(/\.\d+/, ''), namespace, unconfirmed ? 'unconfirmed' : action, object]
+    [
+      time.replace(/\.\d+/, ''),
+      namespace,
+      unconfirmed ? 'unconfirmed' : action,
+      object,
+      inferred && '(inferred: the keys were gone after an unanswered patch)',
+    ]
       .filter(Boolean)
       .join('  '),
     ...keys.flatMap(({ key, value, rule, writers }) => [

@@ -2,24 +2,40 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { groupBy, partition, sumBy } from 'es-toolkit';
 import * as z from 'zod';
+import { MEBIBYTE } from '../files.ts';
 import type { Connection } from '../kube/client.ts';
 import { hasStatus } from '../kube/errors.ts';
 import type { KubeObject } from '../objects/objects.ts';
 import { configMapsOf, createConfigMap, writeData } from './configmaps.ts';
-import { CONTROL_NAME, decodeSections, encodeSections, fitting, sizeOf } from './format.ts';
+import {
+  CONTROL_NAME,
+  decodeSections,
+  encodeSections,
+  fitting,
+  sizeOf,
+  storedKey,
+  storedObject,
+  storedTime,
+} from './format.ts';
 
-// Each takes memory in a guard that other teams may share.
-const MOST_GROUPED = 60_000;
+// Written out, each exemption of a group takes memory in a guard that other teams may share. About 65,000 fit.
+const MOST_GROUPED_BYTES = 9 * MEBIBYTE;
+const EXEMPTION_BYTES = 90;
+
+function weightOf({ objects, keys }: { objects: readonly string[]; keys: readonly string[] }): number {
+  const [objectBytes, keyBytes] = [objects.join('').length, keys.join('').length];
+  return objects.length * (keys.length * EXEMPTION_BYTES + keyBytes) + keys.length * objectBytes;
+}
 
 const controlSchema = z.object({
   pause: z.object({ since: z.iso.datetime(), until: z.iso.datetime().optional() }).nullable().default(null),
   /** Changes with each `resume`. The guard compares it, so no two clocks have to agree. */
   resumed: z.string().default(''),
-  exemptions: z.array(z.object({ object: z.string(), key: z.string(), since: z.iso.datetime() })).default([]),
+  exemptions: z.array(z.object({ object: z.string(), key: z.string(), since: storedTime })).default([]),
   /** Each exempts all of its keys on all of its objects. They are for an undo too large for `exemptions`. */
   exemptionGroups: z
-    .array(z.object({ objects: z.array(z.string()), keys: z.array(z.string()), since: z.iso.datetime() }))
-    .refine((groups) => sumBy(groups, ({ objects, keys }) => objects.length * keys.length) <= MOST_GROUPED)
+    .array(z.object({ objects: z.array(storedObject), keys: z.array(storedKey), since: storedTime }))
+    .refine((groups) => sumBy(groups, weightOf) <= MOST_GROUPED_BYTES)
     .default([]),
 });
 
@@ -97,8 +113,14 @@ function groupsThatFit(control: Control, additions: readonly Exemption[][], room
     groups.add(group);
     return sizeOf(own[0]?.object) + (first ? Buffer.byteLength(group) + 1 : 0);
   };
-  const most = MOST_GROUPED - control.exemptions.filter(({ grouped }) => grouped).length;
-  const { kept } = fitting(fitting(additions, room, size).kept, most, ({ length }) => length);
+  const weight = ({ object, key }: Exemption): number => weightOf({ objects: [object], keys: [key] });
+  const most =
+    MOST_GROUPED_BYTES -
+    sumBy(
+      control.exemptions.filter(({ grouped }) => grouped),
+      weight,
+    );
+  const { kept } = fitting(fitting(additions, room, size).kept, most, (own) => sumBy(own, weight));
   return kept.map((own) => own.map((each) => ({ ...each, grouped: true })));
 }
 

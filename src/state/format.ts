@@ -1,4 +1,4 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 import { UserError } from '../errors.ts';
 import { GUARD_NAME, textAt, type KubeObject } from '../objects/objects.ts';
 import { shellCommand } from '../text/escape.ts';
@@ -8,6 +8,19 @@ export const CONTROL_NAME = `${GUARD_NAME}-control`;
 /** On a state ConfigMap: the namespace in which its guard runs, if that guard serves several. */
 export const HOME_ANNOTATION = `${GUARD_NAME}/home`;
 const FORMAT_VERSION = 1;
+
+// A tenant can write these ConfigMaps. So a check ends at the first fault, and what gets copied has a length.
+export const storedTime = z.iso.datetime({ abort: true });
+export const storedKey = z.string().max(317, { abort: true });
+export const storedObject = z.string().max(2048, { abort: true });
+
+/** Without `abortEarly`, 1 MiB of faulty items makes a million issues. */
+export function parseStored<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+): z.ZodSafeParseResult<z.output<Schema>> {
+  return schema.safeParse(value, { abortEarly: true } as z.core.ParseContext<z.core.$ZodIssue>);
+}
 
 /** Stored data that this release cannot read. Whoever meets it leaves it as it is. */
 export class UnreadableState extends UserError {}
@@ -40,7 +53,7 @@ export function decodeSections<Shape extends z.ZodRawShape>(
       throw damaged(configMap, `"${section}" is not JSON`);
     }
   });
-  const result = schema.safeParse(Object.fromEntries(sections));
+  const result = parseStored(schema, Object.fromEntries(sections));
   if (!result.success)
     throw damaged(configMap, `"${result.error.issues[0]?.path.join('.')}" has the wrong shape`);
   return result.data;

@@ -1,12 +1,13 @@
 /** The ConfigMaps to which the journal's older entries move, and the journal as a whole. */
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
-import { range, uniqBy } from 'es-toolkit';
+import { attempt, range, uniqBy } from 'es-toolkit';
 import * as z from 'zod';
 import { UserError } from '../errors.ts';
 import { MEBIBYTE } from '../files.ts';
+import { hasStatus } from '../kube/errors.ts';
 import { GUARD_NAME, textAt, type KubeObject } from '../objects/objects.ts';
-import { damaged, decodeSections, encodeSections, STATE_NAME } from './format.ts';
+import { damaged, decodeSections, encodeSections, parseStored, STATE_NAME } from './format.ts';
 import { completeSince, entryId, entrySchema, inOrder, LastRemovals, type JournalEntry } from './journal.ts';
 import { decodeState } from './stored.ts';
 
@@ -51,13 +52,13 @@ export async function unpack(configMap: KubeObject): Promise<Buffer> {
 export async function entriesIn(configMap: KubeObject, object?: string): Promise<JournalEntry[]> {
   const wanted = object === undefined ? '' : JSON.stringify(object);
   const lines = (await unpack(configMap)).toString().split('\n');
-  try {
-    return lines.flatMap((line) =>
-      line && line.includes(wanted) ? entrySchema.parse(JSON.parse(line)) : [],
-    );
-  } catch {
-    throw damaged(configMap, `a line of "${ENTRIES_KEY}" is not a journal entry`);
-  }
+  return lines
+    .filter((line) => line && line.includes(wanted))
+    .map((line) => {
+      const { data } = parseStored(entrySchema, attempt((): unknown => JSON.parse(line))[1]);
+      if (!data) throw damaged(configMap, `a line of "${ENTRIES_KEY}" is not a journal entry`);
+      return data;
+    });
 }
 
 export interface Journal {
@@ -95,7 +96,10 @@ export async function readJournal(get: GetConfigMap, { object }: { object?: stri
     unconfirmed: unconfirmed.flatMap((entry) => last.newestOf({ ...entry, resourceVersion: undefined })),
     dropped: head.dropped,
     completeSince: completeSince(head, Date.parse(state?.metadata.creationTimestamp ?? ''), Date.now()),
-    problems: pages.problems,
+    problems: [
+      ...(!state && pages.found ? [`the ConfigMap ${STATE_NAME} is gone, with the newest entries.`] : []),
+      ...pages.problems,
+    ],
   };
 }
 
@@ -104,20 +108,20 @@ async function readPages(
   get: GetConfigMap,
   counted: number,
   object: string | undefined,
-): Promise<{ entries: JournalEntry[]; problems: string[] }> {
+): Promise<{ entries: JournalEntry[]; problems: string[]; found: boolean }> {
   const pages: JournalEntry[][] = [];
   const problems: string[] = [];
   for (const [index, name] of JOURNAL_PAGES.entries()) {
     let configMap: KubeObject | undefined;
     try {
       configMap = await get(name);
-      if (!configMap) throw new UserError(`the ConfigMap ${name} is gone.`);
-      pages.push(await entriesIn(configMap, object));
+      if (configMap) pages.push(await entriesIn(configMap, object));
+      else if (index < counted) problems.push(`the ConfigMap ${name} is gone.`);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      if (!configMap && index >= counted) break;
-      problems.push(error.message);
+      if (index < counted || !hasStatus(error, 403)) problems.push(error.message);
     }
+    if (!configMap && index >= counted) break;
   }
-  return { entries: pages.flat(), problems };
+  return { entries: pages.flat(), problems, found: pages.length > 0 };
 }

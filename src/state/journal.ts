@@ -2,10 +2,10 @@
 import { hash } from 'node:crypto';
 import * as z from 'zod';
 import { DAY, MINUTE } from '../time.ts';
-import { sizeOf } from './format.ts';
+import { sizeOf, storedKey, storedObject, storedTime } from './format.ts';
 
 export const journalKeySchema = z.object({
-  key: z.string(),
+  key: storedKey,
   /** Release 0.1.0 left out the values that were too large for it. */
   value: z.string().optional(),
   rule: z.string().optional(),
@@ -13,15 +13,17 @@ export const journalKeySchema = z.object({
 });
 
 export const entrySchema = z.object({
-  time: z.iso.datetime(),
+  time: storedTime,
   action: z.enum(['removed', 'tagged', 'restored']),
-  object: z.string(),
+  object: storedObject,
   uid: z.string(),
   /** Of the object after the change, where it is known. In a pending entry, of the version that was judged. */
   resourceVersion: z.string().optional(),
   keys: z.array(journalKeySchema),
   /** The values were stored first, and it can no longer be told whether the patch landed. */
   unconfirmed: z.literal(true).optional(),
+  /** No answer said that the patch landed, but the keys were gone when a guard next looked. */
+  inferred: z.literal(true).optional(),
 });
 
 export const journalSchema = z.object({
@@ -34,7 +36,7 @@ export const journalSchema = z.object({
   /** How many pages are in use. */
   pages: z.int().nonnegative().optional(),
   /** Since when it lacks no key's newest value, expiry aside. */
-  completeSince: z.iso.datetime().optional(),
+  completeSince: storedTime.optional(),
   /** Removals wait for room. */
   full: z.literal(true).optional(),
 });

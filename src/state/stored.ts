@@ -4,11 +4,11 @@ import { attempt, partition } from 'es-toolkit';
 import * as z from 'zod';
 import type { KubeObject } from '../objects/objects.ts';
 import { SECOND } from '../time.ts';
-import { decodeSections, encodeSections } from './format.ts';
+import { decodeSections, encodeSections, storedKey, storedObject } from './format.ts';
 import { journalSchema } from './journal.ts';
 
 // A tenant can store any number, and one that is no date would fail wherever it is printed.
-const time = z.number().min(-8.64e15).max(8.64e15);
+const time = z.number().min(-8.64e15, { abort: true }).max(8.64e15, { abort: true });
 
 const fight = z.object({
   cause: z.enum(['returns', 'present', 'recreated', 'admission']),
@@ -21,8 +21,8 @@ const fight = z.object({
 });
 
 const repeatedKey = z.object({
-  object: z.string(),
-  key: z.string(),
+  object: storedObject,
+  key: storedKey,
   removals: z.array(time),
   fight: fight.optional(),
 });

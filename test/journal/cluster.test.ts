@@ -137,6 +137,19 @@ describe.concurrent('the journal is kept whole', () => {
     expect([await undo(ns, '--dry-run'), await ns.cli(['history'])]).toMatchObject([gone, gone]);
   });
 
+  test('or undo says that it is not, when its head was deleted with the guard down', async ({ ns }) => {
+    const first = await ns.startGuard();
+    await polluteUntilRemoved(ns, 'db', { [STATUS]: 'older'.padEnd(20_000) });
+    await polluteUntilRemoved(ns, 'db', { [STATUS]: 'newer' });
+    await first.stop();
+    await ns.delete('ConfigMap', STATE);
+    const undone = () => ns.cli(['undo', 'sts/db', '--key', STATUS, '--dry-run']);
+    expect(await undone()).toMatchObject({ code: 2, stderr: expect.stringContaining(`${STATE} is gone`) });
+    await ns.startGuard({ grant: false });
+    await waitFor(async () => (await ns.get('ConfigMap', STATE))?.data);
+    expect(await undone()).toMatchObject({ code: 2, stderr: expect.stringContaining('has dropped entries') });
+  });
+
   test('under the released Role, where removals wait once the state is full', async ({ ns }) => {
     const names = namesUpTo(30);
     await createAll(ns, names, (name) => name.padEnd(10_000));

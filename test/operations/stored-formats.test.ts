@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
 import { decodeControl } from '../../src/state/control.ts';
+import { parseStored } from '../../src/state/format.ts';
+import { journalSchema } from '../../src/state/journal.ts';
 import { decodeState, encodeState } from '../../src/state/stored.ts';
 import { test } from '../support/fixtures.ts';
 import { consistently, eventually, staysTrue, waitFor } from '../support/index.ts';
@@ -13,6 +15,7 @@ import {
   polluteUntilRemoved,
   STATE,
 } from '../support/pollution.ts';
+import { removal } from './installs.ts';
 
 const UNREADABLE = [
   [{ version: '2', journal: '{}', pause: 'null' }, 'Upgrade annotation-guard'],
@@ -29,6 +32,17 @@ test('format version 1 opens whole', ({ expect }) => {
     );
   expect(decodeState(state)).toEqual(sections(state));
   expect(decodeControl(control)).toEqual(sections(control));
+});
+
+test('a ConfigMap that would cost a shared guard its memory is refused at its first fault', ({ expect }) => {
+  const since = new Date().toISOString();
+  const control = (section, value) => () =>
+    decodeControl(configMap(CONTROL, { version: '1', [section]: JSON.stringify(value) }));
+  const group = (objects, keys) => control('exemptionGroups', [{ objects, keys, since }]);
+  expect(group(Array(60_000).fill('o'), ['k'.repeat(16_000)])).toThrow('is damaged');
+  expect(group(Array(30).fill('o'.repeat(2000)), Array(2000).fill('k'))).toThrow('is damaged');
+  for (const item of [{}, { time: 'never', keys: [] }, { ...removal('o'.repeat(3000), {}) }])
+    expect(parseStored(journalSchema, { entries: Array(100).fill(item) }).error.issues).toHaveLength(1);
 });
 
 test('many counts of the breaker are stored small, and open whole', ({ expect }) => {

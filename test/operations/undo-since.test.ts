@@ -116,6 +116,7 @@ test.concurrent(
       removal('db', { [applied]: '{}', [NOTE]: 'a\u001b[2Jb', 'too/large': undefined }),
       removal('token', { [NOTE]: '1' }, { kind: 'Secret' }),
       removal('..', { [NOTE]: '1' }),
+      removal('\ud800', { [NOTE]: '1' }),
     ]);
     const { code, stdout, stderr } = await undo(ns);
     expect(code).toBe(2);

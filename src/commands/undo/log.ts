@@ -31,8 +31,9 @@ export interface Log {
   readonly removals: readonly LoggedChange[];
   /** What the webhook took out of writes. It was never stored, so there is nothing to undo. */
   readonly prevented: readonly LoggedChange[];
-  /** The time of its earliest record. */
+  /** The times of its earliest and its latest record. */
   readonly begins: number;
+  readonly ends: number;
   /** Whether it begins in the middle of a process, as a rotated log does. One that was filtered does not show it. */
   readonly isCut: boolean;
   /** The numbers of the lines that speak of a removal and cannot be read. */
@@ -48,7 +49,7 @@ export async function readLog(path: string): Promise<Log> {
   const lines = text.split(/\r\n?|\n/);
   const changes: Record<string, LoggedChange[]> = { removing: [], preventing: [] };
   const unreadable: number[] = [];
-  let [begins, started, filtered] = [Infinity, Infinity, true];
+  let [begins, ends, started, filtered] = [Infinity, 0, Infinity, true];
   lines.forEach((line, index) => {
     const json = jsonIn(line);
     const { data: read } = record.safeParse(json);
@@ -60,6 +61,7 @@ export async function readLog(path: string): Promise<Log> {
     } else if (read ? read.event === 'removing' : /removing/i.test(line)) unreadable.push(index + 1);
     if (!read) return;
     begins = Math.min(begins, read.time.getTime());
+    ends = Math.max(ends, read.time.getTime());
     if (read.event === 'started') started = Math.min(started, read.time.getTime());
     filtered &&= list !== undefined;
   });
@@ -72,6 +74,7 @@ export async function readLog(path: string): Promise<Log> {
     removals: (changes.removing ?? []).sort((one, other) => Date.parse(one.time) - Date.parse(other.time)),
     prevented: changes.preventing ?? [],
     begins,
+    ends,
     isCut: !filtered && started - begins > STARTS_WITHIN,
     unreadable: endsInHalfALine ? unreadable.slice(0, -1) : unreadable,
     endsInHalfALine,

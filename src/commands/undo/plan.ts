@@ -42,14 +42,17 @@ export function failedStep(
   return { namespace, object, values: new Map(), results: new Map(), failures: [...failures, cause] };
 }
 
+const EDITED_NAME = 'the guard never writes such a name. Someone has edited the entry.';
+
 export function planner(client: Client): (namespace: string, loss: Loss) => Promise<Restoration> {
   const resourceOf = memoize((kind: string) => discoverGuardable(client, kind));
 
   const plan = async (namespace: string, loss: Loss): Promise<Restoration> => {
+    if (/\p{Surrogate}/u.test(loss.object)) throw new UserError(EDITED_NAME);
     const { kind, name } = parseObjectArgument(loss.object);
     const collection = new ResourceClient(client, await resourceOf(kind), namespace);
     if (/^\.+$/.test(name) || objectId({ type: collection.resource, name }) !== loss.object)
-      throw new UserError('the guard never writes such a name. Someone has edited the entry.');
+      throw new UserError(EDITED_NAME);
     const about = { namespace, object: loss.object, name };
     const object = await collection.get(name, { metadataOnly: true });
     const isCertain = [...loss.values.values()].some(({ certain }) => certain);

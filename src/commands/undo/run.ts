@@ -104,7 +104,7 @@ async function targetsFor(options: UndoOptions, log: Log | undefined): Promise<T
     : targets;
 }
 
-/** A source drops its oldest values first, so a named key that it has at all has its last value. */
+/** With --key, the time of the key's last removal decides, which only the source knows. */
 async function wholeSinceFor({ collection, name, id }: NamedObject, { key }: UndoOptions): Promise<number> {
   const object = await collection.get(name, { metadataOnly: true });
   if (!object) throw new UserError(`there is no ${id} in "${collection.namespace}". Check the name and -n.`);

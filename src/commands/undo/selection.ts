@@ -36,7 +36,8 @@ export function lossesIn(
 ): Loss[] {
   const objects = new Map<string, Loss & { values: Map<string, LostValue> }>();
   for (const removal of removals.filter((each) => timeOf(each) >= earliest - margin)) {
-    const { object, uid, resourceVersion, unconfirmed } = removal;
+    const { object, uid, resourceVersion } = removal;
+    const unconfirmed = removal.unconfirmed ?? removal.inferred;
     const inPeriod = timeOf(removal) >= earliest;
     const values = objects.get(object)?.values ?? new Map<string, LostValue>();
     for (const { key, value, rule = '' } of removal.keys) {

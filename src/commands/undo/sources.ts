@@ -25,7 +25,11 @@ export interface Request extends Selection {
 export async function fromJournal(installation: Installation, request: Request): Promise<Found> {
   const { removals, problems, wholeSince } = await journalRemovals(installation, request);
   const gaps = problems.map((problem) => `a part of the journal cannot be read: ${problem}`);
-  if (request.wholeSince < wholeSince)
+  // A named key needs the journal to be whole only since the value that it has.
+  const named = request.object === undefined ? [] : (request.keys ?? []);
+  const last = lastOfEachKey(named.length > 0 ? removals : []);
+  const found = named.flatMap((key) => last.get(`${request.object} ${key}`) ?? []);
+  if (Math.min(request.wholeSince, ...found.map((removal) => timeOf(removal) + 1)) < wholeSince)
     gaps.push(`the journal has dropped entries from before ${isoSeconds(wholeSince + SECOND)}.`);
   return {
     losses: lossesIn(removals, request),
@@ -50,7 +54,7 @@ export async function fromLog(installation: Installation, request: Request, log:
     if (error instanceof UserError) return undefined;
     throw error;
   });
-  const lacking = lackingIn(removals, journal?.removals ?? [], request);
+  const lacking = lackingIn(removals, journal?.removals ?? [], request, log);
   const journalIsWhole =
     journal?.exists && journal.problems.length === 0 && journal.wholeSince <= request.wholeSince;
   const mayBeCut = log.isCut || (journal !== undefined && journal.wholeSince > request.wholeSince);
@@ -102,13 +106,21 @@ function lackingIn(
   logged: readonly Removal[],
   journaled: readonly Removal[],
   selection: Selection,
+  { begins, ends }: Log,
 ): Map<string, Set<string>> {
   const [inLog, inJournal] = [lastOfEachKey(logged), lastOfEachKey(journaled)];
   const lacking = lossesIn(journaled, selection, 0).map(({ object, values }) => {
     const keys = [...values].filter(([key, { value, certain }]) => {
       const [line, entry] = [inLog.get(`${object} ${key}`), inJournal.get(`${object} ${key}`)];
-      if (!line || !entry) return certain;
-      return line.value !== (value ?? line.value) && !entry.unconfirmed && timeOf(entry) > timeOf(line);
+      if (!entry) return false;
+      // A patch is logged before it is sent, so the log settles an unconfirmed removal of its own time.
+      const isSettled = timeOf(entry) >= begins && timeOf(entry) <= ends;
+      if (!line) return certain || (timeOf(entry) >= selection.earliest && !isSettled);
+      return (
+        line.value !== (value ?? line.value) &&
+        !(entry.unconfirmed && isSettled) &&
+        timeOf(entry) > timeOf(line)
+      );
     });
     return [object, new Set(keys.map(([key]) => key))] as const;
   });

@@ -62,7 +62,7 @@ export class StateStore {
   /** Once is enough: two guards that both claim the namespace must not take turns at it. */
   private homeNoted = false;
   private restored = false;
-  /** Whether the ConfigMap was deleted, and it is not yet known whether its namespace was too. */
+  /** Whether the ConfigMap was found absent, and it is not yet known what else has gone. */
   private deleted = false;
   private stored?: KubeObject;
   private hasData = false;
@@ -218,7 +218,7 @@ export class StateStore {
         journal.load(stored.journal, Date.parse(configMap.metadata.creationTimestamp ?? ''), !this.restored);
       } else [this.ownSections, this.homeNoted] = [undefined, false];
       this.hasData = configMap?.data !== undefined;
-      this.deleted = this.restored && !this.hasData;
+      this.deleted = this.restored ? !this.hasData : !configMap;
       [this.storedSections, this.restored, this.unreadable] = [sectionsOf(stored), true, undefined];
       return stored;
     } catch (error) {
@@ -231,13 +231,15 @@ export class StateStore {
   }
 
   private async write(): Promise<void> {
-    const { journal, configMaps } = this.parts;
+    const { journal, intents, configMaps } = this.parts;
     if (this.deleted && journal.hasEntries) {
       // In this order: a namespace that is replaced after the check takes the new ConfigMap with it.
       await this.storedOrCreated();
       await journal.recover();
-    }
+    } else if (this.deleted) await journal.startAfresh();
     this.deleted = false;
+    // Pages without a head would look like a journal that has lost it.
+    if (intents.backlog().waiting.length > 0) await this.storedOrCreated();
     if (this.tidyDue) {
       this.tidyDue = false;
       await journal.tidy();

@@ -64,6 +64,19 @@ export class Archive {
     [this.tally, this.open, this.first] = [{ pages: 0, dropped: 0, lostAt: 0 }, undefined, undefined];
   }
 
+  /** Counts the pages of a journal whose head is gone. If there are any, newer entries went with it. */
+  async findOrphans(): Promise<void> {
+    const exists = (name: string): Promise<unknown> =>
+      this.configMaps.get(name, { metadataOnly: true }).catch((error: unknown) => {
+        if (!hasStatus(error, 403)) throw error;
+      });
+    for (const [index, name] of JOURNAL_PAGES.entries()) {
+      if (!(await exists(name))) return;
+      this.knowOf(index + 1);
+      this.tally = { ...this.tally, lostAt: Date.now() };
+    }
+  }
+
   takeTally(): Tally {
     const { tally } = this;
     this.tally = { ...tally, dropped: 0, lostAt: 0 };

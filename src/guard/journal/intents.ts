@@ -132,7 +132,7 @@ export class Intents {
       intent.mayHaveLanded = false;
     } else if (same && entry.keys.every(({ key }) => !findAnnotation(same, key))) {
       intent.mayHaveLanded = false;
-      this.queue({ ...entry, resourceVersion: undefined }, intent.place === 'head');
+      this.queue({ ...entry, resourceVersion: undefined, inferred: true }, intent.place === 'head');
     }
     this.close(intent);
   }

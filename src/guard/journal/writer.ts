@@ -100,9 +100,15 @@ export class JournalWriter {
     if (await this.objects.anyExists(entriesOf(this.head))) return void (this.isStored = false);
     [this.head, this.lostUntil, this.dropped] = [EMPTY, 0, 0];
     this.archive.reset();
+    await this.archive.findOrphans();
     const { entries, pending } = this.intents.backlog();
     if (!(await this.objects.anyExists([...entries, ...pending]))) this.intents.retain(() => false);
     else this.intents.retain((entry) => this.objects.isCached(entry));
+  }
+
+  /** For a guard that has found no head, and remembers none. */
+  startAfresh(): Promise<void> {
+    return this.archive.findOrphans();
   }
 
   /** Drops what has expired from the pages. */

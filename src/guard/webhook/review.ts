@@ -3,6 +3,7 @@ import { uniq } from 'es-toolkit';
 import { timer } from 'rxjs';
 import * as z from 'zod';
 import { allowlistExcess, isHeavy, objectExcess } from '../controller/limits.ts';
+import { FRESH_FOR } from '../controller/inputs.ts';
 import type { NamespaceScope } from '../controller/scope.ts';
 import type { AdmissionResult } from '../outcomes/outcome.ts';
 import { readSubject } from '../../tools/owners.ts';
@@ -107,6 +108,7 @@ export class Reviewer {
     const now = performance.now();
     const mayBeExempt = held.length > 0 || textAt(options, ['fieldManager']) === GUARD_NAME;
     const confirmed = this.scope.inputs.confirm({
+      all: now - FRESH_FOR,
       allowlist: now,
       control: mayBeExempt ? now : undefined,
       applications: stopped.some(({ decision }) => restsOnApplications(decision)) ? now : undefined,
