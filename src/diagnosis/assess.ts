@@ -1,5 +1,5 @@
 /** Runs the checks on one object, and joins their results and the guard's verdicts into one assessment for each key. */
-import { groupBy, memoize, uniqBy } from 'es-toolkit';
+import { memoize, partition, uniqBy } from 'es-toolkit';
 import { fieldId, type Field } from '../objects/diff.ts';
 import type { Key, Subject } from '../objects/subject.ts';
 import { ruleOf, type Judgement } from '../policy/judge.ts';
@@ -34,31 +34,40 @@ interface Scope {
 
 type Coded = Result & { readonly code: string };
 
+/** All that was said about one key. */
+interface Entry {
+  readonly key: Field;
+  readonly results: Coded[];
+  judgement?: StoredJudgement;
+  /** Whether the caller named the key, and so wants a fix for it. */
+  asked: boolean;
+}
+
 const NONE: readonly never[] = [];
 const noFixes = (): readonly Fix[] => NONE;
 
 /** A risk does not depend on the verdict: an allowed or protected key can still make an owner recreate. */
 export function assess(subject: Subject, evidence: Evidence, { keys, all }: Scope = {}): Assessment[] {
   const context = contextOf(subject, evidence, keys ?? keysOf(subject));
-  const found = CHECKS.flatMap(({ code, run }) => run(context).map((result) => ({ code, ...result })));
-  const results = new Map(Object.entries(groupBy(found, ({ key }) => fieldId(key))));
-  const resultsOf = (key: Field): readonly Coded[] => (results.size > 0 && results.get(fieldId(key))) || NONE;
-  const take = (key: Field): readonly Coded[] => {
-    const taken = resultsOf(key);
-    if (taken.length > 0) results.delete(fieldId(key));
-    return taken;
+  const entries = new Map<string, Entry>();
+  const entryOf = (key: Field): Entry => {
+    const id = fieldId(key);
+    const entry = entries.get(id) ?? { key, results: [], judgement: undefined, asked: false };
+    entries.set(id, entry);
+    return entry;
   };
+  for (const judgement of evidence.judgements ?? NONE) entryOf(judgement.annotation).judgement = judgement;
+  for (const key of keys ?? NONE) entryOf(key).asked = true;
+  for (const { code, run } of CHECKS)
+    for (const result of run(context)) entryOf(result.key).results.push({ code, ...result });
 
-  const judged = (evidence.judgements ?? NONE).flatMap((judgement) => {
-    if (resultsOf(judgement.annotation).some(({ finding }) => finding)) return [];
-    const ofKey = take(judgement.annotation);
-    const listed = all || isNotable(judgement) || ofKey.some(({ risk, unknown }) => !risk && !unknown);
-    if (!listed && ofKey.length === 0) return [];
-    return combine(context, judgement.annotation, ofKey, listed ? judgement : undefined);
-  });
-  const asked = (keys ?? NONE).map((key) => combine(context, key, take(key), undefined, true));
-  const others = [...results.values()].map((ofKey) => combine(context, ofKey[0]!.key, ofKey));
-  return [...judged, ...asked, ...others];
+  const [replaced, others] = partition([...entries.values()], ({ results }) =>
+    results.some(({ finding }) => finding),
+  );
+  for (const entry of others) if (!all && !isNotable(entry)) entry.judgement = undefined;
+  return [...others, ...replaced]
+    .filter(({ judgement, asked, results }) => judgement ?? (asked || results.length > 0))
+    .map((entry) => combine(context, entry));
 }
 
 /** What `watch` reports. It predicts nothing. */
@@ -72,23 +81,22 @@ function contextOf(subject: Subject, evidence: Evidence, keys: readonly Key[]): 
   return { ...evidence, subject, owner, keys, reactionTo: reaction };
 }
 
-function isNotable({ decision, doubt }: StoredJudgement): boolean {
-  const { action, verdict, restraint } = decision;
-  return (
-    action !== 'none' || verdict === 'polluted' || restraint === 'applications-unknown' || Boolean(doubt)
-  );
+/** Whether the guard's verdict is worth listing. A risk alone does not make it so. */
+function isNotable({ judgement, results }: Entry): boolean {
+  if (!judgement) return false;
+  const { action, verdict, restraint } = judgement.decision;
+  const isUndecided = restraint === 'applications-unknown' || judgement.doubt !== undefined;
+  return action !== 'none' || verdict === 'polluted' || isUndecided || results.some(isAboutVerdict);
 }
 
-function combine(
-  context: Context,
-  key: Field,
-  results: readonly Coded[],
-  judgement?: StoredJudgement,
-  asked = false,
-): Assessment {
+function isAboutVerdict({ risk, unknown }: Result): boolean {
+  return !risk && !unknown;
+}
+
+function combine(context: Context, { key, results, judgement, asked }: Entry): Assessment {
   const { subject } = context;
   const worst = worstOf(results);
-  const standing = worst ? [worst, ...results.filter(({ risk, unknown }) => !risk && !unknown)] : results;
+  const standing = worst ? [worst, ...results.filter(isAboutVerdict)] : results;
   const finding = findingOf(context, standing, judgement);
   const fixes = (): Fix[] =>
     uniqBy(

@@ -74,10 +74,12 @@ export interface Check {
 /** For a check that predicts from one key at a time. No owner reacts on an object that Kubernetes makes. */
 export function eachKey(run: (context: Context, key: Key) => Omit<Result, 'key'> | undefined): Check['run'] {
   return (context) => {
-    if (isMadeByKubernetes(context.subject)) return [];
-    return context.keys.flatMap((key) => {
+    const results: Result[] = [];
+    // A loop, since flatMap takes several times as long over 100,000 keys.
+    for (const key of isMadeByKubernetes(context.subject) ? [] : context.keys) {
       const result = run(context, key);
-      return result ? { key, ...result } : [];
-    });
+      if (result) results.push({ key, ...result });
+    }
+    return results;
   };
 }

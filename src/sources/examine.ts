@@ -162,6 +162,7 @@ async function applications(
     const tracking = trackings().get(name);
     if (resource ?? tracking) found.set(name, { resource, tracking });
   }
-  if (input.saved && all.length === 0 && found.size === 0) input.notes.add(ifNotSaved);
+  const note = input.saved && all.length === 0 && ifNotSaved(subject);
+  if (note) input.notes.add(note);
   return found;
 }

@@ -97,7 +97,9 @@ export function toolOfManager(subject: Subject, manager: string): string | undef
 export function toolOf(subject: Subject, key: Field): { name: string; wrote: boolean } | undefined {
   const wrote = writingTool(subject, key);
   if (wrote !== undefined) return { name: wrote, wrote: true };
-  if (key.known) return { name: key.known.tool, wrote: false };
+  // Anybody sets the labels under a protected domain, such as app.kubernetes.io.
+  if (key.known && !(key.label && key.known.class === 'protected'))
+    return { name: key.known.tool, wrote: false };
   const owner = heldByOwner(subject, key) ? ownerOf(subject) : undefined;
   return owner && { name: owner.name, wrote: true };
 }

@@ -1,5 +1,5 @@
 /** How assessments are ranked, grouped and worded. The terminal and the page both draw from this. */
-import { countBy, groupBy, uniq } from 'es-toolkit';
+import { countBy, uniq } from 'es-toolkit';
 import type { Config } from '../config/schema.ts';
 import {
   EFFECTS,
@@ -175,7 +175,14 @@ export function groups<Item>(
   items: readonly Item[],
   traitsOf: (item: Item) => unknown[],
 ): [Item, ...Item[]][] {
-  return Object.values(groupBy(items, (item) => JSON.stringify(traitsOf(item)))) as [Item, ...Item[]][];
+  const found = new Map<string, [Item, ...Item[]]>();
+  for (const item of items) {
+    const id = traitsOf(item).join('\0');
+    const group = found.get(id);
+    if (group) group.push(item);
+    else found.set(id, [item]);
+  }
+  return [...found.values()];
 }
 
 /** One piece of advice for an object, with all the keys that it answers. */
@@ -212,7 +219,7 @@ export function joinLists(snippets: readonly string[]): string[] {
       ? { id: `${indent}-${head}`, head, items }
       : { id: `alone ${index}`, head: '', items: snippet };
   });
-  return Object.values(groupBy(parts, ({ id }) => id)).map(
-    (same) => (same[0]?.head ?? '') + same.map(({ items }) => items).join('\n'),
+  return groups(parts, ({ id }) => [id]).map(
+    (same) => same[0].head + same.map(({ items }) => items).join('\n'),
   );
 }

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { survey } from '../../src/commands/common/survey.ts';
+import { ConflictDetector } from '../../src/diagnosis/conflict/detector.ts';
+import { conflictReport } from '../../src/guard/outcomes/conflict-report.ts';
 import { objectConditions } from '../../src/guard/outcomes/object-conditions.ts';
 import { fieldOf } from '../../src/objects/keys.ts';
 import { readSubject } from '../../src/tools/owners.ts';
@@ -12,6 +14,7 @@ import { reportPage } from '../../src/views/html/page.ts';
 import { assessmentsAsJson } from '../../src/views/json.ts';
 import { explainView } from '../../src/views/terminal/explain.ts';
 import { PROJECT } from '../support/index.ts';
+import { eventsIn } from '../watch/setup.ts';
 
 const stories = ['cases', 'reports'].flatMap((group) =>
   readdirSync(join(PROJECT, 'test', group)).flatMap((name) =>
@@ -106,6 +109,31 @@ test('in every story, an alert names the tool and the fix that scan does', async
     }
   }
   expect(compared).toBeGreaterThan(15);
+});
+
+test("in every recording, the guard's conflict alert names the tool and the fix that watch does", async () => {
+  let compared = 0;
+  for (const story of stories.filter((each) => existsSync(fileOf(each, 'events.jsonl')))) {
+    const { objects, config } = await examined(story, 'events.jsonl');
+    const seen = objects.flatMap(({ assessments }) => assessments).filter(({ risk }) => risk?.conflict);
+    const detector = new ConflictDetector();
+    let before;
+    for (const { type, object } of seen.length > 0 ? eventsIn(fileOf(story, 'events.jsonl')) : []) {
+      if (type === 'DELETED') continue;
+      const after = readSubject(seen[0].subject.type, { metadata: object.metadata }, config.tools);
+      detector.observe({ id: story, before, after }, undefined, 0);
+      before = after;
+    }
+    // The guard follows no labels.
+    const conflict = detector.conflictOf(story, 0);
+    if (!conflict) continue;
+    const alert = conflictReport(before, conflict, config.tag);
+    const assessment = seen.find(({ key }) => key.key === alert.keys[0]);
+    expect.soft(alert.next, story).toBe(adviceOf(assessment).join(' Or: '));
+    if (assessment.tool) expect.soft(alert.summary, story).toContain(assessment.tool);
+    compared++;
+  }
+  expect(compared).toBeGreaterThan(3);
 });
 
 test('no view tells an operator to declare a stamp, whose value changes', async () => {

@@ -3,6 +3,7 @@ import { conflictFixes } from '../../diagnosis/conflict/fixes.ts';
 import { effectOf, thirdPartyOf } from '../../diagnosis/conflict/risk.ts';
 import { objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
 import type { TagTargets } from '../../tools/fixes.ts';
+import { toolOf } from '../../tools/writers.ts';
 import type { Report } from './outcome.ts';
 import {
   describeFixes,
@@ -24,7 +25,7 @@ export function conflictReport(
   // The detector never counts the guard's own removals, so its rules are not in doubt.
   const of = { key: thirdPartyOf(seen), pattern, effect: effectOf(seen), outsider: false };
   return reportOn('conflict', subject, annotations, {
-    summary: describe(subject, pattern, annotations),
+    summary: describe(subject, of, annotations),
     next: describeFixes(conflictFixes({ subject, targets }, of)),
     see: 'explain',
   });
@@ -32,16 +33,17 @@ export function conflictReport(
 
 function describe(
   subject: Subject,
-  pattern: Conflict['pattern'],
+  { pattern, key }: { pattern: Conflict['pattern']; key: Annotation },
   annotations: readonly Annotation[],
 ): string {
   const [keys, object] = [describeKeys(annotations), objectLabel(subject)];
   const writers = describeWriters(subject, annotations);
   switch (pattern) {
     case 'flip': {
+      const tool = toolOf(subject, key);
       const sides = writersOf(annotations).map((writer) => `"${writer}"`);
       return sides.length > 0
-        ? `${sides.slice(0, 4).join(' and ')} keep overwriting each other's value of ${keys} on ${object}.`
+        ? `${sides.slice(0, 4).join(' and ')} keep overwriting each other's value of ${keys}${tool ? ` (${tool.name})` : ''} on ${object}.`
         : `The value of ${keys} on ${object} keeps changing back. The writers are unknown; probably two tools set different values.`;
     }
     case 'strip':

@@ -64,7 +64,9 @@ export function applicationsNamedBy(subject: Subject): string[] {
 export const APPLICATION_LOOKUP = {
   type: APPLICATIONS,
   usualNamespace: USUAL_NAMESPACE,
-  ifNotSaved: 'If Argo CD runs here, save "applications.argoproj.io" too, to check the tracking label.',
+  ifNotSaved: (subject: Subject): string | undefined =>
+    suspectInstance(subject) &&
+    'If Argo CD runs here, save "applications.argoproj.io" too, to check the tracking label.',
 };
 
 /** The objects that an application really deployed show that it exists, and how it tracks them. */

@@ -8,7 +8,6 @@ scan:
       field: labels
       effect: drift
       basis: inferred
-      tool: Kubernetes
       owner: Argo CD
       reason: Strimzi put Argo CD's tracking label on an object that has no manifest and no ownerReference. With label tracking, Argo CD shows it OutOfSync, and deletes it in a sync that prunes.
       remedy: |-
@@ -23,7 +22,6 @@ scan:
       location: metadata
       label: true
       writers: []
-      tool: Kubernetes
       owner: strimzi
       verdict: mistracked
       action: report

@@ -10,7 +10,6 @@ scan:
       basis: inferred
       writers:
         - pilot-discovery
-      tool: Argo CD
       owner: Argo CD
       reason: The field manager "pilot-discovery" put Argo CD's tracking label on an object that has no manifest and no ownerReference. With label tracking, Argo CD prunes it, and it is made again.
       remedy: |-
