@@ -37,7 +37,7 @@ test('two tools that flip a key raise one alert, and a rising counter raises non
   await flip(ns, 'fought', 5);
 
   await staysTrue(() => bodies.length === 1, 2000);
-  for (const named of ['conflict', KEY, 'gold-tool', 'tin-tool', 'Give both the same value'])
+  for (const named of ['conflict', KEY, 'gold-tool', 'tin-tool', 'give both sides the same value'])
     expect(bodies[0]).toContain(named);
   expect(guard.logged({ event: 'conflict' })).toMatchObject([
     { object: 'StatefulSet.apps/fought', status: 'firing' },
