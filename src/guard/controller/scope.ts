@@ -55,7 +55,7 @@ export function createScope({ config, ...options }: ScopeOptions): NamespaceScop
   const inputs = new InputCache(options.connection, config, options.discovery, health);
   const cache = new Cache(options.connection, options.discovery, health, memory);
   const expectations = new Expectations();
-  const { isLeading } = options.leadership;
+  const isLeading = (): boolean => options.leadership.isLeading();
   const history = new History({ cache, inputs, state, expectations, conflicts, isLeading });
   const takeTurn = options.shared && heavyTurns();
   return { ...options, health, inputs, cache, state, expectations, history, memory, takeTurn };
