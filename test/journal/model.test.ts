@@ -214,3 +214,20 @@ test('a leader whose clock is behind still writes the newest entry', async () =>
   }
   expect((await read(cluster)).entries.map(({ keys }) => keys[0].value)).toEqual(['first', 'second']);
 });
+
+test('an unconfirmed value is shown until a later removal of its key has landed', async () => {
+  const [first, second, third] = ['a', 'b', 'c'].map((value, index) => ({
+    time: new Date(Date.now() - 3000 + 1000 * index).toISOString(),
+    action: 'removed',
+    object: 'StatefulSet.apps/db',
+    uid: 'u',
+    keys: [{ key: 'k', value, writers: [] }],
+  }));
+  const shown = async (entries) => {
+    const data = encodeSections({ journal: { entries, pending: [{ ...first, unconfirmed: true }, second] } });
+    const get = async (name) => (name === STATE_NAME ? { metadata: { name }, data } : undefined);
+    return (await readJournal(get)).unconfirmed.map(({ keys }) => keys[0].value);
+  };
+  expect(await shown([])).toEqual(['a', 'b']);
+  expect(await shown([third])).toEqual([]);
+});
