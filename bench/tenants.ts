@@ -48,6 +48,7 @@ async function measure(plane, { before, during, config, webhook, settle = 8000 }
     await waitFor(async () => worst.ended || (await isClean(neighbour, `db-${round}`)()), PATIENCE);
   };
   const watching = Promise.all([timing('stall', probe), timing('removal', clean)]);
+  await guard.waitForLog({ event: 'ready' }, 5 * PATIENCE).catch(() => undefined);
   await during?.(tenant);
   await sleep(settle);
   busy = false;

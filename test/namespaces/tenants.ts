@@ -33,11 +33,10 @@ export const TENANTS = {
     },
   },
   large: { during: many(400, large) },
-  'large-at-start': { before: many(400, large), settle: 20_000 },
-  'keys-at-start': { before: many(40, () => keys(30_000)), settle: 20_000 },
+  'large-at-start': { before: many(400, large) },
+  'keys-at-start': { before: many(40, () => keys(30_000)) },
   'fewer-keys': {
     before: (ns) => inParallel(range(60), 2, (index) => written(ns, `db-${index}`, keys(9000))),
-    settle: 20_000,
   },
   aliases: {
     during(ns) {
