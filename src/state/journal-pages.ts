@@ -89,10 +89,7 @@ export async function readJournal(get: GetConfigMap, { object }: { object?: stri
   const own = inOrder(uniqBy(all, entryId).filter((entry) => entry.object === (object ?? entry.object)));
   const unconfirmed = own.filter((entry) => entry.unconfirmed);
   const affected = new Set(unconfirmed.map((entry) => entry.object));
-  // A later removal that is unconfirmed too may never have landed, so it hides no value.
-  const last = new LastRemovals().add(
-    own.filter((entry) => !entry.unconfirmed && affected.has(entry.object)),
-  );
+  const last = new LastRemovals().add(own.filter((entry) => affected.has(entry.object)));
   return {
     exists: state !== undefined,
     entries: own.filter((entry) => !entry.unconfirmed),

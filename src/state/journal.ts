@@ -97,35 +97,35 @@ const MOST_KEYS = 400_000;
 
 /** When each key of each object was last removed. */
 export class LastRemovals {
-  private readonly landed = new Map<number, number>();
-  private readonly unconfirmed = new Map<number, number>();
+  /** An unconfirmed removal may never have landed, so it replaces only another try at the same value. */
+  private readonly times = new Map<number, number>();
 
   add(entries: readonly JournalEntry[]): this {
     for (const entry of entries.filter(({ action }) => action === 'removed')) {
-      const times = entry.unconfirmed ? this.unconfirmed : this.landed;
-      for (const { key } of entry.keys) {
-        if (this.landed.size + this.unconfirmed.size >= MOST_KEYS) return this;
-        const id = keyNumber(entry.object, key);
-        times.set(id, Math.max(timeOf(entry), times.get(id) ?? 0));
+      for (const { key, value } of entry.keys) {
+        if (this.times.size >= MOST_KEYS) return this;
+        const id = entry.unconfirmed ? numberOf(entry.object, key, value) : numberOf(entry.object, key);
+        this.times.set(id, Math.max(timeOf(entry), this.times.get(id) ?? 0));
       }
     }
     return this;
   }
 
-  /** The entry with only the values that are their key's newest. An unconfirmed one replaces none that landed. */
+  /** The entry with only the values that no later one replaces. */
   newestOf(entry: JournalEntry): JournalEntry[] {
     if (entry.action !== 'removed') return [];
-    const keys = entry.keys.filter(({ key }) => {
-      const id = keyNumber(entry.object, key);
-      const unconfirmed = entry.unconfirmed ? this.unconfirmed.get(id) : undefined;
-      return timeOf(entry) >= Math.max(this.landed.get(id) ?? 0, unconfirmed ?? 0);
-    });
+    const isNewest = (id: number): boolean => timeOf(entry) >= (this.times.get(id) ?? 0);
+    const keys = entry.keys.filter(
+      ({ key, value }) =>
+        isNewest(numberOf(entry.object, key)) &&
+        (!entry.unconfirmed || isNewest(numberOf(entry.object, key, value))),
+    );
     if (keys.length === entry.keys.length) return [entry];
     return keys.length > 0 ? [{ ...entry, keys }] : [];
   }
 }
 
 /** 52 bits, which take a tenth of the memory of the names. */
-function keyNumber(object: string, key: string): number {
-  return parseInt(hash('sha256', `${object} ${key}`).slice(0, 13), 16);
+function numberOf(...texts: (string | undefined)[]): number {
+  return parseInt(hash('sha256', JSON.stringify(texts)).slice(0, 13), 16);
 }

@@ -97,6 +97,9 @@ describe.concurrent('the state ConfigMap', () => {
 
   test('is written again from memory when deleted', async ({ scene }) => {
     const guard = await startAndStore(scene);
+    // Another object shows that the namespace is the same.
+    await scene.ns.delete('StatefulSet', 'first');
+    scene.forget('first');
     await scene.ns.delete('ConfigMap', STATE);
     await guard.waitForLog({ msg: /annotation-guard-state was deleted/ });
     await eventually(async () => expect(await journaled(scene.ns)).toEqual(['first']));

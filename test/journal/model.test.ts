@@ -48,7 +48,7 @@ function modelCluster(pages) {
 /** One term as leader, with what the state store does for the journal. */
 function modelTerm(cluster) {
   const intents = new Intents();
-  const objects = { isLongGone: ({ object }) => cluster.gone.has(object) };
+  const objects = { witnesses: () => [], isLongGone: ({ object }) => cluster.gone.has(object) };
   const writer = new JournalWriter(intents, new Archive(cluster), objects);
   const load = (first) => writer.load(decodeState(cluster.stored.get(STATE_NAME)).journal, 0, first);
   load(true);

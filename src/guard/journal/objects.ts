@@ -9,10 +9,13 @@ import { DAY } from '../../time.ts';
 
 /** The part of the controller's cache that the journal needs. */
 interface Cached {
+  ids(): string[];
   get(id: string): { readonly subject: Subject } | undefined;
   absenceOf(id: string): 'deleted' | 'unguarded' | 'unknown';
   resourceOf(kind: Kind): Resource | undefined;
 }
+
+export type Witness = Pick<JournalEntry, 'object' | 'uid'>;
 
 // Objects share the slots, which bounds the memory. Sharing one can only make an object seem to have left later.
 const SLOTS = 16_384;
@@ -38,12 +41,19 @@ export class JournaledObjects {
     return now - lastSeen >= DAY && !this.cache.get(object) && this.cache.absenceOf(object) === 'deleted';
   }
 
-  isCached({ object, uid }: JournalEntry): boolean {
+  isCached({ object, uid }: Witness): boolean {
     return this.cache.get(object)?.subject.uid === uid;
   }
 
+  /** Some objects that exist now. Those of `earlier` serve for as long as they do. */
+  witnesses(earlier: readonly Witness[]): readonly Witness[] {
+    if (earlier.filter((each) => this.isCached(each)).length >= MOST_ASKED) return earlier;
+    const ids = this.cache.ids().slice(0, 3 * MOST_ASKED);
+    return ids.map((object) => ({ object, uid: this.cache.get(object)?.subject.uid ?? '' }));
+  }
+
   /** It asks the API server, since the cache may be behind. */
-  async anyExists(entries: readonly JournalEntry[]): Promise<boolean> {
+  async anyExists(entries: readonly Witness[]): Promise<boolean> {
     const { client, namespace } = this.connection;
     const cached = entries.flatMap((entry) => (this.isCached(entry) && this.cache.get(entry.object)) || []);
     for (const { subject } of [...new Set(cached)].slice(-MOST_ASKED)) {

@@ -17,7 +17,7 @@ import {
 import { isoTime, MINUTE, SECOND } from '../../time.ts';
 import { NoRoom, type Archive, type Sieve } from './archive.ts';
 import type { Backlog, Intents } from './intents.ts';
-import type { JournaledObjects } from './objects.ts';
+import type { JournaledObjects, Witness } from './objects.ts';
 
 // A patch waits for a write of the head, so the head is kept small. Entries move when no patch waits, if they can.
 const MOVE_WHEN_IDLE = 10 * 1024;
@@ -49,6 +49,8 @@ export class JournalWriter {
   private head = EMPTY;
   /** False while the ConfigMap lacks `head`, since it was deleted. */
   private isStored = true;
+  /** Objects that existed before the head was last written, and so in the same namespace. */
+  private witnesses: readonly Witness[] = [];
   private lostUntil = 0;
   private dropped = 0;
   /** On a page, and perhaps still in the stored head. */
@@ -93,11 +95,12 @@ export class JournalWriter {
   }
 
   /**
-   * After the head's ConfigMap was deleted. It is written again only if one of its objects still exists.
+   * After the head's ConfigMap was deleted. It is written again only if an object from before still exists.
    * Otherwise the namespace may be a new one of the same name, which must not get the old one's values.
    */
   async recover(): Promise<void> {
-    if (await this.objects.anyExists(entriesOf(this.head))) return void (this.isStored = false);
+    if (await this.objects.anyExists([...entriesOf(this.head), ...this.witnesses]))
+      return void (this.isStored = false);
     [this.head, this.lostUntil, this.dropped] = [EMPTY, 0, 0];
     this.archive.reset();
     await this.archive.findOrphans();
@@ -121,6 +124,7 @@ export class JournalWriter {
 
   /** Writes to the pages what belongs there, and returns the head to write. */
   async prepare(): Promise<HeadWrite> {
+    const witnesses = this.objects.witnesses(this.witnesses);
     const backlog = this.intents.backlog();
     const layout = this.layoutFor(backlog);
     const moveAbove = backlog.waiting.length > 0 ? MOVE_WHEN_BUSY : MOVE_WHEN_IDLE;
@@ -140,7 +144,7 @@ export class JournalWriter {
     return {
       head: changed ? head : undefined,
       landed: () => {
-        if (changed) [this.head, this.isStored] = [head, true];
+        if (changed) [this.head, this.isStored, this.witnesses] = [head, true, witnesses];
         this.dropped = 0;
         this.moved.clear();
         this.intents.placed(admitted, 'head');
