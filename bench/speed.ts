@@ -1,4 +1,4 @@
-// npm run bench [-- plain small growth large admission saved yaml report] [--rounds N]. Memory is read from /proc, so it needs Linux.
+// npm run bench [-- plain small growth large admission saved yaml report] [--rounds N] [--no-usual]. Memory is read from /proc, so it needs Linux.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { NATIVE_POLICY_FLAGS, startControlPlane } from '../test/support/index.ts';
@@ -12,7 +12,7 @@ import { printTable } from './speed/statistics.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: { type: 'string', default: '3' } },
+  options: { rounds: { type: 'string', default: '3' }, 'no-usual': { type: 'boolean' } },
 });
 const wanted = (part) => positionals.length === 0 || positionals.includes(part);
 

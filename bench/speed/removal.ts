@@ -3,7 +3,8 @@ import { KAPPNAV } from '../../test/support/index.ts';
 import { writesTo } from './stage.ts';
 import { median, percentile, printTable } from './statistics.ts';
 
-const REMOVERS = ['floor', 'usual', 'guard'];
+// The usual way takes most of the time.
+const REMOVERS = process.argv.includes('--no-usual') ? ['floor', 'guard'] : ['floor', 'usual', 'guard'];
 
 async function sweep(stage, remover, during) {
   const { plane } = stage.ns;
@@ -27,8 +28,8 @@ async function sweep(stage, remover, during) {
 
 function compare(title, measures, results) {
   const rows = Object.entries(measures).map(([label, read]) => {
-    const [floor, usual, guard] = REMOVERS.map((remover) => median(results[remover].map(read)));
-    return [label, floor, usual, guard, floor > 0 ? (guard / floor).toFixed(2) : ''];
+    const medians = REMOVERS.map((remover) => median(results[remover].map(read)));
+    return [label, ...medians, medians[0] > 0 ? (medians.at(-1) / medians[0]).toFixed(2) : ''];
   });
   printTable(title, ['', ...REMOVERS, 'guard/floor'], rows);
 }

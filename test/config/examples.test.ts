@@ -47,7 +47,7 @@ test("zalando-rancher lists Rancher's key with the operator, removes it meanwhil
   await ns.plane.installCrd(ZALANDO_CRD);
   const home = await sandbox(ns.plane);
   onTestFinished(() => home.close());
-  const operator = await installZalando(home, 'OperatorConfiguration');
+  const operator = await installZalando(home, 'OperatorConfiguration', undefined, ns.name);
   // Other tests look for Zalando's configuration in every namespace, and must not take this one for theirs.
   const watching = { configuration: { kubernetes: { watched_namespace: ns.name } } };
   await home.patch('OperatorConfiguration', 'postgres-operator', watching, 'deployer');

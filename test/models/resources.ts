@@ -32,21 +32,24 @@ export function createKafka(ns, name, annotations = undefined) {
 const ZALANDO_FORMS = {
   OperatorConfiguration: {
     apiVersion: 'acid.zalan.do/v1',
-    holding: (keys) => ({ configuration: { workers: 4, kubernetes: { ignored_annotations: keys } } }),
+    holding: (keys, watched) => ({ configuration: { workers: 4, kubernetes: { ignored_annotations: keys, watched_namespace: watched } } }),
     listed: (object) => object.configuration.kubernetes.ignored_annotations,
   },
   ConfigMap: {
     apiVersion: 'v1',
-    holding: (keys) => ({ data: { workers: '4', ignored_annotations: keys?.join(',') } }),
+    holding: (keys, watched) => ({ data: { workers: '4', ignored_annotations: keys?.join(','), watched_namespace: watched } }),
     listed: (object) => object.data.ignored_annotations?.split(','),
   },
 };
 
-/** The configuration of Zalando's operator in one of its two forms, and the operator's pods. */
-export async function installZalando(ns, kind, ignored = undefined) {
+/**
+ * The configuration of Zalando's operator in one of its two forms, and the operator's pods.
+ * It watches one namespace, or the commands of other tests would take its ignore list for their own.
+ */
+export async function installZalando(ns, kind, ignored = undefined, watched = ns.name) {
   const { apiVersion, holding, listed } = ZALANDO_FORMS[kind];
   const name = 'postgres-operator';
-  const resource = await deploy(ns, { apiVersion, kind, metadata: { name }, ...holding(ignored) });
+  const resource = await deploy(ns, { apiVersion, kind, metadata: { name }, ...holding(ignored, watched) });
   const pods = `/api/v1/namespaces/${ns.name}/pods`;
   await deploy(ns, { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name } });
 

@@ -32,7 +32,7 @@ export async function polluteAndSeeItStay(ns, name, duration = 1500) {
 export async function zalandoCluster(ns, { kind = 'OperatorConfiguration', ignored, rule } = {}) {
   await ns.plane.installCrd(ZALANDO_CRD);
   const home = await sandbox(ns.plane);
-  const operator = await installZalando(home, kind, ignored);
+  const operator = await installZalando(home, kind, ignored, ns.name);
   const pod = await operator.startPod();
   await ns.create(postgresStatefulSet('db'), 'postgres-operator');
   return { home, operator, pod, config: { rules: rules(rule), tag: { zalando: operator.target } } };

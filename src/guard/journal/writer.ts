@@ -20,8 +20,8 @@ import type { Backlog, Intents } from './intents.ts';
 import type { JournaledObjects, Witness } from './objects.ts';
 
 // A patch waits for a write of the head, so the head is kept small. Entries move when no patch waits, if they can.
-const MOVE_WHEN_IDLE = 10 * 1024;
-const MOVE_WHEN_BUSY = 16 * 1024;
+const MOVE_WHEN_IDLE = 6 * 1024;
+const MOVE_WHEN_BUSY = 8 * 1024;
 // A namespace that is out of room asks this often for more. One that is not yet asks once a minute.
 const ASK_AGAIN = 4 * SECOND;
 // Making room reads every page, and may take this share of the time.
@@ -140,7 +140,7 @@ export class JournalWriter {
     }
     const full = admitted.length < layout.waiting.length || this.problem !== undefined;
     const head = this.headFor({ ...layout, waiting: admitted }, full);
-    const changed = !this.isStored || !isDeepStrictEqual(comparable(head), comparable(this.head));
+    const changed = admitted.length > 0 || !this.isStored || !isDeepStrictEqual(comparable(head), comparable(this.head));
     return {
       head: changed ? head : undefined,
       landed: () => {
