@@ -164,7 +164,12 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
 
   test("one Copy tells Zalando's operator of all keys, and a second paste changes nothing", async () => {
     const ns = await sandbox(plane);
-    const operator = await installZalando(await sandbox(plane, 'postgres-operator'), 'OperatorConfiguration');
+    const operator = await installZalando(
+      await sandbox(plane, 'postgres-operator'),
+      'OperatorConfiguration',
+      undefined,
+      '*',
+    );
     await ns.create(postgresSet('db'), 'postgres-operator');
     const keys = { ...KAPPNAV, ...ENDPOINTS };
     await ns.annotate('StatefulSet', 'db', keys, 'tool');

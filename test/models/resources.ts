@@ -32,12 +32,16 @@ export function createKafka(ns, name, annotations = undefined) {
 const ZALANDO_FORMS = {
   OperatorConfiguration: {
     apiVersion: 'acid.zalan.do/v1',
-    holding: (keys, watched) => ({ configuration: { workers: 4, kubernetes: { ignored_annotations: keys, watched_namespace: watched } } }),
+    holding: (keys, watched) => ({
+      configuration: { workers: 4, kubernetes: { ignored_annotations: keys, watched_namespace: watched } },
+    }),
     listed: (object) => object.configuration.kubernetes.ignored_annotations,
   },
   ConfigMap: {
     apiVersion: 'v1',
-    holding: (keys, watched) => ({ data: { workers: '4', ignored_annotations: keys?.join(','), watched_namespace: watched } }),
+    holding: (keys, watched) => ({
+      data: { workers: '4', ignored_annotations: keys?.join(','), watched_namespace: watched },
+    }),
     listed: (object) => object.data.ignored_annotations?.split(','),
   },
 };

@@ -123,9 +123,7 @@ export class Reconciler {
     if (mayNeedWrite(judged) && !this.refusal(judged)) {
       const wait = this.backoff.notBefore(id) - Date.now();
       if (wait > 0) return wait;
-      // The journal's write runs beside the reads.
-      const intent = this.foresee(judged);
-      if (intent) this.parts.intents.announce(intent, this.foreseeEach(upcoming));
+      this.journalEarly(judged, upcoming);
       if (!(await this.confirmInputs(judged))) return this.backoff.postpone(id);
       const toTag = keysToTag(judgements, state.get(id), { now: Date.now(), settings: config.breaker });
       if (toTag.length > 0 && this.isCurrent(judged))
@@ -183,16 +181,25 @@ export class Reconciler {
     );
   }
 
+  /** The journal's write runs beside the reads that precede a patch, and serves the objects that wait too. */
+  private journalEarly(judged: Judged, upcoming: Iterable<string>): void {
+    const { intents } = this.parts;
+    if (intents.has(judged.id)) return intents.keepAhead(this.foreseeEach(upcoming));
+    const intent = this.foresee(judged);
+    if (intent) intents.announce(intent, this.foreseeEach(upcoming));
+  }
+
   /** What the patch will remove, unless the reads or a tag change the plan. */
   private foresee(judged: Judged): JournalEntry | undefined {
     return intentOf(judged.entry.subject, this.plan(judged, NO_TAGS).patch, Date.now());
   }
 
   private *foreseeEach(ids: Iterable<string>): Generator<JournalEntry> {
-    const { cache, expectations, inputs, takeSlot } = this.parts;
+    const { cache, expectations, inputs, intents, takeSlot } = this.parts;
     const tookLong = takeSlot && startStep();
     let looked = 0;
     for (const id of ids) {
+      if (intents.has(id)) continue;
       if (++looked > LOOK_AHEAD || tookLong?.()) return;
       const entry = cache.get(id);
       if (!entry || entry.error || expectations.awaitsWatch(id) || this.backoff.reportOf(id)) continue;

@@ -71,6 +71,7 @@ export class StateStore {
   private ownSections?: Record<string, string>;
   /** A write that a patch waits for leaves the other sections to their own batch. */
   private sectionsDue = true;
+  private journalDue = false;
   private tidyDue = true;
   private overflowing: string[] = [];
   private counts = 0;
@@ -114,7 +115,10 @@ export class StateStore {
     const hours$ = interval(HOUR).pipe(tap(() => (this.tidyDue = true)));
     return merge(
       merge(urgent$, batches$, hours$).pipe(tap(() => (this.sectionsDue = true))),
-      intents.changes$.pipe(filter(({ urgent }) => urgent)),
+      intents.changes$.pipe(
+        filter(({ urgent }) => urgent),
+        tap(() => (this.journalDue = true)),
+      ),
       othersWrites$,
     ).pipe(
       map(() => ({ id: STATE_NAME, urgent: true })),
@@ -151,6 +155,9 @@ export class StateStore {
   private sync(emit: Emit): Promise<number | undefined> {
     const { intents, onRead } = this.parts;
     const result = this.syncing.then(async () => {
+      // The watch often announces a write of the guard's own before the answer does.
+      if (!this.isStale() && !this.sectionsDue && !this.journalDue) return undefined;
+      this.journalDue = false;
       try {
         if (this.isStale()) await this.read(emit);
         if (this.unreadable ?? !this.isWriting()) intents.refuseUntil(Date.now() + SECOND);

@@ -35,8 +35,10 @@ export interface Backlog {
   readonly closed: ReadonlySet<string>;
 }
 
-// About 200 objects with kAppNav's keys. More would save few writes, and make each of them slower.
-const AHEAD_BYTES = 96 * 1024;
+// About 250 objects with kAppNav's keys. More would save few writes, and make each of them slower.
+const AHEAD_BYTES = 128 * 1024;
+// A sweep stores its next values when so few are left, which lasts about as long as the write takes.
+const REFILL_AT = 56;
 // While the state cannot be written. No value that is its key's only copy is ever dropped.
 const MOST_UNSAVED_BYTES = 4 * HEAD_BYTES;
 // The API server gives up on a request after a minute.
@@ -58,6 +60,8 @@ export class Intents {
   private readonly needed = new Set<JournalEntry>();
   private readonly refused = new Set<string>();
   private refusesUntil = 0;
+  /** Whether the last look ahead found many removals, so that more are likely to wait behind them. */
+  private sweeping = false;
   /** Keeps the entries of this term after those of the last, whose replica's clock may be ahead. */
   private skew = 0;
 
@@ -85,6 +89,17 @@ export class Intents {
     if (isOnItsWay || this.holds(entry) || Date.now() < this.refusesUntil) return;
     this.intend(entry);
     if (!this.refused.has(entry.object)) this.intendAhead(ahead);
+    this.changes$.next({ urgent: true });
+  }
+
+  has(object: string): boolean {
+    return this.open.has(object);
+  }
+
+  /** Stores the removals `ahead` before a sweep has used up those that are stored. */
+  keepAhead(ahead: Iterable<JournalEntry>): void {
+    if (!this.sweeping || this.open.size > REFILL_AT || Date.now() < this.refusesUntil) return;
+    this.intendAhead(ahead);
     this.changes$.next({ urgent: true });
   }
 
@@ -243,13 +258,13 @@ export class Intents {
   private intendAhead(entries: Iterable<JournalEntry>): void {
     let room = AHEAD_BYTES - bytesOf([...this.open.values()].map(({ entry }) => entry));
     // With most of the room taken, the look ahead would cost more than it saves.
-    if (room < AHEAD_BYTES / 2) return;
-    for (const entry of entries) {
-      if (this.open.has(entry.object) || this.holds(entry)) continue;
+    for (const entry of room < AHEAD_BYTES / 2 ? [] : entries) {
+      if (this.has(entry.object) || this.holds(entry)) continue;
       room -= bytesOf([entry]);
-      if (room < 0) return;
+      if (room < 0) break;
       this.intend(entry);
     }
+    this.sweeping = this.open.size > REFILL_AT;
   }
 
   /** If its patch may have landed, the values that `successor` does not account for stay, as unconfirmed. */

@@ -3,7 +3,9 @@ import { timeOf, type JournalEntry } from '../../state/journal.ts';
 
 // Enough for a writer that fights over a thousand objects. A key that is forgotten costs one more write.
 const MOST_KEYS = 5000;
-const KEY_BYTES = 250;
+const KEY_BYTES = 400;
+// A shorter value costs less to keep than to hash.
+const HASHED_FROM = 200;
 
 /** The values that were stored last, each still the newest of its key. Removing one again needs no write first. */
 export class RecentValues {
@@ -55,5 +57,6 @@ function keyId({ object }: JournalEntry, { key }: Key): string {
 }
 
 function digestOf({ uid }: JournalEntry, { rule, value }: Key): string {
-  return hash('sha256', JSON.stringify([uid, rule, value]), 'base64');
+  const text = `${uid} ${rule?.length} ${rule} ${value}`;
+  return text.length <= HASHED_FROM ? text : hash('sha256', text, 'base64');
 }

@@ -140,7 +140,8 @@ export class JournalWriter {
     }
     const full = admitted.length < layout.waiting.length || this.problem !== undefined;
     const head = this.headFor({ ...layout, waiting: admitted }, full);
-    const changed = admitted.length > 0 || !this.isStored || !isDeepStrictEqual(comparable(head), comparable(this.head));
+    const changed =
+      admitted.length > 0 || !this.isStored || !isDeepStrictEqual(comparable(head), comparable(this.head));
     return {
       head: changed ? head : undefined,
       landed: () => {
