@@ -11,7 +11,8 @@ const COMMANDS: Command[] = await Promise.all(
 );
 
 /** Most commands take these, so the page names them once and not under each. */
-const CLUSTER_FLAGS = ['--namespace', '--kubeconfig', '--context'];
+const CLUSTER_FLAGS = ['--namespace', '--kubeconfig', '--context', '--as', '--as-group', '--request-timeout'];
+const WITHOUT_CLUSTER = ['completion', 'version'];
 
 function described({ flags, description, argChoices, defaultValue }: Option): string {
   const choices = argChoices?.map((each) => `\`${each}\`${each === defaultValue ? ' (default)' : ''}`);
@@ -31,9 +32,10 @@ const SHARED = uniqBy(
 
 function section(command: Command): string {
   const missing = CLUSTER_FLAGS.filter((flag) => !command.options.some(({ long }) => long === flag));
-  if (missing.length > 0) throw new Error(`docs/commands.md says that ${command.name()} takes ${missing}.`);
+  if (missing.length > 0 && !WITHOUT_CLUSTER.includes(command.name()))
+    throw new Error(`docs/commands.md says that ${command.name()} takes ${missing}.`);
 
-  const options = command.options.filter(({ long = '' }) => !CLUSTER_FLAGS.includes(long));
+  const options = command.options.filter(({ long = '', hidden }) => !hidden && !CLUSTER_FLAGS.includes(long));
   const shared = options.filter((option) => SHARED.includes(described(option)));
   const own = options.filter((option) => !shared.includes(option));
   const usage = command.usage().replace('[options]', '').trim();

@@ -17,4 +17,6 @@ export const COMMANDS: Record<string, () => Promise<{ command: () => Command }>>
   pause: () => import('./pause.ts'),
   resume: () => import('./resume.ts'),
   'test-alert': () => import('./test-alert.ts'),
+  version: () => import('./version.ts'),
+  completion: () => import('./completion.ts'),
 };

@@ -4,12 +4,14 @@ import { basename } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { UserError } from '../errors.ts';
 import { printable, printableLines } from '../text/escape.ts';
-import { examples } from './common/options.ts';
+import { examples, withKindAndName } from './common/options.ts';
 import { COMMANDS } from './list.ts';
 import { VERSION } from './common/version.ts';
 
-const asPlugin = basename(process.argv[1] ?? '').startsWith('kubectl-');
-const program = new Command(asPlugin ? 'kubectl annotation-guard' : 'annotation-guard')
+const calledAs = basename(process.argv[1] ?? '');
+// kubectl asks a program of this name to complete a plugin's arguments.
+const words = [...(calledAs.startsWith('kubectl_complete-') ? ['__complete'] : []), ...process.argv.slice(2)];
+const program = new Command(calledAs.startsWith('kubectl-') ? 'kubectl annotation-guard' : 'annotation-guard')
   .description('Removes annotations that third-party tools add to operator-managed objects.')
   .version(VERSION)
   .exitOverride()
@@ -25,9 +27,9 @@ const program = new Command(asPlugin ? 'kubectl annotation-guard' : 'annotation-
   );
 
 // Only the command that was typed is loaded, so that the controller holds no code of the others in memory.
-const typed = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
+const typed = Object.entries(COMMANDS).filter(([name]) => name === words[0]);
 for (const [, load] of typed.length > 0 ? typed : Object.entries(COMMANDS))
-  program.addCommand((await load()).command().copyInheritedSettings(program));
+  program.addCommand(withKindAndName((await load()).command().copyInheritedSettings(program)));
 
 // A reader such as `head` may leave early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>
@@ -35,7 +37,9 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
 );
 
 try {
-  await program.parseAsync();
+  if (words[0] === '__complete')
+    process.stdout.write(await (await import('./common/complete.ts')).complete(program, words.slice(1)));
+  else await program.parseAsync();
 } catch (error) {
   // Exit code 1 is kept for findings.
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;

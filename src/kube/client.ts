@@ -12,7 +12,7 @@ import { ApiError, hasStatus, silence, unreachable } from './errors.ts';
 import { loadKubeConfig, namespaceOf, type ClusterOptions } from './kubeconfig.ts';
 
 export interface ApiRequest {
-  readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH';
+  readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly accept?: string;
   readonly contentType?: string;
@@ -55,7 +55,10 @@ export function connect(
     environment,
     shared,
   );
-  return { client: new Client(credentials, shared), namespace: namespaceOf(options, config) };
+  return {
+    client: new Client(credentials, shared, options.requestTimeout),
+    namespace: namespaceOf(options, config),
+  };
 }
 
 /** Single requests, in JSON. Retrying is for callers, who know whether it is safe. */
@@ -67,6 +70,7 @@ export class Client {
   constructor(
     private readonly credentials: Credentials,
     readonly shared = false,
+    private readonly deadline = DEFAULT_DEADLINE,
   ) {}
 
   async json<T>(request: ApiRequest): Promise<T> {
@@ -118,7 +122,7 @@ export class Client {
 
   private exchange(request: ApiRequest, access: Access): Promise<http.IncomingMessage> {
     const { server, agent } = access;
-    const { method, body, signal, deadline = DEFAULT_DEADLINE } = request;
+    const { method, body, signal, deadline = this.deadline } = request;
     return new Promise((resolve, reject) => {
       let response: http.IncomingMessage | undefined;
       const outgoing = (server.protocol === 'https:' ? https : http).request(server, {
@@ -147,7 +151,7 @@ export class Client {
   }
 
   private async exchangeOverHttp2(request: ApiRequest, access: Access, refusals = 0): Promise<ApiResponse> {
-    const { method = 'GET', body, signal, deadline = DEFAULT_DEADLINE } = request;
+    const { method = 'GET', body, signal, deadline = this.deadline } = request;
     const headers = {
       ...headersOf(request, access),
       ':method': method,
@@ -160,7 +164,7 @@ export class Client {
     if (!stream) return this.exchange(request, access);
 
     return new Promise((resolve, reject) => {
-      let patience = Math.min(deadline, DEFAULT_DEADLINE);
+      let patience = Math.min(deadline, this.deadline);
       let failed = false;
       stream.setTimeout(patience, () => stream.destroy(silence(patience)));
       stream.on('response', (answer) => {

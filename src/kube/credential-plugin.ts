@@ -10,6 +10,7 @@ import { messageOf, UserError } from '../errors.ts';
 import { withoutStatus } from '../status-row.ts';
 import { printableLines } from '../text/escape.ts';
 import { MINUTE, SECOND } from '../time.ts';
+import { allowedProgram } from './kuberc.ts';
 
 export interface ExecConfig {
   readonly apiVersion?: string;
@@ -60,9 +61,11 @@ export function forgetAnswers(): void {
 }
 
 async function run({ exec, cluster }: PluginCall, environment: NodeJS.ProcessEnv): Promise<PluginAnswer> {
+  const program = allowedProgram(exec.command ?? '', environment);
+  if (program === undefined) throw notInstalled(exec);
   const interactive = exec.interactiveMode !== 'Never' && isatty(0);
   const request = { kind: 'ExecCredential', apiVersion: exec.apiVersion, spec: { cluster, interactive } };
-  const child = spawn(exec.command ?? '', exec.args ?? [], {
+  const child = spawn(program, exec.args ?? [], {
     env: {
       ...environment,
       ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value])),

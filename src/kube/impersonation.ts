@@ -20,7 +20,7 @@ export function impersonationHeaders(user: Impersonation = {}): OutgoingHttpHead
   // To go on would use the account's own rights, which are wider than those that were asked for.
   if (given.length > 0 && !user.as) {
     throw new UserError(
-      `the kubeconfig's user has as-groups, as-uid or as-user-extra without "as". Add "as: USER", or remove them.`,
+      `--as-group, or the kubeconfig's as-groups, as-uid or as-user-extra, is set without "as". Add --as USER or "as: USER", or remove them.`,
     );
   }
   return Object.fromEntries(given.map(([name, values]) => [`impersonate-${name}`, values?.map(asUtf8)]));

@@ -10,6 +10,10 @@ export interface ClusterOptions {
   readonly kubeconfig?: string;
   readonly context?: string;
   readonly namespace?: string;
+  readonly as?: string;
+  readonly asGroup?: readonly string[];
+  /** How long the API server may stay silent, in milliseconds. */
+  readonly requestTimeout?: number;
 }
 
 export class NoKubeconfig extends UserError {}
@@ -17,7 +21,7 @@ export class NoKubeconfig extends UserError {}
 const POD_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
 /** Looks where kubectl looks, but never falls back to localhost. */
-export function loadKubeConfig(options: ClusterOptions, environment: NodeJS.ProcessEnv): KubeConfig {
+function findKubeConfig(options: ClusterOptions, environment: NodeJS.ProcessEnv): KubeConfig {
   const listed = environment.KUBECONFIG
     ? environment.KUBECONFIG.split(delimiter)
     : [join(homedir(), '.kube/config')];
@@ -34,7 +38,15 @@ export function loadKubeConfig(options: ClusterOptions, environment: NodeJS.Proc
       `no kubeconfig at ${listed.join(' or ')}, and this is not a pod. Pass --kubeconfig FILE or set KUBECONFIG.`,
     );
   }
+  return config;
+}
 
+export function contextNames(options: ClusterOptions, environment: NodeJS.ProcessEnv): string[] {
+  return findKubeConfig(options, environment).contexts.map(({ name }) => name);
+}
+
+export function loadKubeConfig(options: ClusterOptions, environment: NodeJS.ProcessEnv): KubeConfig {
+  const config = findKubeConfig(options, environment);
   if (options.context) config.setCurrentContext(options.context);
   if (!config.getCurrentCluster()) {
     const problem = config.currentContext
@@ -44,6 +56,10 @@ export function loadKubeConfig(options: ClusterOptions, environment: NodeJS.Proc
     throw new UserError(`the kubeconfig has ${problem}. Pass --context; its contexts are: ${known}.`);
   }
   settleUser(config);
+  // As in kubectl, each flag replaces only its own field.
+  const user = config.getCurrentUser() as KubectlUser;
+  const { as = user.impersonation?.as, asGroup = user.impersonation?.['as-groups'] } = options;
+  Object.assign(user, { impersonation: { ...user.impersonation, as, 'as-groups': asGroup } });
   return config;
 }
 

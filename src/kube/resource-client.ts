@@ -16,6 +16,7 @@ export interface Reading {
   /** Narrows a list or a watch to one object, which a Role can allow by name. */
   readonly name?: string;
   readonly fieldSelector?: string;
+  readonly labelSelector?: string;
   readonly signal?: AbortSignal;
   readonly deadline?: number;
   readonly background?: boolean;
@@ -36,8 +37,8 @@ export function acceptFor(metadataOnly: boolean | undefined, suffix: '' | 'List'
     : undefined;
 }
 
-export function selectorQuery({ name, fieldSelector }: Reading): Query {
-  return { fieldSelector: name ? `metadata.name=${name}` : fieldSelector };
+export function selectorQuery({ name, fieldSelector, labelSelector }: Reading): Query {
+  return { fieldSelector: name ? `metadata.name=${name}` : fieldSelector, labelSelector };
 }
 
 const PAGE_SIZE = 250;

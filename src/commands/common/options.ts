@@ -1,13 +1,52 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { UserError } from '../../errors.ts';
 import type { Address } from '../../guard/manager/listen.ts';
+import { parseSelector } from '../../objects/selector.ts';
 import { printable, printableLines } from '../../text/escape.ts';
+import { DAY, parseDuration } from '../../time.ts';
+
+export interface OutputOptions {
+  readonly output: 'table' | 'json' | 'yaml';
+}
+
+// A longer timer would fire at once.
+const NO_TIMEOUT = 24 * DAY;
 
 export function withCluster(command: Command): Command {
   return command
     .option('-n, --namespace <name>', "the namespace (default: the context's, or the pod's own)")
     .option('--kubeconfig <file>', 'the kubeconfig (default: $KUBECONFIG, then ~/.kube/config, then the pod)')
-    .option('--context <name>', 'the kubeconfig context');
+    .option('--context <name>', 'the kubeconfig context')
+    .option('--as <user>', 'act as this user or service account', parseUser)
+    .option('--as-group <group>', 'with --as: act as a member of this group (repeatable)', collect)
+    .option(
+      '--request-timeout <duration>',
+      'give up on a request that has no answer for this long; 0 waits for ever (default: 15s)',
+      parseTimeout,
+    );
+}
+
+/** An unset shell variable must not leave the command with the user's own, wider rights. */
+function parseUser(text: string): string {
+  if (text.trim() !== '') return text;
+  throw new InvalidArgumentError('Name a user, such as system:serviceaccount:shop:annotation-guard.');
+}
+
+/** As in kubectl, a bare number is seconds. */
+function parseTimeout(text: string): number {
+  if (/^0+(ms|[smh])?$/.test(text)) return NO_TIMEOUT;
+  return Math.min(parseDuration(/^\d+$/.test(text) ? `${text}s` : text), NO_TIMEOUT);
+}
+
+export function withSelector(command: Command): Command {
+  return command.option(
+    '-l, --selector <labels>',
+    'only objects with these labels, as for kubectl',
+    (text) => {
+      parseSelector(text);
+      return text;
+    },
+  );
 }
 
 export function withConfig(command: Command): Command {
@@ -38,6 +77,21 @@ export function examples(...lines: string[]): string {
 
 export function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
+}
+
+export function takesObject(command: Command): boolean {
+  return command.registeredArguments[0]?.name().toLowerCase() === 'kind/name';
+}
+
+/** Lets a command take KIND NAME for KIND/NAME, as kubectl does. Its action sees only the latter. */
+export function withKindAndName(command: Command): Command {
+  if (!takesObject(command)) return command;
+  return command.allowExcessArguments().hook('preAction', ({ args, processedArgs }) => {
+    if (args.length < 2) return;
+    if (args.length > 2 || args.some((word) => word.includes('/')))
+      throw new UserError(`"${args.join(' ')}" is not one object. Write KIND/NAME or KIND NAME.`);
+    processedArgs[0] = args.join('/');
+  });
 }
 
 export function parseObjectArgument(text: string): { kind: string; name: string } {

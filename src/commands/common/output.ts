@@ -5,8 +5,9 @@ import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { InvalidArgumentError } from 'commander';
 import { chunk } from 'es-toolkit';
+import { Document, Scalar, visit } from 'yaml';
 import { messageOf, UserError } from '../../errors.ts';
-import { printableJson } from '../../text/escape.ts';
+import { printableJson, printableLines } from '../../text/escape.ts';
 
 const ITEMS_IN_A_WRITE = 100;
 
@@ -33,13 +34,46 @@ export async function writeOutput(
   }
 }
 
-/** Prints an object as indented JSON. Its lists go in pieces, so that 100,000 findings never become one string. */
-export async function writeJson(stream: Writable, value: object): Promise<void> {
-  for (const piece of piecesOf(value)) if (!stream.write(piece)) await once(stream, 'drain');
+/** Prints the result of -o json or -o yaml. Its lists go in pieces, so that 100,000 findings never become one string. */
+export async function writeData(
+  format: 'json' | 'yaml',
+  value: object,
+  stream: Writable = process.stdout,
+): Promise<void> {
+  const fields = Object.entries(value).filter(([, field]) => field !== undefined);
+  for (const piece of (format === 'json' ? jsonPieces : yamlPieces)(fields))
+    if (!stream.write(piece)) await once(stream, 'drain');
 }
 
-function* piecesOf(value: object): Generator<string> {
-  const fields = Object.entries(value).filter(([, field]) => field !== undefined);
+export function writeJson(stream: Writable, value: object): Promise<void> {
+  return writeData('json', value, stream);
+}
+
+type Fields = readonly [name: string, field: unknown][];
+
+function* yamlPieces(fields: Fields): Generator<string> {
+  for (const [name, field] of fields) {
+    const [first = field, ...rest] = Array.isArray(field) ? chunk(field, ITEMS_IN_A_WRITE) : [];
+    yield printableYaml({ [name]: first });
+    for (const items of rest) yield printableYaml(items);
+  }
+  if (fields.length === 0) yield '{}\n';
+}
+
+/** It parses to the same value as the JSON does, also in YAML 1.1, where a bare "no" is false. */
+function printableYaml(value: unknown): string {
+  const document = new Document(JSON.parse(JSON.stringify(value)), { compat: 'yaml-1.1' });
+  visit(document, {
+    Scalar(_, node) {
+      // Only between double quotes can a character be spelled out. Parsers differ on the rest.
+      if (typeof node.value === 'string' && /[^\n -~]|^\s|^(=|<<)$/.test(node.value))
+        node.type = Scalar.QUOTE_DOUBLE;
+    },
+  });
+  return printableLines(document.toString({ indentSeq: false, lineWidth: 0, doubleQuotedAsJSON: true }));
+}
+
+function* jsonPieces(fields: Fields): Generator<string> {
   for (const [index, [name, field]] of fields.entries()) {
     yield index === 0 ? '{\n' : ',\n';
     const member = (content: unknown): string => printableJson({ [name]: content }, 2).slice(2, -2);
