@@ -32,7 +32,9 @@ export function allowedProgram(command: string, environment: NodeJS.ProcessEnv):
 }
 
 function policyIn(text: string): Policy {
-  const documents = parseAllDocuments(text, { prettyErrors: false, merge: true }).map((document) => {
+  // For kubectl a lone carriage return ends a line, and so a comment.
+  const lines = text.replace(/\r\n?/g, '\n');
+  const documents = parseAllDocuments(lines, { prettyErrors: false, merge: true }).map((document) => {
     if (document.errors[0]) throw document.errors[0];
     const fields: unknown = document.toJS() ?? {};
     if (!isPlainObject(fields)) throw new Error('it is not a Preference');

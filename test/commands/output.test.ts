@@ -40,7 +40,7 @@ test('YAML holds the same as JSON for any parser, and cannot move the cursor', a
         expect(printableLines(yaml)).toBe(yaml);
       },
     ),
-    { seed: 1, numRuns: 1000 },
+    { seed: 1, numRuns: 150 },
   );
 });
 

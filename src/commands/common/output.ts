@@ -65,8 +65,8 @@ function printableYaml(value: unknown): string {
   const document = new Document(JSON.parse(JSON.stringify(value)), { compat: 'yaml-1.1' });
   visit(document, {
     Scalar(_, node) {
-      // Only between double quotes can a character be spelled out. Parsers differ on the rest.
-      if (typeof node.value === 'string' && /[^\n -~]|^\s|^(=|<<)$/.test(node.value))
+      // Only between double quotes can a character be spelled out. Parsers differ on the rest, such as what is a number.
+      if (typeof node.value === 'string' && /[^\n -~]|^[\s\d+.-]|^(=|<<)$/.test(node.value))
         node.type = Scalar.QUOTE_DOUBLE;
     },
   });
