@@ -109,8 +109,8 @@ function describe({ time, namespace, action, object, keys, unconfirmed, inferred
     ]
       .filter(Boolean)
       .join('  '),
-    ...keys.flatMap(({ key, value, rule, writers }) => [
-      `  ${key} = ${value === undefined ? '(too large for the journal; see the log)' : truncate(JSON.stringify(value), 200)}`,
+    ...keys.flatMap(({ key, label, value, rule, writers }) => [
+      `  ${key}${label ? ' (label)' : ''} = ${value === undefined ? '(too large for the journal; see the log)' : truncate(JSON.stringify(value), 200)}`,
       ...(rule ? [`    rule ${rule}, written by ${writers.join(', ') || 'an unknown writer'}`] : []),
     ]),
   ];

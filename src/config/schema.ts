@@ -3,7 +3,7 @@ import { checkNamespace } from '../kube/kubeconfig.ts';
 import type { TagTargets } from '../tools/fixes.ts';
 import { parseSpelling } from '../objects/kinds.ts';
 import type { Scope } from '../policy/membership.ts';
-import { matchesEveryKey, type Patterns } from '../objects/patterns.ts';
+import { compilePatterns, matchesEveryKey, type Patterns } from '../objects/patterns.ts';
 import type { Policy } from '../policy/policy.ts';
 import { parseSelector } from '../objects/selector.ts';
 import { parseDuration } from '../time.ts';
@@ -150,11 +150,25 @@ const breaker = fields({
     .describe('Removals under "unlisted" stop after this many objects in one window.'),
 });
 
+const NOTHING = compilePatterns([]);
+
 const preserveEntry = fields({
-  keys,
+  keys: keys.optional(),
+  labels: patterns('key').optional().describe('Patterns for label keys.'),
+  finalizers: patterns('key').optional().describe('Patterns for finalizers. Only the webhook can keep one.'),
+  users: patterns('identity')
+    .optional()
+    .describe('Patterns for the users who may not take these finalizers off. Anyone else may.'),
   objects: objects.optional(),
   action: choice('restore', 'report').prefault('report'),
-});
+})
+  .refine((entry) => entry.keys ?? entry.labels ?? entry.finalizers, {
+    error: 'this entry preserves nothing. Give keys, labels or finalizers.',
+  })
+  .refine((entry) => entry.finalizers ?? !entry.users, {
+    error: '"users" applies only to "finalizers". Annotations and labels are kept against everyone.',
+  })
+  .transform((entry) => ({ keys: NOTHING, labels: NOTHING, finalizers: NOTHING, ...entry }));
 
 /** A team can only allow more keys. */
 export const allowlistSchema = fields({ allow: section(z.array(allowEntry), []).prefault([]) });
@@ -188,7 +202,9 @@ export function configSchema<Receiver>(receiver: z.ZodType<Receiver>): z.ZodType
     )
       .prefault([])
       .describe(`Other namespaces whose Applications select objects here, through ${COMPONENT_NAMESPACES}.`),
-    preserve: section(z.array(preserveEntry), []).prefault([]).describe('Keys that must not be deleted.'),
+    preserve: section(z.array(preserveEntry), [])
+      .prefault([])
+      .describe('Annotations, labels and finalizers that must not be deleted.'),
     breaker: section(breaker, {}).prefault({}).describe('Limits on repeated removals.'),
     tag: section(tag, {}).prefault({}).describe("The owners' settings that the guard may write."),
     tools: section(toolsSchema, []).prefault([]).describe('Your own operators, deployers and writers.'),

@@ -2,7 +2,13 @@ import { inDomain } from '../objects/keys.ts';
 import { BUILT_IN_KINDS, findBuiltIn, spells } from '../objects/kinds.ts';
 import { compilePatterns, patternWarnings, wildcardsOf } from '../objects/patterns.ts';
 import { ownerDomains } from '../policy/judge.ts';
-import { needsApplications, type AllowEntry, type ObjectFilter, type Rule } from '../policy/policy.ts';
+import {
+  needsApplications,
+  type AllowEntry,
+  type ObjectFilter,
+  type PreserveEntry,
+  type Rule,
+} from '../policy/policy.ts';
 import type { Tool } from '../tools/format.ts';
 import type { Tools } from '../tools/tools.ts';
 import type { Config } from './schema.ts';
@@ -37,6 +43,7 @@ export function configWarnings(config: Config, now: number): string[] {
   const domains = ownerDomains(config.tools.own.flatMap(({ owns }) => owns?.references ?? []));
   return [
     ...entryWarnings([...config.allow, ...config.rules, ...config.preserve], now, config.kinds),
+    ...config.preserve.flatMap((entry) => at(entry.line, preserveWarnings(entry))),
     ...(config.applicationNamespaces.length > 0 && !needsApplications(config)
       ? ['"applicationNamespaces" has no effect, since nothing has "outside: applications".']
       : []),
@@ -65,6 +72,18 @@ function filterWarnings({ kinds = [], names }: ObjectFilter, guardedKinds?: Conf
     ...unguarded.map(({ name }) => `"${name}" is not among "kinds", so the guard sees no such object.`),
     ...capitalised.map((name) => `"${name}" has a capital letter, and the names of most kinds have none.`),
   ];
+}
+
+function preserveWarnings({ labels, finalizers, users, action }: PreserveEntry): string[] {
+  const warnings = [labels, finalizers].flatMap(patternWarnings);
+  if (action === 'report' || finalizers.sources.length === 0) return warnings;
+  if (!users)
+    warnings.push('without "users", a lost finalizer is only reported. Name the user that wipes it.');
+  else if (users.matches('system:serviceaccount:any:any'))
+    warnings.push(
+      `"users" also matches the finalizer's own controller, which could then take it off only during a deletion. Name the user that wipes it.`,
+    );
+  return warnings;
 }
 
 function ruleWarnings(rule: Rule, config: Config): string[] {

@@ -41,8 +41,11 @@ export interface Rule extends Entry {
   readonly onFight?: OnFight;
 }
 
-export interface PreserveEntry extends Pick<Entry, 'line' | 'objects'> {
+/** A list that the entry leaves out matches nothing. `users` are those against whom a finalizer is kept. */
+export interface PreserveEntry extends Pick<Entry, 'line' | 'objects' | 'users'> {
   readonly keys: Patterns;
+  readonly labels: Patterns;
+  readonly finalizers: Patterns;
   readonly action: 'restore' | 'report';
 }
 
@@ -118,6 +121,11 @@ export function ruleMatches(
   );
 }
 
-export function preserveEntry(policy: Policy, subject: Subject, key: string): PreserveEntry | undefined {
-  return policy.preserve.find((entry) => covers(entry, subject, key));
+export function preserveEntry(
+  policy: Policy,
+  subject: Subject,
+  key: string,
+  list: 'keys' | 'labels' | 'finalizers' = 'keys',
+): PreserveEntry | undefined {
+  return policy.preserve.find((entry) => entry[list].matches(key) && coversObject(entry.objects, subject));
 }

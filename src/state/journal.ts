@@ -6,6 +6,8 @@ import { sizeOf, storedKey, storedObject, storedTime } from './format.ts';
 
 export const journalKeySchema = z.object({
   key: storedKey,
+  /** Only a restored key can be one. */
+  label: z.literal(true).optional(),
   /** Release 0.1.0 left out the values that were too large for it. */
   value: z.string().optional(),
   rule: z.string().optional(),

@@ -1,4 +1,5 @@
 import { groupBy } from 'es-toolkit';
+import type { Key } from '../objects/subject.ts';
 import type { Preserved } from '../policy/preserve.ts';
 import type { Fight, PreservedObject, RepeatedKey, State } from './stored.ts';
 
@@ -15,6 +16,7 @@ export interface Tally {
 
 /** What the guard knows of one object, and the object itself does not say. A change makes a new value. */
 export interface ObjectState {
+  /** By `tallyId`. */
   readonly breaker?: ReadonlyMap<string, Tally>;
   /** Keys that an owner held until another manager took them. managedFields forgets that. */
   readonly overwritten?: { readonly uid: string; readonly keys: ReadonlySet<string> };
@@ -24,6 +26,19 @@ export interface ObjectState {
 }
 
 type Objects = ReadonlyMap<string, ObjectState>;
+
+type Counted = Pick<Key, 'key' | 'label'>;
+
+// A label and an annotation can share a key, and no key holds a space.
+const LABEL = 'label ';
+
+export function tallyId({ key, label }: Counted): string {
+  return label ? LABEL + key : key;
+}
+
+export function countedBy(id: string): Counted {
+  return id.startsWith(LABEL) ? { key: id.slice(LABEL.length), label: true } : { key: id };
+}
 
 /** Most keys are removed once and never return, and a sweep of those must not fill the ConfigMap. */
 function isRepeated({ removals, fight }: Tally): boolean {
@@ -47,9 +62,9 @@ export function isUrgentChange(before: ObjectState, after: ObjectState): boolean
 export function breakerSection(objects: Objects): RepeatedKey[] {
   const [fights, others]: [RepeatedKey[], RepeatedKey[]] = [[], []];
   objects.forEach(({ breaker }, object) =>
-    breaker?.forEach((tally, key) => {
+    breaker?.forEach((tally, id) => {
       const { removals, fight } = tally;
-      if (isRepeated(tally)) (fight ? fights : others).push({ object, key, removals, fight });
+      if (isRepeated(tally)) (fight ? fights : others).push({ object, ...countedBy(id), removals, fight });
     }),
   );
   return fights.concat(others);
@@ -85,6 +100,8 @@ export function restoreObjects(stored: State, seen: Objects): Map<string, Object
     );
   const counts = groupBy([...firstRemovals, ...stored.breaker], ({ object }) => object);
   for (const [id, keys] of Object.entries<RepeatedKey[]>(counts))
-    update(id, { breaker: new Map(keys.map(({ key, removals, fight }) => [key, { removals, fight }])) });
+    update(id, {
+      breaker: new Map(keys.map(({ removals, fight, ...key }) => [tallyId(key), { removals, fight }])),
+    });
   return objects;
 }

@@ -23,6 +23,7 @@ const fight = z.object({
 const repeatedKey = z.object({
   object: storedObject,
   key: storedKey,
+  label: z.literal(true).optional(),
   removals: z.array(time),
   fight: fight.optional(),
 });
@@ -107,9 +108,8 @@ export function encodeState({ breaker, ...rest }: Omit<State, 'journal'>): Recor
   const [fights, others] = partition(breaker, ({ fight }) => fight !== undefined);
   if (others.length <= MOST_PLAIN_COUNTS) return encodeSections({ ...rest, breaker, counts: '' });
   // Whole seconds pack to a third of the size. Rounded up, a count ends no sooner.
-  const counts = others.map(({ object, key, removals }) => ({
-    object,
-    key,
+  const counts = others.map(({ removals, ...counted }) => ({
+    ...counted,
     removals: removals.map((time) => Math.ceil(time / SECOND) * SECOND),
   }));
   return encodeSections({

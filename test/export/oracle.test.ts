@@ -54,7 +54,7 @@ const WILDCARD = {
     { keys: ['bad.example.com/a'], until: '2001-01-01' },
     { objects: { names: ['spared-?*'], selector: 'tier,size<2' } },
   ],
-  preserve: [{ keys: ['*/kept'] }],
+  preserve: [{ keys: ['*/kept'], finalizers: ['*'], users: ['nobody'] }, { labels: ['*'] }],
   rules: [
     { keys: ['bad.example.com/a'], managers: ['on[!a-d]'], action: 'report' },
     { keys: ['bad.example.com/c?'], outside: { selector: 'tier!=db' } },

@@ -8,6 +8,8 @@ export const STRIMZI = {
   'app.kubernetes.io/managed-by': 'strimzi-cluster-operator',
   'strimzi.io/cluster': 'events',
 };
+export const LABEL = 'dr.example.com/protected';
+export const FINALIZER = 'dr.example.com/hold';
 export const OPERATOR = 'fabric8-kubernetes-client';
 
 export function preserving(action, rest = {}) {
@@ -28,8 +30,8 @@ export function createClaim(ns, { name = NAME, labels = STRIMZI } = {}) {
 export function enrol(ns, { kind, metadata: { name, finalizers = [] } }) {
   const metadata = {
     annotations: KEYS,
-    labels: { 'dr.example.com/protected': 'true' },
-    finalizers: [...finalizers, 'dr.example.com/hold'],
+    labels: { [LABEL]: 'true' },
+    finalizers: [...finalizers, FINALIZER],
   };
   return ns.patch(kind, name, { metadata }, 'dr-tool');
 }

@@ -9,6 +9,7 @@ import {
   enrolledKafkaConfig,
   KEY,
   KEYS,
+  LABEL,
   NAME,
   preserving,
   PVC,
@@ -38,7 +39,9 @@ test('reports a loss with a guess marked as one, what else was wiped, and the la
   await guard.waitForLog({ event: 'lost', status: 'resolved' });
 });
 
-test('restores the last values under its own name, and no label or finalizer', async ({ ns }) => {
+test('restores the last values under its own name, and no label or finalizer that is not listed', async ({
+  ns,
+}) => {
   const guard = await ns.startGuard({ config: preserving('restore') });
   const declared = await enrolledClaim(ns);
   await ns.annotate(PVC, NAME, { [KEY]: 'newer', 'example.com/other': 'x' }, 'dr-tool');
@@ -77,6 +80,30 @@ test('the breaker ends a fight with something that keeps deleting the key', asyn
   await keeps(ns, {});
   expect(guard.logged({ event: 'restored' })).toHaveLength(2);
   expect(guard.logged({ event: 'conflict' })).toEqual([]);
+});
+
+test('a fight over a label is its own, and outlasts a restart', async ({ ns }) => {
+  const preserve = [{ keys: [LABEL], labels: [LABEL], action: 'restore' }];
+  const config = preserving('restore', { preserve, breaker: { removals: 2 } });
+  const first = await ns.startGuard({ config });
+  await enrolledClaim(ns);
+  const label = async () => (await ns.get(PVC, NAME)).metadata.labels[LABEL];
+  const unlabel = () => ns.patch(PVC, NAME, { metadata: { labels: { [LABEL]: null } } });
+  for (let round = 0; round < 2; round++) {
+    await unlabel();
+    await eventually(async () => expect(await label()).toBe('true'));
+  }
+  await unlabel();
+  await first.waitForLog({ event: 'fight', msg: /protected \(label\).*keeps deleting it/ });
+  await first.stop();
+
+  const second = await ns.startGuard({ config, grant: false });
+  await second.waitForLog({ event: 'fight', msg: /\(label\)/ });
+  await ns.annotate(PVC, NAME, { [LABEL]: 'an annotation' });
+  await remembered(ns, 'an annotation');
+  await ns.annotate(PVC, NAME, { [LABEL]: null });
+  await has(ns, { ...KEYS, [LABEL]: 'an annotation' });
+  expect(await label()).toBeUndefined();
 });
 
 test('restores what was lost while the guard was down', async ({ ns }) => {

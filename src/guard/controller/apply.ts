@@ -12,7 +12,7 @@ import { count } from '../../text/phrases.ts';
 import type { NamespaceState } from '../../state/namespace-state.ts';
 import type { Expectations, SentPatch } from './expectations.ts';
 import type { InputCache } from './inputs.ts';
-import { afterPatch, changedSpec, changesOf, type Landed, type Patch } from './patch.ts';
+import { afterPatch, changedSpec, metadataOf, type Landed, type Patch } from './patch.ts';
 
 export interface PatchJob extends SentPatch {
   readonly id: string;
@@ -59,12 +59,16 @@ export class Applier {
       expectations.answered(id, answer.result === 'failed' && answer.mayHaveLanded ? 'lost' : 'refused');
       return answer;
     }
-    const { resourceVersion, generation, annotations } = answer.stored.metadata;
+    const { resourceVersion, generation, annotations, labels } = answer.stored.metadata;
     expectations.answered(id, resourceVersion === entry.subject.resourceVersion ? 'unchanged' : 'landed');
     this.record(
       id,
       job,
-      { resourceVersion, generation, valueOf: (key) => textAt(annotations, [key]) },
+      {
+        resourceVersion,
+        generation,
+        valueOf: ({ key, label }) => textAt(label ? labels : annotations, [key]),
+      },
       job.emit,
     );
     return answer;
@@ -113,7 +117,7 @@ export class Applier {
   private async send({ id, client, entry, patch, emit }: PatchJob, dryRun: boolean): Promise<PatchResult> {
     const { name, resourceVersion } = entry.subject;
     try {
-      const body = { metadata: { annotations: Object.fromEntries(changesOf(patch)) } };
+      const body = { metadata: metadataOf(patch) };
       const stored = await client.patchAt(name, resourceVersion, body, { dryRun, metadataOnly: true });
       emit({ event: 'patch', result: dryRun ? 'dry-run' : 'applied' });
       return { result: 'applied', stored };

@@ -1,3 +1,4 @@
+import { textAt } from '../../objects/objects.ts';
 import { findAnnotation, type ObjectChange, type Subject } from '../../objects/subject.ts';
 import type { CacheEntry } from './cache.ts';
 import { changesOf, type Landed, type Patch } from './patch.ts';
@@ -55,8 +56,11 @@ export class Expectations {
     this.sent.delete(id);
     const { shown, patch } = sent;
     if (!shown) return undefined;
-    const valueOf = (key: string): string | undefined => findAnnotation(shown, key)?.value;
-    const landed = [...changesOf(patch)].every(([key, value]) => valueOf(key) === (value ?? undefined));
+    const valueOf: Landed['valueOf'] = ({ key, label }) =>
+      label ? textAt(shown.labels, [key]) : findAnnotation(shown, key)?.value;
+    const landed =
+      [...changesOf(patch)].every(([key, value]) => valueOf({ key }) === (value ?? undefined)) &&
+      patch.restore.every((key) => valueOf(key) === key.value);
     return landed ? { ...sent, landed: { ...shown, valueOf } } : undefined;
   }
 }

@@ -2,7 +2,7 @@ import type { KeyFight } from '../outcomes/object-conditions.ts';
 import { isActionable, type Judgement } from '../../policy/judge.ts';
 import { MARKER_KEY } from '../../objects/objects.ts';
 import { bareAnnotation, type Subject } from '../../objects/subject.ts';
-import type { ObjectState } from '../../state/object-state.ts';
+import { countedBy, tallyId, type ObjectState } from '../../state/object-state.ts';
 import { reviewFights, type Clock, type KeyStanding, type Review } from './breaker.ts';
 import type { Patch } from './patch.ts';
 import { awaitsApplications } from './verdicts.ts';
@@ -21,10 +21,13 @@ export function fightsOn(
       .filter(({ annotation }) => annotation.location === 'metadata')
       .map((each) => [each.annotation.key, each]),
   );
-  const lost = new Set(loss?.keys.map(({ annotation }) => annotation.key));
+  const lost = new Set(
+    loss?.keys.filter(({ annotation }) => !annotation.finalizer).map(({ annotation }) => tallyId(annotation)),
+  );
   const isPreserved = (key: string): boolean => {
     const decision = present.get(key)?.decision;
-    return lost.has(key) || (decision?.verdict === 'allowed' && decision.by === 'preserve');
+    if (lost.has(key) || countedBy(key).label) return true;
+    return decision?.verdict === 'allowed' && decision.by === 'preserve';
   };
   const standingOf = (key: string): KeyStanding => {
     const judgement = present.get(key);
@@ -37,10 +40,11 @@ export function fightsOn(
   const review = reviewFights(tallies, standingOf, clock);
   const fights = review.fights
     .filter(([key]) => key !== MARKER_KEY)
-    .map(([key, fight]) => ({
-      annotation: bareAnnotation(key, { writers: fight.writers, known: tools.catalogueEntry(key) }),
-      fight,
-      preserved: isPreserved(key),
-    }));
+    .map(([id, fight]) => {
+      const counted = countedBy(id);
+      const facts = { writers: fight.writers, known: tools.catalogueEntry(counted.key) };
+      const annotation = { ...bareAnnotation(counted.key, facts), ...counted };
+      return { annotation, fight, preserved: isPreserved(id) };
+    });
   return { ...review, fights };
 }

@@ -9,10 +9,11 @@ import {
   findAnnotation,
   isStatefulSet,
   type Annotation,
+  type Key,
   type Subject,
 } from '../../objects/subject.ts';
 import type { JournalEntry } from '../../state/journal.ts';
-import type { ObjectState } from '../../state/object-state.ts';
+import { tallyId, type ObjectState } from '../../state/object-state.ts';
 import { describeTag, MARKED } from '../tagging/tags.ts';
 import { countRemoval, hold, NEW_TALLY, type Clock } from './breaker.ts';
 import { notInMarker } from './marker.ts';
@@ -20,7 +21,8 @@ import { notInMarker } from './marker.ts';
 /** All of the changes to one object go into one patch. */
 export interface Patch {
   readonly remove: readonly Judgement[];
-  readonly restore: readonly Annotation[];
+  /** Annotations and labels. */
+  readonly restore: readonly Key[];
   /** The marker's new value, or null to delete it. Absent if it is right as it is. */
   readonly marker?: string | null;
   /** The keys that the marker must list. */
@@ -29,11 +31,22 @@ export interface Patch {
   readonly loss?: Loss;
 }
 
+/** What it does to the annotations. */
 export function changesOf({ remove, restore, marker }: Patch): Map<string, string | null> {
   const changes = new Map<string, string | null>(remove.map(({ annotation }) => [annotation.key, null]));
-  for (const { key, value = '' } of restore) changes.set(key, value);
+  for (const { key, label, value = '' } of restore) if (!label) changes.set(key, value);
   if (marker !== undefined) changes.set(MARKER_KEY, marker);
   return changes;
+}
+
+export function metadataOf(patch: Patch): object {
+  const labels = patch.restore.flatMap(({ key, label, value = '' }) =>
+    label ? [[key, value] as const] : [],
+  );
+  return {
+    annotations: Object.fromEntries(changesOf(patch)),
+    ...(labels.length > 0 && { labels: Object.fromEntries(labels) }),
+  };
 }
 
 export function isEmpty({ remove, restore, marker }: Patch): boolean {
@@ -54,7 +67,7 @@ export function intentOf(subject: Subject, { remove }: Patch, now: number): Jour
 export interface Landed {
   readonly resourceVersion?: string;
   readonly generation?: number;
-  readonly valueOf: (key: string) => string | undefined;
+  readonly valueOf: (key: Pick<Key, 'key' | 'label'>) => string | undefined;
   /** Milliseconds since the guard saw the version that it patched. */
   readonly latency?: number;
 }
@@ -73,17 +86,16 @@ export function afterPatch(
   clock: Clock,
 ): { state: ObjectState; notices: Outcome[] } {
   const tallies = new Map(state.breaker);
-  const count = ({ key, writers }: Annotation, done: boolean): boolean => {
+  const count = (annotation: Key, done: boolean): boolean => {
+    const [key, { writers }] = [tallyId(annotation), annotation];
     const tally = tallies.get(key) ?? NEW_TALLY;
     tallies.set(key, done ? countRemoval(tally, writers, clock) : hold(tally, 'admission', writers, clock));
     return done;
   };
   const removed = patch.remove.filter(({ annotation }) =>
-    count(annotation, valueOf(annotation.key) === undefined),
+    count(annotation, valueOf(annotation) === undefined),
   );
-  const restored = patch.restore.filter((annotation) =>
-    count(annotation, valueOf(annotation.key) !== undefined),
-  );
+  const restored = patch.restore.filter((annotation) => count(annotation, valueOf(annotation) !== undefined));
 
   const found = patch.marker === undefined ? undefined : findAnnotation(subject, MARKER_KEY);
   // A marker that is put on may be stripped. One with no known writer may be someone else's, who puts it back.

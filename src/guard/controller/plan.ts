@@ -9,7 +9,7 @@ import { MARKER_KEY } from '../../objects/objects.ts';
 import type { Loss } from '../../policy/preserve.ts';
 import { reasonFor } from '../../policy/reasons.ts';
 import { bareAnnotation, type Annotation, type Subject } from '../../objects/subject.ts';
-import type { ObjectState, Tally } from '../../state/object-state.ts';
+import { tallyId, type ObjectState, type Tally } from '../../state/object-state.ts';
 import type { UnlistedRoom } from '../../state/stops.ts';
 import { REWRITE_INTERVAL } from '../tagging/tagger.ts';
 import { describeTag, MARKED } from '../tagging/tags.ts';
@@ -68,7 +68,7 @@ export function plan(subject: Subject, inputs: PlanInputs, state: ObjectState, n
   let wakeAt = Infinity;
   const left: Left[] = [];
   const take = (annotation: Annotation, step: Step): Step => {
-    const { key } = annotation;
+    const key = tallyId(annotation);
     if (step.left) left.push({ ...step.left, annotation });
     if (step.tally === null && state.breaker?.has(key)) (tallies ??= new Map(state.breaker)).delete(key);
     else if (step.tally?.fight) (tallies ??= new Map(state.breaker)).set(key, step.tally);
@@ -202,8 +202,8 @@ function leave({ verdict }: Decision, why: string): Step {
   return { left: { type: verdict === 'polluted' ? 'polluted' : 'foreign', why } };
 }
 
-function tallyOf({ breaker }: ObjectState, { key }: Annotation): Tally {
-  return breaker?.get(key) ?? NEW_TALLY;
+function tallyOf({ breaker }: ObjectState, annotation: Annotation): Tally {
+  return breaker?.get(tallyId(annotation)) ?? NEW_TALLY;
 }
 
 /** A key that came with a recreation is held once. After that the breaker has it. */

@@ -51,6 +51,10 @@ function isAdopted(subject: Subject, judgement: Judgement, { config, tags }: Sto
 
 /** Why a lost key is only reported, if that is so. The controller and the webhook share the answer. */
 export function whyNotRestore(subject: Subject, { annotation, action }: LostKey): string | undefined {
+  if (annotation.finalizer)
+    return action === 'restore'
+      ? undefined
+      : 'Only the webhook keeps a finalizer, with "action: restore" and against the "users" of its entry.';
   if (action === 'report') return 'It is not restored, because its "preserve" entry has the action "report".';
   const owner = ownerOf(subject);
   if (!owner || !isDestructive(owner.reaction(subject, annotation))) return undefined;

@@ -49,7 +49,9 @@ export function caveats({ allow, preserve, auditNamespaces }: Config, now: numbe
   return [
     ...expiring,
     ...(restoring
-      ? ['The policy does not stop the deletion of a "preserve" key. The controller restores it.']
+      ? [
+          'The policy does not stop the deletion of a "preserve" key. The controller restores annotations and labels, and only the webhook keeps a finalizer.',
+        ]
       : []),
     ...(auditNamespaces ? ['The policy leaves out the namespaces that "auditNamespaces" matches.'] : []),
   ];

@@ -52,7 +52,7 @@ export function verdictVariables(
     : patterns.flatMap(({ literals }) => [...literals]);
   const entries = (section: 'allow' | 'preserve', listed: readonly AllowEntry[]): Keeper[] =>
     listed.flatMap((entry, index) =>
-      now < (entry.until ?? Infinity)
+      now < (entry.until ?? Infinity) && entry.keys?.sources.length !== 0
         ? {
             name: `${section}${index + 1}`,
             about: `Entry ${index + 1} of "${section}".`,
@@ -60,13 +60,15 @@ export function verdictVariables(
           }
         : [],
     );
+  // An entry's "users" concern only its finalizers: its annotations stay whoever writes them.
+  const preserved = policy.preserve.map(({ keys, objects }) => ({ keys, objects }));
   const keepers = [
     ...protections(named, policy.tools),
     ...entries('allow', policy.allow),
-    ...entries('preserve', policy.preserve),
+    ...entries('preserve', preserved),
     ...declarations(policy.tools),
     ...(named ? [] : shields(policy.tools)),
-    ...doubts([...rules, ...policy.allow, ...policy.preserve], named),
+    ...doubts([...rules, ...policy.allow, ...preserved], named),
   ];
   return [
     ...rules.map((rule, index) => ruleVariable(rule, index, kinds)),

@@ -1,16 +1,17 @@
 import { ruleOf, type Judgement } from '../../policy/judge.ts';
-import { objectId, objectLabel, type Subject } from '../../objects/subject.ts';
+import { objectId, objectLabel, type Key, type Subject } from '../../objects/subject.ts';
 import type { JournalEntry } from '../../state/journal.ts';
 import { isoTime } from '../../time.ts';
 import type { Outcome } from './outcome.ts';
 import { describeKeys, describeWriters, guardCommand, reportOn } from './reports.ts';
 
 /** A key that the guard acts on. One that it restores has no verdict. */
-export type ChangedKey = Pick<Judgement, 'annotation'> & Partial<Judgement>;
+export type ChangedKey = { readonly annotation: Key } & Partial<Pick<Judgement, 'decision'>>;
 
 export function journalKeys(changes: readonly ChangedKey[]): JournalEntry['keys'] {
-  return changes.map(({ annotation: { key, value, writers }, decision }) => ({
+  return changes.map(({ annotation: { key, label, value, writers }, decision }) => ({
     key,
+    ...(label && { label }),
     value,
     rule: decision && (ruleOf(decision)?.name ?? 'unlisted'),
     writers: [...writers],

@@ -1,7 +1,7 @@
 import { uniq } from 'es-toolkit';
 import { messageOf } from '../../errors.ts';
 import type { TagTargets } from '../../tools/fixes.ts';
-import type { Loss } from '../../policy/preserve.ts';
+import type { Loss, MetadataKey } from '../../policy/preserve.ts';
 import { objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
 import type { Effect } from '../../diagnosis/assessment.ts';
 import type { Fight } from '../../state/stored.ts';
@@ -22,7 +22,7 @@ import {
 /** A key that stays as it is, although the configuration wants otherwise or wants to hear of it. */
 export interface Left {
   readonly type: 'polluted' | 'foreign' | 'tag-failed' | 'lost';
-  readonly annotation: Annotation;
+  readonly annotation: MetadataKey;
   readonly why: string;
 }
 
@@ -150,7 +150,7 @@ function lossReport(
   const annotations = left.map(({ annotation }) => annotation);
   const fix = lossFix(subject, first.annotation, targets);
   return reportOn('lost', subject, annotations, {
-    summary: `${objectLabel(subject)} has lost ${describeKeys(annotations)}. ${describeLoss(subject, loss)} ${first.why}`,
+    summary: `${objectLabel(subject)} has lost ${describeKeys(annotations)}. ${describeLoss(subject, loss)} ${uniq(left.map(({ why }) => why)).join(' ')}`,
     next: `${fix} If it was deleted on purpose: ${guardCommand(subject, 'exempt', '--key', first.annotation.key)}`,
   });
 }

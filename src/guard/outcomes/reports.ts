@@ -3,7 +3,7 @@ import { uniq } from 'es-toolkit';
 import type { Report, ReportType } from './outcome.ts';
 import { ownerOf } from '../../tools/owners.ts';
 import { toolOf } from '../../tools/writers.ts';
-import type { Loss } from '../../policy/preserve.ts';
+import type { Loss, MetadataKey } from '../../policy/preserve.ts';
 import { objectId, objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
 import { assess } from '../../diagnosis/assess.ts';
 import { withRisks, type Assessment, type Fix } from '../../diagnosis/assessment.ts';
@@ -35,9 +35,12 @@ export function describeWriters(subject: Subject, annotations: readonly Annotati
   return tools ? `${managers} (${tools})` : managers;
 }
 
-export function describeKeys(annotations: readonly Annotation[]): string {
+export function describeKeys(keys: readonly MetadataKey[]): string {
   return shortList(
-    annotations.map(({ key, location }) => (location === 'template' ? `${key} (pod template)` : key)),
+    keys.map(({ key, location, label, finalizer }) => {
+      const sort = location === 'template' ? 'pod template' : label ? 'label' : finalizer && 'finalizer';
+      return sort ? `${key} (${sort})` : key;
+    }),
   );
 }
 
@@ -72,7 +75,9 @@ export function describeFixes(fixes: readonly Fix[] = []): string {
   return truncate(fixes.map(({ text }) => text).join(' Or: '), MOST_REMEDY);
 }
 
-export function lossFix(subject: Subject, key: Annotation, targets: Evidence['targets']): string {
+export function lossFix(subject: Subject, key: MetadataKey, targets: Evidence['targets']): string {
+  if (key.finalizer)
+    return `Have the finalizer's controller add it again. With the webhook, the alert "deletion-attempted" names the user who takes it off.`;
   return describeFixes(fixesFor({ subject, targets, preserved: () => true }, key, 'lost'));
 }
 

@@ -4,10 +4,19 @@ import type { FieldSet, ManagedFieldsEntry } from '../../objects/objects.ts';
 
 type Entries = readonly ManagedFieldsEntry[];
 
-/** Keys of the annotations map at `path` that go back to what they were. */
+/** Keys of the map at `path`, or items of the list of finalizers, that go back to what they were. */
 export interface Rewind {
   readonly path: readonly string[];
   readonly keys: readonly string[];
+}
+
+export function isList({ path }: Rewind): boolean {
+  return path.at(-1) === 'finalizers';
+}
+
+/** managedFields name the item of a set by its value. */
+function claimNames(rewind: Rewind): string[] {
+  return isList(rewind) ? rewind.keys.map((item) => `v:${JSON.stringify(item)}`) : fieldPath(rewind.keys);
 }
 
 /** As the API server tells entries apart: an applier has one entry, whichever API version it uses. */
@@ -25,8 +34,8 @@ export function rewindClaims(before: Entries, after: Entries, rewinds: readonly 
   // An entry whose only field was overwritten is gone from `after`.
   const entries = [...new Map([...earlier, ...later])].flatMap(([id, entry]) => {
     let fields = later.get(id)?.fieldsV1;
-    for (const { path, keys } of rewinds)
-      fields = rewound(fields, earlier.get(id)?.fieldsV1, fieldPath(path), fieldPath(keys));
+    for (const rewind of rewinds)
+      fields = rewound(fields, earlier.get(id)?.fieldsV1, fieldPath(rewind.path), claimNames(rewind));
     const held = { ...fields };
     delete held['.'];
     return Object.keys(held).length > 0 ? { ...entry, fieldsV1: held } : [];

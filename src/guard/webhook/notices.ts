@@ -83,9 +83,9 @@ export class Notices {
       this.announce(() => {
         const owner = ownerOf(stored);
         const fix =
-          owner && !isTolerant(owner.reaction(stored, annotation))
+          owner && !annotation.finalizer && !isTolerant(owner.reaction(stored, annotation))
             ? lossFix(stored, annotation, this.targets())
-            : `Make ${user} keep keys that it did not write.`;
+            : `Make ${user} keep what it did not write.`;
         const summary = `${user} sent a write that deletes ${describeKeys(deleted)} from ${objectLabel(stored)}. ${outcome}${describeWiped(loss)}`;
         const next = `${fix} To delete a key on purpose, first run: ${guardCommand(stored, 'exempt', '--key', annotation.key)}`;
         return reportOn('deletion-attempted', stored, deleted, { user, summary, next });

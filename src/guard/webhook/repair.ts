@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { difference } from 'es-toolkit';
 import { UNKNOWN_MANAGER } from '../../objects/attribution.ts';
 import { jsonPointer, valueAt, type KubeObject, type ManagedFieldsEntry } from '../../objects/objects.ts';
-import { rewindClaims, sameClaims, type Rewind } from './claims.ts';
+import { isList, rewindClaims, sameClaims, type Rewind } from './claims.ts';
 
 export type Operation = { op: 'add'; path: string; value: unknown } | { op: 'remove'; path: string };
 
@@ -17,7 +18,9 @@ export function repair(
   rewinds: readonly Rewind[],
   subresource: string,
 ): Operation[] {
-  const operations = rewinds.map((rewind) => rewindValues(object, stored, rewind));
+  const operations = rewinds.map((rewind) =>
+    (isList(rewind) ? keepFinalizers : rewindValues)(object, stored, rewind),
+  );
   const [before, after] = [stored.metadata.managedFields ?? [], object.metadata.managedFields ?? []];
   const rewound = rewindClaims(before, after, rewinds);
   // Up to 1.22, a review shows the stored object without its managedFields.
@@ -32,6 +35,14 @@ export function repair(
   return operations;
 }
 
+/** In the stored order, since another order would make a new version. */
+function keepFinalizers({ metadata }: KubeObject, stored: KubeObject, { path, keys }: Rewind): Operation {
+  const [before, written] = [stored.metadata.finalizers ?? [], metadata.finalizers ?? []];
+  const staying = new Set([...written, ...keys]);
+  metadata.finalizers = [...before.filter((each) => staying.has(each)), ...difference(written, before)];
+  return { op: 'add', path: jsonPointer(...path), value: metadata.finalizers };
+}
+
 function rewindValues(object: KubeObject, stored: KubeObject, { path, keys }: Rewind): Operation {
   const values = new Map(Object.entries(valueAt(object, path) ?? {}));
   for (const key of keys) {
@@ -42,7 +53,7 @@ function rewindValues(object: KubeObject, stored: KubeObject, { path, keys }: Re
 
   const parentOf = (depth: number): Node => valueAt(object, path.slice(0, depth - 1)) as Node;
   if (values.size > 0 || valueAt(stored, path) !== undefined) {
-    const value = (parentOf(path.length).annotations = Object.fromEntries(values));
+    const value = (parentOf(path.length)[path.at(-1) ?? ''] = Object.fromEntries(values));
     return { op: 'add', path: jsonPointer(...path), value };
   }
   // A custom resource keeps empty maps, so those that the write made only to hold the key must go too.

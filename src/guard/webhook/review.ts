@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { uniq } from 'es-toolkit';
+import { groupBy } from 'es-toolkit';
 import { timer } from 'rxjs';
 import * as z from 'zod';
 import { allowlistExcess, isHeavy, objectExcess } from '../controller/limits.ts';
@@ -9,6 +9,8 @@ import type { AdmissionResult } from '../outcomes/outcome.ts';
 import { readSubject } from '../../tools/owners.ts';
 import { writeGate, type Refusal, type Stops } from '../../policy/gate.ts';
 import { isUnlistedRemoval, restsOnApplications } from '../../policy/judge.ts';
+import type { MetadataKey } from '../../policy/preserve.ts';
+import { mapPath } from '../../objects/keys.ts';
 import { findBuiltIn, qualifiedKind } from '../../objects/kinds.ts';
 import {
   ANNOTATION_BYTES,
@@ -207,17 +209,20 @@ function patchFor(
   { object, oldObject }: Objects,
   { stopped, held }: WriteVerdicts,
 ): Operation[] | undefined {
-  const rewound = [...stopped.map(({ annotation }) => annotation), ...held];
+  const rewound: MetadataKey[] = [...stopped.map(({ annotation }) => annotation), ...held];
   if (rewound.length === 0) return undefined;
-  const rewinds = uniq(rewound.map(({ location }) => location)).map((location) => ({
-    path: annotationsPath(kind.kind, location),
-    keys: rewound.filter((each) => each.location === location).map(({ key }) => key),
+  const byPath = groupBy(rewound, (each) =>
+    each.finalizer ? 'metadata.finalizers' : mapPath(kind.kind, each).join('.'),
+  );
+  const rewinds = Object.entries(byPath).map(([path, keys]) => ({
+    path: path.split('.'),
+    keys: keys.map(({ key }) => key),
   }));
   const patch = repair(object, oldObject, rewinds, subResource);
   // Putting a value back where it no longer fits would deny the write.
   const fits = rewinds.every(({ path }) => {
     const texts = Object.entries(valueAt(object, path) ?? {}).flat();
-    return Buffer.byteLength(texts.join('')) <= ANNOTATION_BYTES;
+    return path.at(-1) !== 'annotations' || Buffer.byteLength(texts.join('')) <= ANNOTATION_BYTES;
   });
   return fits ? patch : undefined;
 }

@@ -1,8 +1,8 @@
 import type { Inputs } from '../controller/inputs.ts';
 import { whyNotRestore } from '../controller/verdicts.ts';
 import type { Judgement } from '../../policy/judge.ts';
-import { findLoss, type Loss } from '../../policy/preserve.ts';
-import { objectId, type Annotation, type Subject } from '../../objects/subject.ts';
+import { findLoss, type Loss, type MetadataKey } from '../../policy/preserve.ts';
+import { objectId, type Subject } from '../../objects/subject.ts';
 import { keysToPrevent } from '../../policy/write.ts';
 
 export interface ReviewedWrite {
@@ -18,7 +18,7 @@ export interface WriteVerdicts {
   /** The preserved keys that it deletes. */
   readonly loss?: Loss;
   /** Those of them to put back. */
-  readonly held: readonly Annotation[];
+  readonly held: readonly MetadataKey[];
 }
 
 export function judgeWrite(
@@ -28,15 +28,11 @@ export function judgeWrite(
 ): WriteVerdicts {
   const { config: policy, applications } = inputs;
   const exempt = inputs.exempt.get(objectId(stored));
-  const loss = findLoss(stored, written, { policy, exempt });
+  const admission = { user };
+  // A write need not repeat the deletionTimestamp, and a finalizer that is kept now would block the deletion.
+  const loss = stored.deleting ? undefined : findLoss(stored, written, { policy, exempt, admission });
   return {
-    stopped: keysToPrevent(stored, written, subResource, {
-      policy,
-      applications,
-      exempt,
-      now,
-      admission: { user },
-    }),
+    stopped: keysToPrevent(stored, written, subResource, { policy, applications, exempt, now, admission }),
     loss,
     held: (loss?.keys ?? [])
       .filter((lost) => !whyNotRestore(stored, lost))

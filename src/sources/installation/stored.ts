@@ -5,13 +5,7 @@ import { stopReports } from '../../guard/outcomes/stop-reports.ts';
 import { Forbidden } from '../../kube/errors.ts';
 import { isMasked } from '../../objects/masks.ts';
 import type { KubeObject } from '../../objects/objects.ts';
-import {
-  bareAnnotation,
-  findAnnotation,
-  objectId,
-  type Annotation,
-  type Subject,
-} from '../../objects/subject.ts';
+import { bareAnnotation, findAnnotation, objectId, type Key, type Subject } from '../../objects/subject.ts';
 import {
   REFUSALS,
   stopsInForce,
@@ -128,7 +122,7 @@ export class StoredState {
     if (refusal) return { by: refusal, reason: REFUSALS[refusal] };
 
     const until = heldUntil(
-      this.repeated[objectId(subject)]?.find(({ key }) => key === annotation.key)?.fight,
+      this.repeated[objectId(subject)]?.find(({ key, label }) => !label && key === annotation.key)?.fight,
     );
     if (until <= now) return undefined;
     return {
@@ -138,14 +132,14 @@ export class StoredState {
   }
 
   /** Each with the annotation as it is on the object, or as the guard last saw it. */
-  fightsOn(subject: Subject): { annotation: Annotation; fight: Fight }[] {
-    return (this.repeated[objectId(subject)] ?? []).flatMap(({ key, fight }) => {
+  fightsOn(subject: Subject): { annotation: Key; fight: Fight }[] {
+    return (this.repeated[objectId(subject)] ?? []).flatMap(({ key, label, fight }) => {
       if (!fight) return [];
       const absent = bareAnnotation(key, {
         writers: fight.writers,
         known: subject.tools.catalogueEntry(key),
       });
-      return { annotation: findAnnotation(subject, key) ?? absent, fight };
+      return { annotation: label ? { ...absent, label } : (findAnnotation(subject, key) ?? absent), fight };
     });
   }
 
