@@ -17,6 +17,7 @@ export const COMMANDS: Record<string, () => Promise<{ command: () => Command }>>
   pause: () => import('./pause.ts'),
   resume: () => import('./resume.ts'),
   'test-alert': () => import('./test-alert.ts'),
+  cleanup: () => import('./cleanup.ts'),
   version: () => import('./version.ts'),
   completion: () => import('./completion.ts'),
 };

@@ -146,7 +146,10 @@ export class Client {
       });
       if (this.credentials.proxy) limitTunnelling(outgoing, deadline);
       // With a string, Node would encode the headers as UTF-8 a second time.
-      outgoing.end(body === undefined ? undefined : Buffer.from(JSON.stringify(body)));
+      const bytes = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
+      // Node leaves it out of a DELETE, and the API server would then not see the preconditions.
+      if (bytes) outgoing.setHeader('content-length', bytes.length);
+      outgoing.end(bytes);
     });
   }
 

@@ -139,6 +139,12 @@ export class ResourceClient {
     return this.call('update', { method: 'PUT', path, body: this.typed(object), deadline });
   }
 
+  /** Fails with 409 if the object has changed since it was read. */
+  async delete({ name, uid, resourceVersion }: KubeObject['metadata']): Promise<void> {
+    const body = { preconditions: { uid, resourceVersion } };
+    await this.call('delete', { method: 'DELETE', path: this.path(name), body });
+  }
+
   path(name?: string, query?: Query): string {
     return resourcePath(this.resource, this.namespace, name, query);
   }

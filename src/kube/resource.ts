@@ -12,6 +12,7 @@ function stable(group: string, kind: string): Resource {
 export const CONFIG_MAPS = stable('', 'ConfigMap');
 export const EVENTS = stable('', 'Event');
 export const PODS = stable('', 'Pod');
+export const SERVICE_ACCOUNTS = stable('', 'ServiceAccount');
 export const DEPLOYMENTS = stable('apps', 'Deployment');
 export const LEASES = stable('coordination.k8s.io', 'Lease');
 
