@@ -55,8 +55,10 @@ test.skipIf(!HELM[4])("the HelmRelease's values are ones that the chart takes", 
   await expectRelease(spec.chart.spec.chart, spec.values, spec.targetNamespace, 'audit');
 });
 
-test.skipIf(!actionlint)('the workflow passes actionlint and calls .ci/run', async () => {
+test.skipIf(!actionlint)('the workflows pass actionlint, and one calls .ci/run', async () => {
   const workflow = join(PROJECT, '.github/workflows/ci.yaml');
-  expect(await runProgram(actionlint, [workflow])).toMatchObject({ code: 0, stdout: '' });
+  expect(
+    await runProgram(actionlint, [workflow, join(workflow, '../release.yaml')], { cwd: PROJECT }),
+  ).toMatchObject({ code: 0, stdout: '' });
   expect(read(workflow)[0].jobs.test.steps.at(-1)).toEqual({ run: '.ci/run' });
 });

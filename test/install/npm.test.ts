@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect } from 'vitest';
+import { parse } from 'yaml';
 import { test } from '../support/fixtures.ts';
 import {
   eventually,
@@ -53,11 +54,13 @@ async function expectScanAndRun(ns, bin) {
 describe('the package from npm pack', () => {
   let packed;
   let bin;
+  let tarball;
   beforeAll(async () => {
     const copy = copyOfProject();
     symlinkSync(join(PROJECT, 'node_modules'), join(copy, 'node_modules'));
     [packed] = Object.values(JSON.parse(await npm(['pack', '--json'], copy)));
-    bin = await installGlobally(join(copy, packed.filename));
+    tarball = join(copy, packed.filename);
+    bin = await installGlobally(tarball);
   }, 600_000);
 
   test('holds the bundle, the schema and the licences, and nothing else', () => {
@@ -70,6 +73,20 @@ describe('the package from npm pack', () => {
       'dist/package.json',
       'package.json',
     ]);
+  });
+
+  test('takes under 10 MB, and brings no other package', () => {
+    expect(packed.unpackedSize).toBeLessThan(10_000_000);
+    expect(readdirSync(join(bin, '../lib/node_modules/annotation-guard'))).not.toContain('node_modules');
+  });
+
+  test('holds the files that its Krew manifest names', async () => {
+    const script = ['--import', 'tsx', 'scripts/krew-manifest.ts', tarball, 'https://example.com/guard'];
+    const { spec } = parse(await runOrFail(process.execPath, script, { cwd: PROJECT }));
+    const [{ uri, files, bin: program }] = spec.platforms;
+    expect(uri).toBe(`https://example.com/guard/releases/download/v${packed.version}/${packed.filename}`);
+    const paths = (await runOrFail('tar', ['-tzf', tarball])).split('\n');
+    expect(paths).toEqual(expect.arrayContaining(files.map(({ from }) => from.replace('*', program))));
   });
 
   test('scans and runs outside the checkout', ({ ns }) => expectScanAndRun(ns, bin));
@@ -91,7 +108,7 @@ describe('the package from npm pack', () => {
 });
 
 test(
-  'the package builds itself from a Git URL, then scans and runs',
+  'the package installs globally from a Git URL, then scans and runs',
   { timeout: 600_000 },
   async ({ ns }) => {
     const cwd = copyOfProject();
@@ -104,11 +121,10 @@ test(
     await git('add', '.');
     await git('commit', '-m', 'All');
 
-    const project = scratchFolder();
-    writeFileSync(join(project, 'package.json'), '{}');
-    await npm(['install', `git+${pathToFileURL(cwd)}`], project);
-    expect(readFileSync(join(project, 'package.json'), 'utf8')).toContain('git+file:');
-    expect(existsSync(join(project, 'node_modules/annotation-guard/src'))).toBe(false);
-    await expectScanAndRun(ns, join(project, 'node_modules/.bin'));
+    const url = `git+${pathToFileURL(cwd)}`;
+    await expect(installGlobally(url)).rejects.toThrow('add --install-links');
+    const bin = await installGlobally('--install-links', url);
+    expect(existsSync(join(bin, '../lib/node_modules/annotation-guard/src'))).toBe(false);
+    await expectScanAndRun(ns, bin);
   },
 );
