@@ -4,25 +4,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { eventDrivenOwner, STRIMZI_MANAGER } from '../test/models/owners.ts';
 import { kappnavWriter } from '../test/models/writers.ts';
 import { KAPPNAV, startControlPlane, waitFor } from '../test/support/index.ts';
+import { findAndFix } from './fixing.ts';
 import { heading, say } from './printing.ts';
 import { KAFKA, MEMBER, openShop } from './shop.ts';
 import { startWatch } from './watching.ts';
 
 const QUIET_SECONDS = 3;
 
-async function diagnose(shop) {
-  heading('1. No guard. kAppNav annotates Kafka and its operator recreates it. "annotation-guard watch":');
-  const watch = await startWatch(shop.ns);
-  const owner = await eventDrivenOwner(shop.ns, shop.kafka, STRIMZI_MANAGER);
-  const writer = await kappnavWriter(shop.ns, KAFKA);
-  await watch.sees('(2 times so far)');
-  await Promise.all([writer.stop(), owner.stop()]);
-  assert((await watch.finish()) === 1, 'watch saw no conflict');
-  await shop.rememberKafka();
-}
-
 async function pollute(shop) {
-  heading('2. The operator is stopped. kAppNav annotates Kafka, and "orders", which is in its Application.');
+  heading('3. Strimzi has no such list. kAppNav annotates Kafka, and "orders", which is in its Application.');
   const writers = await Promise.all([MEMBER, KAFKA].map((name) => kappnavWriter(shop.ns, name)));
   await waitFor(async () => (await shop.isAnnotated(MEMBER)) && (await shop.isAnnotated(KAFKA)));
   await Promise.all(writers.map((writer) => writer.stop()));
@@ -30,7 +20,7 @@ async function pollute(shop) {
 }
 
 async function clean(shop) {
-  heading(`3. The guard starts, as ${await shop.guardUser()}, and cleans only Kafka.`);
+  heading(`4. The guard starts, as ${await shop.guardUser()}, and cleans only Kafka.`);
   const guard = await shop.ns.startGuard(shop.installed);
   await shop.event('AnnotationRemoved');
   await shop.show(MEMBER, KAFKA);
@@ -40,17 +30,16 @@ async function clean(shop) {
 }
 
 async function fight(shop) {
-  heading('4. kAppNav keeps adding its keys back, so the guard reports a fight.');
+  heading('5. kAppNav keeps adding its keys back, so the guard reports a fight.');
   const writer = await kappnavWriter(shop.ns, KAFKA);
   const event = await shop.event('AnnotationFight');
   await writer.stop();
-  // What follows is the lasting fix, which step 1 has shown.
   assert.match(event, /Upgrade kAppNav/);
   say(`${/^.*?once more\./.exec(event)[0]} [...]`);
 }
 
 async function prevent(shop) {
-  heading('5. As step 1, but with the webhook on. Nothing is stored, so nothing is recreated.');
+  heading('6. With the webhook on, nothing is stored, so even an operator that recreates stays calm.');
   const { ns } = shop;
   const cleared = Object.fromEntries(Object.keys(KAPPNAV).map((key) => [key, null]));
   const before = await ns.annotate('StatefulSet', KAFKA, cleared, 'kubectl-annotate');
@@ -81,10 +70,10 @@ async function prevent(shop) {
 }
 
 try {
-  console.log('Starting a temporary etcd and kube-apiserver. kAppNav and the operator are simulated.');
+  console.log('Starting a temporary etcd and kube-apiserver. The other tools are models.');
   const plane = await startControlPlane();
   const shop = await openShop(plane);
-  await diagnose(shop);
+  await findAndFix(shop.ns);
   await pollute(shop);
   const guard = await clean(shop);
   await fight(shop);

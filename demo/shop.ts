@@ -56,11 +56,6 @@ export async function openShop(plane) {
     installed,
     isAnnotated: async (name) => statusKeysOf(await ns.get('StatefulSet', name)).length > 0,
 
-    /** From here on, `show` fails if Kafka is recreated again. */
-    async rememberKafka() {
-      original[KAFKA] = (await ns.get('StatefulSet', KAFKA)) ?? (await ns.create(kafka, STRIMZI_MANAGER));
-    },
-
     async guardUser() {
       const spec = { token: await ns.guardToken() };
       return bodyOrFail(await plane.api('POST', '/apis/authentication.k8s.io/v1/tokenreviews', { spec }))

@@ -3,17 +3,21 @@ import { spawnWatch } from '../test/watch/process.ts';
 
 /** Runs `annotation-guard watch` as a person would, and resolves once its watches are synced. */
 export async function startWatch(ns) {
-  const watch = await spawnWatch(['-n', ns.name, '--kinds', 'sts', '--kubeconfig', ns.plane.kubeconfig], {
+  const watch = await spawnWatch(['-n', ns.name, '--kinds', 'sts'], {
+    KUBECONFIG: ns.plane.kubeconfig,
     COLUMNS: '97',
   });
   return {
     sees: (text) => waitFor(() => watch.stdout.includes(text)),
-    /** Presses Ctrl-C, and prints the summary up to the first clause of its fix. */
+    get stdout() {
+      return watch.stdout;
+    },
+    /** Presses Ctrl-C, and prints the summary up to its first command. */
     async finish() {
       const code = await watch.interrupt();
       const lines = watch.stdout
         .slice(watch.stdout.indexOf('Watched '))
-        .replace(/(\n +fix +[^,]*),[^]*/, '$1 [...]')
+        .replace(/(\n +annotation-guard fix[^]*?)\n\n[^]*/, '$1')
         .replace(/ A\sconflict\sshows[^]*/, '')
         .split('\n');
       for (const line of lines.filter(Boolean)) console.log(`   ${line}`);

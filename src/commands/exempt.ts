@@ -2,7 +2,8 @@ import { Command } from 'commander';
 import { UserError } from '../errors.ts';
 import type { Connection } from '../kube/client.ts';
 import { readControl, updateControl, withExemptions, type Exemption } from '../state/control.ts';
-import { printable, printableJson, shellCommand } from '../text/escape.ts';
+import { shellCommand } from '../text/commands.ts';
+import { printable, printableJson } from '../text/escape.ts';
 import { count } from '../text/phrases.ts';
 import { isoTime, parseSince } from '../time.ts';
 import {

@@ -10,7 +10,8 @@ import { findBuiltIn, qualifiedKind, whyNotGuardable, type Kind } from '../objec
 import type { Subject } from '../objects/subject.ts';
 import { isForeign, isMadeByKubernetes, isRequested } from '../diagnosis/foreign.ts';
 import { revisionKindOf } from '../diagnosis/rollouts.ts';
-import { shellCommand } from '../text/escape.ts';
+import { shellCommand } from '../text/commands.ts';
+import { shellWord } from '../text/escape.ts';
 import { configFrom } from './common/configuration.ts';
 import { examples } from './common/options.ts';
 import { parseOutputPath, writeOutput } from './common/output.ts';
@@ -55,7 +56,7 @@ async function init(options: InitOptions): Promise<void> {
   // With no rules, every third-party key shows as foreign, unattributed or load-bearing.
   const blank = { ...configFrom('rules: []'), tools: configFrom(given, options.config).tools };
   const input = await openInput(options, blank);
-  const examined = await examine(input, blank, { all: true, values: false });
+  const examined = await examine(input, blank, { all: true });
   const objects = examined.filter(({ subject }) => options.kinds ?? isGuardable(subject));
   const kinds = options.kinds ?? (options.filename ? kindsAmong(objects) : undefined) ?? defaults.kinds;
   const text =
@@ -75,7 +76,7 @@ async function init(options: InitOptions): Promise<void> {
     ...(options.allNamespaces ? ['-A'] : []),
     ...inputArguments({ ...options, config: file }),
   );
-  console.error(`Wrote ${shellCommand(file)}. Read it, then see what it would do:\n  ${scan}`);
+  console.error(`Wrote ${shellWord(file)}. Read it, then see what it would do:\n  ${scan}`);
 }
 
 function isGuardable(subject: Subject): boolean {

@@ -5,6 +5,7 @@ export const COMMANDS: Record<string, () => Promise<{ command: () => Command }>>
   scan: () => import('./scan.ts'),
   watch: () => import('./watch.ts'),
   explain: () => import('./explain.ts'),
+  fix: () => import('./fix/command.ts'),
   init: () => import('./init.ts'),
   check: () => import('./check.ts'),
   rbac: () => import('./rbac.ts'),

@@ -4,6 +4,8 @@ import { basename } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { UserError } from '../errors.ts';
 import { printable, printableLines } from '../text/escape.ts';
+import { setInvocation } from '../text/commands.ts';
+import { invocationOf } from './common/invocation.ts';
 import { examples, withKindAndName } from './common/options.ts';
 import { COMMANDS } from './list.ts';
 import { VERSION } from './common/version.ts';
@@ -30,6 +32,8 @@ const program = new Command(calledAs.startsWith('kubectl-') ? 'kubectl annotatio
 const typed = Object.entries(COMMANDS).filter(([name]) => name === words[0]);
 for (const [, load] of typed.length > 0 ? typed : Object.entries(COMMANDS))
   program.addCommand(withKindAndName((await load()).command().copyInheritedSettings(program)));
+
+program.hook('preAction', (_program, command) => setInvocation(invocationOf(command.opts())));
 
 // A reader such as `head` may leave early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>

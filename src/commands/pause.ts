@@ -6,7 +6,7 @@ import type { Pause } from '../policy/gate.ts';
 import { GUARD_NAME } from '../objects/objects.ts';
 import { updateControl } from '../state/control.ts';
 import { UnreadableState } from '../state/format.ts';
-import { shellCommand } from '../text/escape.ts';
+import { shellCommand } from '../text/commands.ts';
 import { isoTime, parseDuration } from '../time.ts';
 import {
   inEach,

@@ -6,7 +6,7 @@ import { discoverGuardable } from '../kube/discovery.ts';
 import { checkNamespace } from '../kube/kubeconfig.ts';
 import { findBuiltIn, parseSpelling } from '../objects/kinds.ts';
 import { GUARD_NAME } from '../objects/objects.ts';
-import { shellCommand } from '../text/escape.ts';
+import { shellCommand } from '../text/commands.ts';
 import {
   chooseConfig,
   configOf,

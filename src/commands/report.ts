@@ -41,7 +41,7 @@ export function command(): Command {
 
 async function report(options: ReportOptions): Promise<void> {
   const { values = false, output = process.stdout.isTTY ? USUAL_FILE : '-' } = options;
-  const { input, objects, config, configFor, label, covered } = await survey(options, { all: true, values });
+  const { input, objects, config, configFor, label, covered } = await survey(options, { all: true });
   // The built-in configuration is only a guess at what a guard does.
   const isLive = !options.filename && label !== undefined;
   const journals = new Map<string, Journal>();

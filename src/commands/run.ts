@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import { EMPTY, fromEvent, map, merge, shareReplay, timer } from 'rxjs';
 import { destinationsOf } from '../guard/reporting/alerts/receivers.ts';
@@ -11,6 +10,7 @@ import { runManager } from '../guard/manager/manager.ts';
 import type { Settings } from '../guard/manager/settings.ts';
 import type { WebhookOptions } from '../guard/manager/webhook.ts';
 import { Log, type LogFormat } from '../guard/reporting/log.ts';
+import { setInvocation } from '../text/commands.ts';
 import { printable } from '../text/escape.ts';
 import { SECOND } from '../time.ts';
 import { configFrom } from './common/configuration.ts';
@@ -66,6 +66,9 @@ async function run(options: RunOptions): Promise<void> {
   );
   const stop$ = merge(...signals).pipe(shareReplay(1));
   const { config: path, dryRun = false, leaderElect = false } = options;
+  // In a pod, the file is the installed configuration, and its path means nothing to whoever reads an alert.
+  if (path !== undefined && process.env.KUBERNETES_SERVICE_HOST && !dryRun)
+    setInvocation({ config: ['--installed'] });
   const namespaces = namespaceChoice(options);
   const shared = namespaces !== undefined;
   const load = (text: string): Settings => {
@@ -97,7 +100,6 @@ async function run(options: RunOptions): Promise<void> {
       dryRun,
       leaderElect: leaderElect && !dryRun,
       writesEvents: options.alerts,
-      configFlags: configFlags(options),
       probes: options.listen,
       version: VERSION,
       log,
@@ -109,12 +111,6 @@ async function run(options: RunOptions): Promise<void> {
   await log.flush(timer(SECOND));
   // Kept-alive connections and servers would hold the process open.
   process.exit();
-}
-
-/** A guard outside a pod, or a dry run, need not have the configuration that is installed. */
-function configFlags({ config, dryRun }: RunOptions): string[] {
-  if (config === undefined || config === '-') return [];
-  return process.env.KUBERNETES_SERVICE_HOST && !dryRun ? ['--installed'] : ['-c', resolve(config)];
 }
 
 /** A value that cannot be logged must not be removed. */

@@ -36,7 +36,7 @@ export function command(): Command {
   return withOutput(withInstalled(withConfig(withKinds(base, "the configuration's; with -f, every kind"))))
     .description('list the risks to your workloads, and what the guard would act on')
     .option('--all', 'also list the keys that are kept')
-    .option('--values', "put the annotations' values, which may be confidential, in fixes and in the JSON")
+    .option('--values', "put the annotations' values, which may be confidential, in the JSON")
     .addOption(
       new Option('--fail-on <what>', 'what makes it exit 1').choices(Object.keys(FAILS)).default('polluted'),
     )
@@ -65,10 +65,7 @@ export function command(): Command {
 
 async function scan(options: ScanOptions): Promise<void> {
   if (options.against !== undefined) return scanAgainst(options.against, options);
-  const { input, objects, guessed } = await survey(options, {
-    all: options.all ?? false,
-    values: options.values ?? false,
-  });
+  const { input, objects, guessed } = await survey(options, { all: options.all });
   const assessments = assessmentsOf(objects);
   // An exit code that rests on a guess would mislead a pipeline.
   if (input.applicationsRefusal ?? guessed) process.exitCode = 2;

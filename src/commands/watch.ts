@@ -12,7 +12,7 @@ import { Replay, type Selection } from '../sources/watch/replay.ts';
 import { WatchSession } from '../sources/watch/session.ts';
 import { connect } from '../kube/client.ts';
 import type { ClusterOptions } from '../kube/kubeconfig.ts';
-import { assessConflict } from '../diagnosis/assess.ts';
+import { assessConflicts } from '../diagnosis/assess.ts';
 import { worstFirst } from '../diagnosis/assessment.ts';
 import { riskAsJson } from '../views/json.ts';
 import { clearStatus } from '../status-row.ts';
@@ -101,7 +101,7 @@ async function watch(object: string | undefined, options: WatchOptions): Promise
   const started = Date.now();
   const { blind, printed } = await follow(stream, session, recorder, options);
 
-  const risks = session.seenConflicts().flatMap(assessConflict).sort(worstFirst);
+  const risks = assessConflicts(session.seenConflicts()).sort(worstFirst);
   // Silence is good news only from a watch that could see.
   process.exitCode = risks.length > 0 ? 1 : blind || stream.replay?.lacksManagedFields ? 2 : 0;
   if (options.output === 'json')

@@ -161,10 +161,11 @@ function targetKind(spelling: string): { group: string; kind: string } {
 function fix(): z.ZodType<Fix> {
   return fields({
     ...place(),
-    operation: choice('declare', 'list', 'comma-list', 'none')
+    names: patternsOf('identity').optional().describe('Only on objects with these names.'),
+    operation: choice('declare', 'list', 'comma-list', 'none', 'impossible')
       .optional()
       .describe(
-        'Declare the key with its value in a map, add it to a list or to a text with commas, or do nothing.',
+        'Declare the key with its value in a map, add it to a list or to a text with commas, do nothing, or say that there is no way.',
       ),
     target: target()
       .optional()
@@ -181,7 +182,7 @@ function fix(): z.ZodType<Fix> {
     .refine(({ path, text: advice }) => path ?? advice, {
       error: 'give a "path" with its "operation", or a "text".',
     })
-    .refine(({ path, operation = 'none' }) => !path || operation !== 'none', {
+    .refine(({ path, operation = 'none' }) => !path || (operation !== 'none' && operation !== 'impossible'), {
       error: 'a "path" needs an "operation": declare, list or comma-list.',
     })
     .refine(({ path, operation, target: resource }) => path ?? !(resource ?? operation?.endsWith('list')), {
@@ -206,6 +207,10 @@ function write(): z.ZodType<Write> {
     stamp: flag.optional().describe('Whether the keys are there to restart the pods.'),
     returns: sentence().optional().describe('When a removed key comes back, such as "within a minute".'),
     persistent: flag.optional().describe('Whether it puts a key back by itself.'),
+    changes: flag.optional().describe('Whether the values change, so that none can be declared.'),
+    restores: flag
+      .optional()
+      .describe('Whether it writes them once, under no manager, as it restores the object.'),
     onRequest: flag.optional().describe('Whether a person sets it off.'),
     refusesLoss: flag.optional().describe('Whether it refuses an update that leaves the key out.'),
     optOut: sentence().optional().describe("Default: the entry's."),

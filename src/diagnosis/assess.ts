@@ -1,7 +1,7 @@
 /** Runs the checks on one object, and joins their results and the guard's verdicts into one assessment for each key. */
-import { memoize, partition, uniqBy } from 'es-toolkit';
+import { groupBy, memoize, once, partition, uniqBy } from 'es-toolkit';
 import { fieldId, type Field } from '../objects/diff.ts';
-import type { Key, Subject } from '../objects/subject.ts';
+import { objectId, type Key, type Subject } from '../objects/subject.ts';
 import { ruleOf, type Judgement } from '../policy/judge.ts';
 import { lineOf, reasonFor } from '../policy/reasons.ts';
 import { tagRoute } from '../policy/tagging.ts';
@@ -11,23 +11,29 @@ import { toolOf } from '../tools/writers.ts';
 import {
   withRisks,
   worstFirst,
+  type Advice,
   type Assessment,
   type Finding,
   type Fix,
   type Risk,
   type WithRisk,
 } from './assessment.ts';
-import type { Context, Evidence, Result, StoredJudgement } from './check.ts';
+import type { Context, Evidence, FixContext, Result, StoredJudgement } from './check.ts';
 import { CHECKS } from './checks/index.ts';
 import type { SeenConflict } from './conflict/history.ts';
 import { keysOf } from './detail.ts';
-import { fixesFor } from './fixes.ts';
+import { adviceFor } from './fixes/advice.ts';
+import { checkedAdvice } from './fixes/checks.ts';
+import { pathAdvice } from './fixes/conflicts.ts';
+import { shareFixes } from './fixes/sharing.ts';
 import { reactionTo } from './foreign.ts';
 import { leading } from './wording.ts';
 
-interface Scope {
+export interface Scope {
   /** Only these keys, each with an assessment. They need not be on the object, and it need not have `detail`. */
-  readonly keys?: readonly Key[];
+  readonly keys?: readonly Field[];
+  /** Whether the user says that those keys do harm, which no check need bear out. */
+  readonly harmful?: boolean;
   /** Also gives a finding for the keys that the guard keeps without a word. */
   readonly all?: boolean;
 }
@@ -43,12 +49,18 @@ interface Entry {
   asked: boolean;
 }
 
+type Draft = Omit<Assessment, 'fixes' | 'isFixable'> & { readonly advice?: () => Advice[] };
+
 const NONE: readonly never[] = [];
 const noFixes = (): readonly Fix[] => NONE;
 
 /** A risk does not depend on the verdict: an allowed or protected key can still make an owner recreate. */
-export function assess(subject: Subject, evidence: Evidence, { keys, all }: Scope = {}): Assessment[] {
-  const context = contextOf(subject, evidence, keys ?? keysOf(subject));
+export function assess(
+  subject: Subject,
+  evidence: Evidence,
+  { keys, all, harmful }: Scope = {},
+): Assessment[] {
+  const context = contextOf(subject, evidence, keys?.filter(({ path }) => !path) ?? keysOf(subject));
   const entries = new Map<string, Entry>();
   const entryOf = (key: Field): Entry => {
     const id = fieldId(key);
@@ -65,14 +77,35 @@ export function assess(subject: Subject, evidence: Evidence, { keys, all }: Scop
     results.some(({ finding }) => finding),
   );
   for (const entry of others) if (!all && !isNotable(entry)) entry.judgement = undefined;
-  return [...others, ...replaced]
+  const drafts = [...others, ...replaced]
     .filter(({ judgement, asked, results }) => judgement ?? (asked || results.length > 0))
-    .map((entry) => combine(context, entry));
+    .map((entry) => combine(context, entry, harmful));
+  const shared = once(() =>
+    shareFixes(
+      subject,
+      drafts.map(({ key, advice }) => (advice ? checkedAdvice(context, key, advice()) : NONE)),
+    ),
+  );
+  return drafts.map(({ advice, ...draft }, index) => ({
+    ...draft,
+    isFixable: advice !== undefined,
+    fixes: advice ? () => shared()[index] ?? NONE : noFixes,
+  }));
 }
 
 /** What `watch` reports. It predicts nothing. */
-export function assessConflict(conflict: SeenConflict): WithRisk[] {
-  return withRisks(assess(conflict.subject, { targets: {}, conflicts: [conflict] }, { keys: [] }));
+export function assessConflicts(conflicts: readonly SeenConflict[]): WithRisk[] {
+  const byObject = groupBy(conflicts, ({ subject }) => `${subject.namespace}/${objectId(subject)}`);
+  return Object.values(byObject).flatMap(([first, ...others]) =>
+    first
+      ? withRisks(assess(first.subject, { targets: {}, conflicts: [first, ...others] }, { keys: [] }))
+      : [],
+  );
+}
+
+/** The fixes for one key that has no assessment. */
+export function offered(context: FixContext, key: Field, advice: readonly Advice[]): Fix[] {
+  return shareFixes(context.subject, [checkedAdvice(context, key, advice)]).flat();
 }
 
 function contextOf(subject: Subject, evidence: Evidence, keys: readonly Key[]): Context {
@@ -93,18 +126,20 @@ function isAboutVerdict({ risk, unknown }: Result): boolean {
   return !risk && !unknown;
 }
 
-function combine(context: Context, { key, results, judgement, asked }: Entry): Assessment {
+function combine(context: Context, { key, results, judgement, asked }: Entry, harmful?: boolean): Draft {
   const { subject } = context;
   const worst = worstOf(results);
   const standing = worst ? [worst, ...results.filter(isAboutVerdict)] : results;
   const finding = findingOf(context, standing, judgement);
-  const fixes = (): Fix[] =>
+  const advice = (): Advice[] =>
     uniqBy(
       standing.flatMap(
-        (each) => each.fixes?.() ?? (each.risk ? fixesFor(context, key, each.risk.effect) : []),
+        (each) => each.fixes?.() ?? (each.risk ? adviceFor(context, key, each.risk.effect) : []),
       ),
       ({ text }) => text,
     );
+  const general = (): Advice[] =>
+    key.path ? pathAdvice(context, key, key.path) : adviceFor(context, key, harmful ? 'fight' : undefined);
   const isExplained = standing.some(({ unknown }) => !unknown);
   const needsFix = asked || (judgement && isTroubled(context, judgement));
   return {
@@ -115,7 +150,7 @@ function combine(context: Context, { key, results, judgement, asked }: Entry): A
     finding,
     risk: worst?.risk,
     unknown: standing.find(({ unknown }) => unknown)?.unknown,
-    fixes: isExplained ? fixes : needsFix ? () => fixesFor(context, key) : noFixes,
+    advice: isExplained ? advice : needsFix ? general : undefined,
   };
 }
 

@@ -23,6 +23,8 @@ export interface Assessment {
   readonly unknown?: { readonly owner: string };
   /** The best comes first, and any one is enough. They are built on demand, since a list of objects prints few. */
   readonly fixes: () => readonly Fix[];
+  /** Whether there can be any, and so whether their evidence is worth reading. */
+  readonly isFixable: boolean;
 }
 
 export type WithFinding = Assessment & { readonly finding: Finding };
@@ -70,10 +72,30 @@ export interface Risk {
   readonly conflict?: SeenConflict;
 }
 
-/** Only its commands can hold an annotation's value, and only if the caller asked for that. */
-export interface Fix extends Remedy {
+/** What might be done about a key, before the checks. */
+export interface Advice extends Remedy {
   /** Who gives way. */
   readonly side: 'writer' | 'owner' | 'guard';
+  /** It never holds an annotation's value. A fix with a `change` gets the command that makes it. */
+  readonly command?: string;
+  /** For a rule of the guard's. */
+  readonly defence?: Defence;
+}
+
+export interface Defence {
+  readonly by: 'removal' | 'webhook' | 'tag';
+  /** For a tag: its line in the section `tag`. */
+  readonly target?: string;
+}
+
+/** Advice that no check has refused. */
+export interface Fix extends Advice {
+  /** The keys of one object that it answers. */
+  readonly keys: readonly Field[];
+  /** What a check would have to read. Until then, the change is neither made nor exported. */
+  readonly needs?: string;
+  /** The same for the check that the field exists, which the API server's dry run also settles. */
+  readonly unproven?: string;
 }
 
 export function worstFirst({ risk: one }: { risk: Risk }, { risk: other }: { risk: Risk }): number {

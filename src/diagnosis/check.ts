@@ -7,7 +7,7 @@ import type { TagTargets } from '../tools/fixes.ts';
 import type { DeployerApplication } from '../tools/hooks/pruning.ts';
 import type { Owner } from '../tools/owners.ts';
 import type { Reaction } from '../tools/reactions.ts';
-import type { Finding, Fix, Risk } from './assessment.ts';
+import type { Advice, Finding, Risk } from './assessment.ts';
 import type { SeenConflict } from './conflict/history.ts';
 import { isMadeByKubernetes } from './foreign.ts';
 import type { Rollout } from './rollouts.ts';
@@ -22,8 +22,6 @@ export interface StoredJudgement extends Judgement {
 export interface Evidence {
   /** Where the configuration says that owners keep their settings. */
   readonly targets: TagTargets;
-  /** Lets a command hold a key's value, so that it still works once the key is wiped. */
-  readonly values?: boolean;
   readonly judgements?: readonly StoredJudgement[];
   /** Whether a "preserve" entry covers the key. */
   readonly preserved?: (key: Key) => boolean;
@@ -38,7 +36,24 @@ export interface Evidence {
   /** The annotations that the guard is in a fight over, whether or not they are there now. */
   readonly fights?: readonly Key[];
   readonly conflicts?: readonly SeenConflict[];
+  /** Only fixes ask, so it is read after the checks have found something to fix. */
+  readonly surroundings?: () => Surroundings | undefined;
+  /** Whether the user has said that the key's value suits every object that would get it. */
+  readonly isValueStated?: boolean;
 }
+
+export interface Surroundings {
+  /** What was found of the resources that the owner's `reads` names. */
+  readonly settings: readonly KubeObject[];
+  /** Those, the resource that owns the object, and the resources from which they are made. */
+  readonly resources: readonly KubeObject[];
+  /** Their CRDs. */
+  readonly definitions: readonly KubeObject[];
+  /** The owner's other objects of this kind and, where a label is in question, its Services. */
+  readonly relatives: readonly Subject[];
+}
+
+export type FixContext = Evidence & { readonly subject: Subject };
 
 export interface Context extends Evidence {
   readonly subject: Subject;
@@ -60,8 +75,8 @@ export interface Result {
   /** Takes the place of the guard's verdict. */
   readonly finding?: Pick<Finding, 'verdict' | 'reason'>;
   readonly warning?: string;
-  /** A risk without them gets those of `fixesFor`. */
-  readonly fixes?: () => Fix[];
+  /** A risk without them gets those of `adviceFor`. Each is checked before it is offered. */
+  readonly fixes?: () => Advice[];
 }
 
 export interface Check {

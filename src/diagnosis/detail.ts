@@ -4,7 +4,7 @@ import { claimsByKey } from '../objects/attribution.ts';
 import { mapPath } from '../objects/keys.ts';
 import type { Kind } from '../objects/kinds.ts';
 import { areKnownToDiffer } from '../objects/masks.ts';
-import { textAt, valueAt, type KubeObject, type Location } from '../objects/objects.ts';
+import { textAt, valueAt, type KubeObject, type Location, type StringMap } from '../objects/objects.ts';
 import {
   heldByMainOwner,
   LAST_APPLIED,
@@ -58,8 +58,17 @@ function detailOf(subject: Subject, object: KubeObject): Detail {
     onDelete:
       textAt(object, ['spec', 'updateStrategy', 'type']) === 'OnDelete' && !ownerOf(subject)?.restartsPods,
     serviceType: type.kind === 'Service' ? textAt(object, ['spec', 'type']) : undefined,
+    selector: selectorKeys(object),
+    templateLabels: found.some(({ location }) => location === 'template')
+      ? (valueAt(object, mapPath(type.kind, { location: 'template', label: true })) as StringMap)
+      : undefined,
     revisionHistoryLimit: Number.isNaN(limit) ? undefined : limit,
   };
+}
+
+function selectorKeys(object: KubeObject): readonly string[] {
+  const selector = valueAt(object, ['spec', 'selector']);
+  return selector ? Object.keys(valueAt(selector, ['matchLabels']) ?? selector) : NONE;
 }
 
 /** Most labels are the main owner's alone, and those are left out. */

@@ -103,6 +103,23 @@ export function isNeeded(subject: Subject, key: Key): boolean {
   return key.known?.class === 'load-bearing' || (key.known?.class === 'protected' && !key.label);
 }
 
+const HOLDS_DATA = /^(PersistentVolume(Claim)?|VolumeSnapshot\w*|Secret)$/;
+const DUTY =
+  /backup|snapshot|restor|recover|replicat|protect|canary|failover|balancer|(^|[^a-z])(dr|lb)([^a-z]|$)/i;
+
+/** Also true where no entry knows the key, and its writer seems to protect data or to route traffic. */
+export function seemsNeeded(subject: Subject, key: Key): boolean {
+  if (isNeeded(subject, key)) return true;
+  if (key.known ?? writerOn(subject, key.key) ?? isStamp(subject, key)) return false;
+  const [domain = ''] = key.key.split('/');
+  return (
+    HOLDS_DATA.test(subject.type.kind) ||
+    subject.detail?.serviceType === 'LoadBalancer' ||
+    subject.finalizers.some((finalizer) => belongsToGroup(finalizer, domain)) ||
+    [key.key, ...key.writers].some((name) => DUTY.test(name))
+  );
+}
+
 /** What the owner does about a foreign key, given its settings and what it has already let pass. */
 export function reactionTo(
   subject: Subject,

@@ -1,5 +1,5 @@
 /** Drafts a configuration for `init`. */
-import { difference, groupBy, uniq } from 'es-toolkit';
+import { difference, groupBy, uniq, uniqBy } from 'es-toolkit';
 import { qualifiedKind } from '../objects/kinds.ts';
 import { MANAGED_BY } from '../objects/objects.ts';
 import type { Subject } from '../objects/subject.ts';
@@ -7,8 +7,8 @@ import type { Rule } from '../policy/policy.ts';
 import { wrap } from '../text/columns.ts';
 import { count, shortList, truncate } from '../text/phrases.ts';
 import { ownerName } from '../tools/owners.ts';
-import { isAddedAtAdmission } from '../tools/writers.ts';
-import type { Assessment } from './assessment.ts';
+import type { Assessment, Defence } from './assessment.ts';
+import { LITERAL_KEY, LITERAL_NAME } from './fixes/defence.ts';
 
 // These keep the file readable, and below the size that a ConfigMap holds.
 const MOST_ENTRIES = 25;
@@ -18,11 +18,6 @@ const WIDTH = 80;
 const ITEM = '  ';
 // They cover an owner's future objects too, which a list of names cannot.
 const OWNER_LABELS = [MANAGED_BY, 'application'];
-// In a configuration, other characters could be a pattern.
-const LEGAL_NAME = /^[\w.:-]+$/;
-
-// The API server refuses other keys, and in a configuration they could be patterns.
-const LEGAL_KEY = /^([A-Za-z0-9][A-Za-z0-9.-]{0,252}\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 const THIRD_PARTY_VERDICTS = new Set<unknown>(['foreign', 'unattributed', 'load-bearing']);
 
 /** The strongest reason to keep a key comes first. */
@@ -83,6 +78,7 @@ export function starterConfig(
     ...comment(`Keys to act on.${rules.length > 0 ? '' : ' No key here needs a rule.'}`),
     ...(rules.length > 0 ? ['rules:', ...rules] : ['rules: []']),
     '',
+    ...tagSection(groups),
     ...comment(
       `Any other foreign key is only reported.${unknown.length > 0 ? ' The guard does not know these:' : ''}`,
     ),
@@ -102,7 +98,7 @@ function sortOf({ key: { known, writers }, risk }: Assessment): Sort {
 /** Each key is in one group, so that no rule names a key that an `allow` entry keeps. */
 function groupThirdPartyKeys(assessments: readonly Assessment[]): Group[] {
   const wanted = assessments.filter(
-    ({ key, finding }) => THIRD_PARTY_VERDICTS.has(finding?.verdict) && LEGAL_KEY.test(key.key),
+    ({ key, finding }) => THIRD_PARTY_VERDICTS.has(finding?.verdict) && LITERAL_KEY.test(key.key),
   );
   const byKey = Object.values(groupBy(wanted, ({ key }) => `key ${key.key}`)).map((keys): Group => {
     const sorts = keys.map(sortOf);
@@ -158,12 +154,37 @@ function ruleName({ by }: Group, taken: Set<string>): string {
   return name;
 }
 
-/** The keys that a removal would help. It never touches a pod template, and cannot beat a webhook. */
+/** The keys that do harm, and against which the guard has a defence. */
 function harmful({ keys }: Group): Assessment[] {
-  return keys.filter(
-    ({ subject, key, risk }) => risk && key.location === 'metadata' && !isAddedAtAdmission(subject, key),
-  );
+  return keys.filter((each) => defenceOf(each) !== undefined);
 }
+
+function defenceOf({ risk, fixes }: Assessment): Defence | undefined {
+  return risk && fixes().find(({ defence }) => defence)?.defence;
+}
+
+/** A tag, if each of the owners takes one. Otherwise the webhook, unless removal alone beats them all. */
+function defenceFor(group: Group): Defence['by'] {
+  const [only = 'removal', another] = uniq(group.keys.flatMap((each) => defenceOf(each)?.by ?? []));
+  return another ? 'webhook' : only;
+}
+
+function tagSection(groups: readonly Group[]): string[] {
+  const targets = groups
+    .filter((group) => group.sort === 'pollution' && defenceFor(group) === 'tag')
+    .flatMap(({ keys }) => keys.flatMap((each) => defenceOf(each)?.target ?? []));
+  // The section names one setting of each owner.
+  const lines = uniqBy(targets, (line) => line.split(':')[0]).map((line) => ITEM + line);
+  return lines.length > 0
+    ? [...comment("The owners' settings that the guard may write."), 'tag:', ...lines, '']
+    : [];
+}
+
+const DEFENCES = {
+  removal: '',
+  webhook: " Removal alone would lose against this writer or owner, so turn on the guard's webhook too.",
+  tag: ' They return at once, so removal would lose: the guard tells the owner to live with them.',
+};
 
 function suggestion(group: Group): { action: Rule['action']; advice: string } {
   const known = group.keys[0]?.key.known;
@@ -173,8 +194,12 @@ function suggestion(group: Group): { action: Rule['action']; advice: string } {
       advice: 'The tool is unknown: find out what they are for before you write "remove".',
     };
   }
+  const by = defenceFor(group);
   if (harmful(group).length > 0)
-    return { action: 'remove', advice: `They are informational. If one is removed, ${known.removal}.` };
+    return {
+      action: by === 'tag' ? by : 'remove',
+      advice: `They are informational. If one is removed, ${known.removal}.${DEFENCES[by]}`,
+    };
   const unknown = group.keys.find((each) => each.unknown)?.unknown;
   if (unknown)
     return {
@@ -195,11 +220,11 @@ function scopeLines(group: Group): string[] {
   const shared = Object.entries(reacting[0]?.labels ?? {}).find(
     ([key, value]) =>
       OWNER_LABELS.includes(key) &&
-      LEGAL_NAME.test(value) &&
+      LITERAL_NAME.test(value) &&
       reacting.every(({ labels }) => labels[key] === value) &&
       others.every(({ labels }) => labels[key] !== value),
   );
-  const names = uniq(reacting.map(({ name }) => name)).filter((name) => LEGAL_NAME.test(name));
+  const names = uniq(reacting.map(({ name }) => name)).filter((name) => LITERAL_NAME.test(name));
   return [
     '    objects: # only those whose owner reacts',
     `      kinds: ${JSON.stringify(kinds)}`,
@@ -222,7 +247,7 @@ function ruleEntry(group: Group, taken: Set<string>, builtIn: readonly Rule[]): 
     ...(model?.outside === 'applications'
       ? ['    outside: applications # skip objects that an Application selects']
       : []),
-    ...(action === 'remove' ? scopeLines(group) : []),
+    ...(action === 'report' ? [] : scopeLines(group)),
     `    action: ${action}`,
   ];
 }

@@ -1,5 +1,5 @@
 import { messageOf, UserError } from '../errors.ts';
-import { shellCommand } from '../text/escape.ts';
+import { shellCommand } from '../text/commands.ts';
 import { SECOND } from '../time.ts';
 import { describeProxy, type Proxy } from './proxy.ts';
 import type { Resource } from './resource.ts';
@@ -56,7 +56,7 @@ export function explainRefusal(error: unknown, { verb, resource, namespace, shar
   const home = /^system:serviceaccount:(.*):annotation-guard$/.exec(user)?.[1];
   const cure =
     namespace && home
-      ? `${shared ? `If "${namespace}" is one that it guards, run` : 'Run'}, with the guard's -c FILE if it has one: ${shellCommand('annotation-guard', 'rbac', '-n', home, ...(shared ? ['--namespaces', namespace] : []))} | kubectl apply -f -`
+      ? `${shared ? `If "${namespace}" is one that it guards, run` : 'Run'}, with the guard's -c FILE if it has one: ${shellCommand('annotation-guard', 'rbac', '-n', home, ...(shared ? ['--namespaces', namespace] : []))} | ${shellCommand('kubectl', 'apply', '-f', '-')}`
       : `Ask for that right${namespace ? '' : ', or name one namespace with -n'}. "annotation-guard rbac" prints the Roles that the guard needs.`;
   return new Forbidden(what, `${attempt}: ${user} lacks the right "${missing}"`, cure);
 }

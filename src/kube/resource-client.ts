@@ -27,6 +27,9 @@ export interface Reading {
 export interface Writing {
   readonly metadataOnly?: boolean;
   readonly dryRun?: boolean;
+  /** Refuses a field that the API server would drop. */
+  readonly strict?: boolean;
+  readonly fieldManager?: string;
   readonly deadline?: number;
 }
 
@@ -109,10 +112,15 @@ export class ResourceClient {
     return this.patch(name, { ...changes, metadata }, writing);
   }
 
-  patch(name: string, body: object, { dryRun, metadataOnly, deadline }: Writing = {}): Promise<KubeObject> {
+  patch(name: string, body: object, writing: Writing = {}): Promise<KubeObject> {
+    const { dryRun, strict, fieldManager = GUARD_NAME, metadataOnly, deadline } = writing;
     return this.call('patch', {
       method: 'PATCH',
-      path: this.path(name, { fieldManager: GUARD_NAME, dryRun: dryRun ? 'All' : undefined }),
+      path: this.path(name, {
+        fieldManager,
+        dryRun: dryRun ? 'All' : undefined,
+        fieldValidation: strict ? 'Strict' : undefined,
+      }),
       contentType: 'application/merge-patch+json',
       accept: acceptFor(metadataOnly),
       body,

@@ -206,6 +206,21 @@ function holdersOf({ claims, above }: Side): string[] {
   return uniq(claims.length > 0 ? claims.map(({ manager }) => manager) : above);
 }
 
+/** The path of the object's field that is spelled so. Dots in a map's keys make the text alone ambiguous. */
+export function pathIn(
+  value: unknown,
+  spelled: string,
+  start: readonly Segment[] = [],
+): readonly Segment[] | undefined {
+  if (spell(start) === spelled) return start;
+  if (!spelled.startsWith(spell(start)) || typeof value !== 'object' || value === null) return undefined;
+  const field = Array.isArray(value) ? ITEM_NAMES.find((each) => itemsBy(each, value)) : undefined;
+  const steps: [Segment, unknown][] = field
+    ? [...(itemsBy(field, value) ?? [])].map(([name, item]) => [{ field, value: name }, item])
+    : Object.entries(value);
+  return steps.map(([step, inner]) => pathIn(inner, spelled, [...start, step])).find(Boolean);
+}
+
 function spell(path: readonly Segment[]): string {
   return path
     .map((step, index) => (typeof step === 'object' ? `[${step.value}]` : index > 0 ? `.${step}` : step))

@@ -1,4 +1,4 @@
-import { annotationsPath, type KeyField, type Location } from './objects.ts';
+import { annotationsPath, jsonPointer, type KeyField, type Location } from './objects.ts';
 
 interface Place {
   readonly location: Location;
@@ -19,6 +19,10 @@ export function placeOf(field: KeyField): Place {
 export function mapPath(kind: string, { location, label }: Place): readonly string[] {
   const path = annotationsPath(kind, location);
   return label ? [...path.slice(0, -1), 'labels'] : path;
+}
+
+export function keyPointer(kind: string, key: Place & { readonly key: string }): string {
+  return jsonPointer(...mapPath(kind, key), key.key);
 }
 
 /** Whether the key's prefix is this API group, or a domain above or below it: `strimzi.io/x` for `kafka.strimzi.io`. */

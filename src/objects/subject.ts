@@ -51,6 +51,10 @@ export interface Detail {
   /** Present if saved objects hide some of its values. Without the `manifest`, `declared` is not certain. */
   readonly masked?: { readonly manifest: boolean };
   readonly serviceType?: string;
+  /** The labels by which it selects pods. */
+  readonly selector: readonly string[];
+  /** Present if one of them is among `labels`. */
+  readonly templateLabels?: StringMap;
   readonly revisionHistoryLimit?: number;
 }
 

@@ -61,17 +61,14 @@ export function lineOf(decision: Decision): number | undefined {
 export function entryToAdd({ annotation: { key, writers }, decision }: Judgement): Remedy | undefined {
   if (!blockedRuleOf(decision)) return undefined;
   const text =
-    'If the owner does not read this key, add this to the configuration, or add the key to the entry that its writer has.';
+    'If the owner does not read this key, list it under "writes" in an entry for its writer under "tools".';
   // In the configuration, any other name could be a pattern that covers more than this case.
-  if (![key, ...writers].every((name) => /^\w[\w./:@-]*$/.test(name)))
-    return {
-      text: 'If the owner does not read this key, list it under "writes" in an entry for its writer under "tools".',
-    };
+  if (![key, ...writers].every((name) => /^\w[\w./:@-]*$/.test(name))) return { text };
   const lines = [
     'tools:',
     `  - name: ${JSON.stringify(writers[0]?.slice(0, 100))}`,
     `    managers: ${JSON.stringify(writers)}`,
     `    writes: [{ keys: ${JSON.stringify([key])} }]`,
   ];
-  return { text, snippet: lines.join('\n') };
+  return { text, snippet: { head: lines.join('\n') } };
 }

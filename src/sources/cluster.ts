@@ -16,9 +16,11 @@ export async function selectInCluster(client: Client, selection: Selection, tool
   const { namespace, kinds = [], onProgress } = selection;
   onProgress?.('Asking the API server for its kinds');
   const resources = await discoverKinds(client, kinds);
+  const subjects = await readSubjects(client, resources, selection, tools);
   return {
     origin: namespace === undefined ? 'all namespaces' : `namespace ${namespace}`,
-    subjects: await readSubjects(client, resources, selection, tools),
+    subjects,
+    complete: selection.name === undefined ? subjects : undefined,
     saved: false,
     resources,
     notes: new Set(),

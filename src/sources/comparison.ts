@@ -32,15 +32,10 @@ export function needsOfBoth(old: Config, next: Config): Config {
 }
 
 /** New removals come first. */
-export async function compareConfigs(
-  input: Input,
-  old: Config,
-  next: Config,
-  values = false,
-): Promise<ActionChange[]> {
+export async function compareConfigs(input: Input, old: Config, next: Config): Promise<ActionChange[]> {
   const judgeBy = (config: Config): Promise<Examined[]> => {
     const applications = (namespace: string): Applications => readBy(config, input, namespace);
-    return examine({ ...input, applications }, config, { all: true, values });
+    return examine({ ...input, applications }, config, { all: true });
   };
   const before = await judgeBy(old);
   const changes = (await judgeBy(next)).flatMap(({ assessments }, index) => {

@@ -1,9 +1,9 @@
 /** Gathers the evidence for each object of the input, and assesses it. Nothing is read for an object with no suspect key. */
 import { groupBy, once } from 'es-toolkit';
 import type { Config } from '../config/schema.ts';
-import { assess } from '../diagnosis/assess.ts';
+import { assess, type Scope } from '../diagnosis/assess.ts';
 import type { Assessment } from '../diagnosis/assessment.ts';
-import type { Evidence, StoredJudgement } from '../diagnosis/check.ts';
+import type { Evidence, StoredJudgement, Surroundings } from '../diagnosis/check.ts';
 import { possiblyStale } from '../diagnosis/checks/stale-key.ts';
 import { keysOf } from '../diagnosis/detail.ts';
 import { isForeign } from '../diagnosis/foreign.ts';
@@ -20,15 +20,14 @@ import {
   type DeployerApplication,
 } from '../tools/hooks/pruning.ts';
 import { operatorOf, ownerName, ownerOf } from '../tools/owners.ts';
-import type { Query } from './reader.ts';
+import { found, type Query } from './reader.ts';
 import { doubtAbout } from './saved/masked.ts';
 import type { Input } from './input.ts';
+import { surroundingsFinder } from './surroundings.ts';
 
-export interface Examination {
-  /** Also list the keys that are kept without a word. */
-  readonly all: boolean;
-  /** Without this, a command that needs a key's value reads it from the cluster. */
-  readonly values: boolean;
+export interface Examination extends Pick<Scope, 'all' | 'harmful'>, Pick<Evidence, 'isValueStated'> {
+  /** In place of the keys that are on each object. */
+  readonly keysFor?: (subject: Subject) => Scope['keys'];
   /** Also keep what each past rollout changed. */
   readonly rollouts?: boolean;
   /** For a configuration that differs between namespaces. */
@@ -47,12 +46,13 @@ export interface Examined {
 const FEWEST_GENERATIONS = 3;
 
 export async function examine(input: Input, config: Config, options: Examination): Promise<Examined[]> {
-  const { all, values, configFor = () => config } = options;
+  const { all, harmful, isValueStated, keysFor, configFor = () => config } = options;
   const [targets, now] = [config.tag, Date.now()];
   for (const note of input.stopNotes(configFor, now)) input.notes.add(note);
   const idOf = (subject: Subject): string => `${subject.namespace}/${objectId(subject)}`;
   const conflicts = groupBy(input.conflicts ?? [], ({ subject }) => idOf(subject));
-  const trackings = once(() => trackingsAmong(input.subjects));
+  const trackings = once(() => trackingsAmong(input.complete ?? input.subjects));
+  const [surroundingsOf, around] = [surroundingsFinder(input, targets), new Map<Subject, Surroundings>()];
 
   const objects: Examined[] = [];
   for (const subject of input.subjects) {
@@ -60,23 +60,27 @@ export async function examine(input: Input, config: Config, options: Examination
     const policy = configFor(subject.namespace);
     const judgements = judgementsOf(subject, input, policy, now);
     const fights = stored.fightsOn(subject).map(({ annotation }) => annotation);
+    const keys = keysFor?.(subject);
     const evidence: Evidence = {
       targets,
-      values,
+      isValueStated,
+      surroundings: () => around.get(subject),
       judgements,
       fights,
       conflicts: conflicts[idOf(subject)],
-      preserved: (key) => !key.label && preserveEntry(policy, subject, key.key) !== undefined,
+      preserved: (key) => preserveEntry(policy, subject, key.key, key.label && 'labels') !== undefined,
       tagged: (annotation) => stored.isIgnoredByOwner({ subject, annotation, targets }),
-      resources: await ownerSettings(subject, input, targets, fights.length > 0),
+      resources: await ownerSettings(subject, input, targets, fights.length > 0 || keys !== undefined),
       owningResource: await declaringResource(subject, input, judgements),
       rollouts: await rollouts(subject, input, options.rollouts ? 2 : FEWEST_GENERATIONS),
       applications: await applications(subject, input, trackings),
     };
+    const assessments = assess(subject, evidence, { all, harmful, keys });
+    if (assessments.some(({ isFixable }) => isFixable)) around.set(subject, await surroundingsOf(subject));
     objects.push({
       subject,
       owner: ownerName(subject),
-      assessments: assess(subject, evidence, { all }),
+      assessments,
       rollouts: options.rollouts ? evidence.rollouts : undefined,
     });
   }
@@ -103,20 +107,17 @@ async function ownerSettings(
   subject: Subject,
   input: Input,
   targets: Evidence['targets'],
-  inFight: boolean,
+  isAsked: boolean,
 ): Promise<KubeObject[] | undefined> {
   const owner = ownerOf(subject);
   if (!owner) return undefined;
-  // A deployer's settings matter only for a key that it declares.
   const matters =
-    owner.role === 'deployer'
-      ? Boolean(subject.detail?.overwritten.length)
-      : inFight || keysOf(subject).some((key) => isForeign(subject, key));
+    isAsked || subject.detail?.overwritten.length || keysOf(subject).some((key) => isForeign(subject, key));
   if (!matters) return undefined;
   const consequence = "A risk may be shown although the owner's settings rule it out";
-  const found: KubeObject[] = [];
-  for (const query of owner.reads(subject, targets)) found.push(...(await input.find(query, consequence)));
-  return found;
+  const settings: KubeObject[] = [];
+  for (const query of owner.reads(subject, targets)) settings.push(...(await input.find(query, consequence)));
+  return settings;
 }
 
 async function declaringResource(
@@ -148,21 +149,23 @@ async function applications(
 ): Promise<Evidence['applications']> {
   const names = applicationsNamedBy(subject);
   if (names.length === 0) return undefined;
-  const { type, usualNamespace, ifNotSaved } = APPLICATION_LOOKUP;
+  const { type, usualNamespace, settings, trackingIn, ifNotSaved } = APPLICATION_LOOKUP;
   const find = (query: Partial<Query>): Promise<readonly KubeObject[]> =>
     input.find({ ...type, ...query }, 'Mistracked labels may be missed');
   let all = await find({ metadataOnly: true });
   // A person may have rights in the deployer's own namespace alone.
   if (all.length === 0) all = await find({ metadataOnly: true, namespace: usualNamespace });
 
-  const found = new Map<string, DeployerApplication>();
+  const named = new Map<string, DeployerApplication>();
   for (const name of names) {
     const listed = all.find(({ metadata }) => metadata.name === name);
     const [resource = listed] = listed ? await find({ name, namespace: listed.metadata.namespace }) : [];
-    const tracking = trackings().get(name);
-    if (resource ?? tracking) found.set(name, { resource, tracking });
+    const namespace = listed?.metadata.namespace ?? usualNamespace;
+    const tracking =
+      trackings().get(name) ?? trackingIn(found(await input.reader.get({ ...settings, namespace })));
+    if (resource ?? trackings().has(name)) named.set(name, { resource, tracking });
   }
   const note = input.saved && all.length === 0 && ifNotSaved(subject);
   if (note) input.notes.add(note);
-  return found;
+  return named;
 }

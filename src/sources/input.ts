@@ -12,7 +12,7 @@ import { readJournal, type Journal } from '../state/journal-pages.ts';
 import { dependsOnApplications, FoundApplications, readApplications } from './applications.ts';
 import { NAMESPACES_AT_ONCE, type Installations } from './installation/installation.ts';
 import { StoredState } from './installation/stored.ts';
-import { found, type Query, type Reader } from './reader.ts';
+import { found, lookUp, type Query, type Reader } from './reader.ts';
 
 export interface Selection {
   /** Without one, every namespace. */
@@ -27,6 +27,8 @@ export interface Selected {
   /** Where the objects are from, to follow "in". */
   readonly origin: string;
   readonly subjects: readonly Subject[];
+  /** Every object of each kind and namespace that it has one of, selected or not. */
+  readonly complete?: readonly Subject[];
   /** Whether they are from files. Another object that is not among those may still exist. */
   readonly saved: boolean;
   /** The kinds that were asked for, as the cluster serves them. */
@@ -71,10 +73,9 @@ export async function completeInput(
   const { reader } = installations;
   const noteRefusal = refusalNotes(notes);
   const find: Input['find'] = async (query, consequence) => {
-    const { name, namespace: where } = query;
-    const answer = await (where && name ? reader.get({ ...query, name }) : reader.list(query));
+    const answer = await lookUp(reader, query);
     if (answer instanceof Forbidden) noteRefusal(consequence, answer);
-    return [found(answer) ?? []].flat();
+    return found(answer) ?? [];
   };
   const { stored, configured } = await readGuards(installations, namespace, notes, noteRefusal);
 

@@ -5,8 +5,8 @@ import { discover } from '../kube/discovery.ts';
 import { Forbidden } from '../kube/errors.ts';
 import { ResourceClient, type Reading } from '../kube/resource-client.ts';
 import type { Resource } from '../kube/resource.ts';
-import { qualifiedKind, type Kind } from '../objects/kinds.ts';
-import { groupOf, type KubeObject } from '../objects/objects.ts';
+import { kindOf, qualifiedKind, type Kind } from '../objects/kinds.ts';
+import { groupOf, textAt, type KubeObject } from '../objects/objects.ts';
 
 export interface Query extends Kind, Pick<Reading, 'name' | 'metadataOnly' | 'fieldSelector'> {
   /** Without one, a list covers every namespace. */
@@ -22,6 +22,18 @@ export type Lookup = KubeObject | undefined | Forbidden;
 export interface Reader {
   get(query: Query & { readonly name: string }): Promise<Lookup>;
   list(query: Query): Promise<readonly KubeObject[] | Forbidden>;
+  /** The CRD of a custom kind. */
+  definitionOf(kind: Kind): Promise<Lookup>;
+}
+
+const DEFINITIONS = kindOf('apiextensions.k8s.io', 'CustomResourceDefinition');
+
+/** One object if the query names it in full, and otherwise all that fit. */
+export async function lookUp(reader: Reader, query: Query): Promise<readonly KubeObject[] | Forbidden> {
+  const { name, namespace } = query;
+  if (!name || !namespace) return reader.list(query);
+  const answer = await reader.get({ ...query, name });
+  return answer instanceof Forbidden ? answer : [answer ?? []].flat();
 }
 
 export function found<Answer>(answer: Answer | Forbidden): Answer | undefined {
@@ -47,7 +59,7 @@ export function clusterReader(client: Client): Reader {
     }
   };
   const ask = <Answer>(
-    verb: keyof Reader,
+    verb: 'get' | 'list',
     query: Query,
     read: (collection?: ResourceClient) => Promise<Answer>,
   ): Promise<Answer | Forbidden> => {
@@ -57,8 +69,15 @@ export function clusterReader(client: Client): Reader {
     return answer as Promise<Answer | Forbidden>;
   };
 
+  const get: Reader['get'] = (query) =>
+    ask('get', query, async (collection) => collection?.get(query.name, query));
+
   return {
-    get: (query) => ask('get', query, async (collection) => collection?.get(query.name, query)),
+    get,
+    async definitionOf(kind) {
+      const resource = await resourceOf(qualifiedKind(kind));
+      return resource && get({ ...DEFINITIONS, name: `${resource.plural}.${resource.group}` });
+    },
     list: (query) =>
       ask('list', query, async (collection) =>
         // The items of a list of a built-in kind do not name it.
@@ -83,8 +102,15 @@ export function savedReader(objects: readonly KubeObject[]): Reader {
   }
   const matching = ({ group, kind, namespace, name = ANY }: Query, without: string): KubeObject[] =>
     index.get([group, kind, namespace || without, name].join('/')) ?? [];
+  const definitions = new Map(
+    matching(DEFINITIONS, ANY).map((each) => [
+      `${textAt(each, ['spec', 'names', 'kind'])}.${textAt(each, ['spec', 'group'])}`,
+      each,
+    ]),
+  );
   return {
     get: (query) => Promise.resolve(matching(query, '').at(-1)),
     list: (query) => Promise.resolve(matching(query, ANY)),
+    definitionOf: ({ group, kind }) => Promise.resolve(definitions.get(`${kind}.${group}`)),
   };
 }

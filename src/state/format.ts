@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { UserError } from '../errors.ts';
 import { GUARD_NAME, textAt, type KubeObject } from '../objects/objects.ts';
-import { shellCommand } from '../text/escape.ts';
+import { shellCommand } from '../text/commands.ts';
 
 export const STATE_NAME = `${GUARD_NAME}-state`;
 export const CONTROL_NAME = `${GUARD_NAME}-control`;

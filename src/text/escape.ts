@@ -25,7 +25,3 @@ export function shellWord(text: string): string {
   if (/^[\w@%+=:,./-]+$/.test(text)) return text;
   return `'${printable(text).replaceAll("'", `'\\''`)}'`;
 }
-
-export function shellCommand(...words: string[]): string {
-  return words.map(shellWord).join(' ');
-}

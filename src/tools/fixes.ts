@@ -1,38 +1,37 @@
 /** How an owner is told to live with a key: as a value, and from the `fixes` of its entry. */
 import { isApplicationReference } from '../objects/attribution.ts';
-import { qualifiedKind } from '../objects/kinds.ts';
 import { areKnownToDiffer } from '../objects/masks.ts';
 import { groupOf, textAt, valueAt, type KubeObject, type OwnerReference } from '../objects/objects.ts';
+import { compilePatterns } from '../objects/patterns.ts';
 import type { Selector } from '../objects/selector.ts';
 import type { Key, Subject } from '../objects/subject.ts';
-import { isKind, type Fix } from './format.ts';
+import type { Change, ResourceQuery } from './change.ts';
+import { isAt, isKind, type Fix } from './format.ts';
 import { isDestructive, type Reaction } from './reactions.ts';
 
-export interface Target {
-  /** As kubectl takes it: `KIND.GROUP/NAME`. */
-  readonly object: string;
-  readonly namespace: string;
+/** Text for a file outside the cluster. Two with the same frame become one, since a file cannot hold the frame twice. */
+export interface Snippet {
+  readonly head: string;
+  readonly items?: readonly string[];
+  /** Between two items. Default: a line break. */
+  readonly separator?: string;
+  readonly tail?: string;
 }
 
-/** One write to the cluster that keeps what is there. */
-export type Change = { readonly target: Target; readonly path: readonly string[] } & (
-  | { readonly operation: 'declare'; readonly key: Key }
-  /** The fields of an entry must be in alphabetical order, as kubectl prints them. */
-  | { readonly operation: 'list'; readonly entry: unknown }
-  | { readonly operation: 'comma-list'; readonly entry: string }
-  | { readonly operation: 'merge'; readonly value: unknown }
-);
-
 export interface Remedy {
-  /** Never holds an annotation's value, so it can leave the cluster in an alert. */
+  /** Never holds an annotation's value, so it can leave the cluster in an alert. It makes sense without the rest. */
   readonly text: string;
   readonly change?: Change;
-  /** Shell commands, safely quoted. They may hold the value. */
-  readonly commands?: string;
-  /** For a file that lives outside the cluster. */
-  readonly snippet?: string;
-  /** `declares` fixes the key's value, and so cannot suit a key that changes. `nothing` says that no fix is needed. */
-  readonly does?: 'declares' | 'nothing';
+  readonly snippet?: Snippet;
+  /** Another way for the owner to give way, which stands if the checks refuse this one. */
+  readonly instead?: string;
+  /**
+   * - `declares` fixes the key's value, and so cannot suit a key that changes.
+   * - `defends` leaves the cause, and has the guard deal with the key.
+   * - `declines` is no fix, and says why there is none.
+   * - `nothing` says that no fix is needed.
+   */
+  readonly does?: 'declares' | 'defends' | 'declines' | 'nothing';
 }
 
 export interface ZalandoTarget {
@@ -59,27 +58,29 @@ export interface Case {
   readonly resources?: readonly KubeObject[];
 }
 
-/** Without a namespace or a name it means every one. */
-export interface ResourceQuery {
-  readonly group: string;
-  readonly kind: string;
-  readonly namespace?: string;
-  readonly name?: string;
+type Owned = Pick<Subject, 'namespace' | 'ownerReferences'>;
+
+export function snippetText({ head, items = [], separator = '\n', tail = '' }: Snippet): string {
+  return head + items.join(separator) + tail;
 }
 
 export function referenceTo(subject: Subject, group: string): OwnerReference | undefined {
   return subject.ownerReferences.find(({ apiVersion }) => groupOf(apiVersion) === group);
 }
 
-export function owningReference(subject: Subject): OwnerReference | undefined {
+export function owningReference(subject: Owned): OwnerReference | undefined {
   return subject.ownerReferences.find((reference) => !isApplicationReference(reference));
 }
 
-export function owningResource(subject: Subject): ResourceQuery[] {
+export function owningResource(subject: Owned): ResourceQuery[] {
   const reference = owningReference(subject);
   if (!reference) return [];
   const { apiVersion, kind, name } = reference;
   return [{ group: groupOf(apiVersion), kind, namespace: subject.namespace, name }];
+}
+
+export function fits(fix: Fix, { type, name }: Subject, key: Key): boolean {
+  return isAt(fix, type, key) && (!fix.names || compilePatterns(fix.names).matches(name));
 }
 
 /** The resource that a fix changes, if it has one and the object says which. */
@@ -114,47 +115,29 @@ export function isInPlace(fix: Fix, subject: Subject, key: Key, resources: reado
   );
 }
 
+const WITHOUT_PATH = { declare: 'declares', none: 'nothing', impossible: 'declines' } as const;
+
 export function remedyFrom(fix: Fix, { subject, annotation: key }: Case, reaction: Reaction): Remedy {
   const { operation, path, text } = fix;
-  if (!path || !operation || operation === 'none') {
-    const does = operation && (operation === 'none' ? 'nothing' : 'declares');
-    return { text: text ?? '', does };
-  }
-  const resource = resourceOf(fix, subject);
-  const place = resource && {
-    target: { object: `${qualifiedKind(resource)}/${resource.name}`, namespace: resource.namespace ?? '' },
-    path: path.split('.'),
-  };
+  if (!path || !operation || operation === 'none' || operation === 'impossible')
+    return { text: text ?? '', does: WITHOUT_PATH[operation as keyof typeof WITHOUT_PATH] };
+  const target = resourceOf(fix, subject);
   const where = `${path} of ${fix.target ? `the ${fix.target.kind} ${fix.target.name}` : 'the owning resource'}`;
   const more = text ? ` ${text}` : '';
-  if (operation !== 'declare')
-    return {
-      text: `Add the key to ${where}.${more}`,
-      change: place && { ...place, operation, entry: key.key },
-    };
+  if (operation !== 'declare') {
+    const edits = [{ path: path.split('.'), operation, entry: key.key }];
+    const reach = fix.target ? 'every object for which the owner reads that list' : undefined;
+    return { text: `Add the key to ${where}.${more}`, change: target && { target, edits, reach } };
+  }
+  const restarts = key.location === 'template' || isDestructive(reaction);
   return {
-    text: `If its value is fixed, declare the key under ${where}.${mayRoll(key, reaction)}${more}`,
+    text: `If its value is fixed, declare the key under ${where}.${restarts ? ' That may roll the pods once.' : ''}${more}`,
     does: 'declares',
-    change: place && { ...place, operation, key },
+    change: target && { ...declaring(target, path.split('.'), key), restarts },
   };
 }
 
-/** Where a person says what the owner should write on this object. */
-export function declaringPlace(subject: Subject): string {
-  const reference = owningReference(subject);
-  if (!reference) return "the owner's own resource or configuration";
-  return `the ${reference.kind} resource (${groupOf(reference.apiVersion) || 'core'})`;
-}
-
-export function generalRemedy({ subject, annotation }: Case, reaction: Reaction): Remedy {
-  if (reaction === 'keeps' || reaction === 'ignores')
-    return { text: 'The owner does not react to an added key.', does: 'nothing' };
-  return {
-    text: `If the key should stay and its value is fixed, declare it in ${declaringPlace(subject)}, so that the owner writes it itself.${mayRoll(annotation, reaction)}`,
-    does: 'declares',
-  };
-}
-
-function mayRoll({ location }: Key, reaction: Reaction): string {
-  return location === 'template' || isDestructive(reaction) ? ' That may roll the pods once.' : '';
+/** `map` is the path of the map that is to hold the key. */
+export function declaring(target: ResourceQuery, map: readonly string[], { key, value }: Key): Change {
+  return { target, edits: [{ path: [...map, key], operation: 'declare', entry: value }] };
 }

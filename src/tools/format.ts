@@ -32,7 +32,8 @@ export interface Exception extends Place {
 }
 
 export interface Fix extends Place {
-  readonly operation?: 'declare' | 'list' | 'comma-list' | 'none';
+  readonly operation?: 'declare' | 'list' | 'comma-list' | 'none' | 'impossible';
+  readonly names?: Texts;
   readonly target?: Kind & { readonly namespace?: string; readonly name: string };
   readonly path?: string;
   readonly substrings?: boolean;
@@ -49,6 +50,8 @@ export interface Write {
   readonly stamp?: boolean;
   readonly returns?: string;
   readonly persistent?: boolean;
+  readonly changes?: boolean;
+  readonly restores?: boolean;
   readonly onRequest?: boolean;
   readonly refusesLoss?: boolean;
   readonly optOut?: string;

@@ -1,7 +1,9 @@
+import type { Segment } from '../objects/diff.ts';
 import type { KubeObject } from '../objects/objects.ts';
 import type { Selector } from '../objects/selector.ts';
 import type { Key, Subject } from '../objects/subject.ts';
-import type { Case, Remedy, ResourceQuery, TagTargets, Target } from './fixes.ts';
+import type { ResourceQuery } from './change.ts';
+import type { Case, Remedy, TagTargets } from './fixes.ts';
 import type { Reaction } from './reactions.ts';
 
 /** What no table can say of an owner. A built-in entry names its hook, and hooks/index.ts lists them. */
@@ -17,14 +19,21 @@ export interface Hook {
   /** How to make the owner live with a key that its `fixes` do not cover. Undefined leaves the general advice. */
   readonly remedy?: (of: Case) => Remedy | undefined;
   /** The same for a field that is not a key. */
-  readonly pathRemedy?: (subject: Subject, jqPath: string) => Remedy;
+  readonly pathRemedy?: (
+    subject: Subject,
+    path: readonly Segment[],
+    resources?: readonly KubeObject[],
+  ) => Remedy;
   /** The map in which its resource declares such keys for this object. */
   readonly placeFor?: (
     subject: Subject,
     key: Pick<Key, 'location' | 'label'>,
-  ) => { target: Target; path: string[] } | undefined;
+    resources?: readonly KubeObject[],
+  ) => { target: ResourceQuery; path: string[] } | undefined;
   /** The setting that the guard may write for this key, or the reason why there is none. */
   readonly setting?: (of: Case, namedExactly: boolean) => Setting | string;
+  /** The line of the configuration's "tag" that lets the guard write that setting, if there is one. */
+  readonly tagTarget?: (of: Case) => string | undefined;
   /** The pod-template keys that the owning resource asks for, if this owner is known to keep deleted ones. */
   readonly declaredTemplateKeys?: (resource: KubeObject, subject: Subject) => string[] | undefined;
 }

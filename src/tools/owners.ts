@@ -6,16 +6,15 @@ import { groupOf, MANAGED_BY, type KeyField, type KubeObject } from '../objects/
 import { isBuiltInGroup } from '../objects/own-controllers.ts';
 import { perSubject } from '../objects/per-subject.ts';
 import { mainManagers, toSubject, type Key, type Subject } from '../objects/subject.ts';
-import { commandFor } from './commands.ts';
+import type { ResourceQuery } from './change.ts';
 import {
-  generalRemedy,
+  fits,
   isInPlace,
   owningReference,
   remedyFrom,
   resourceOf,
   type Case,
   type Remedy,
-  type ResourceQuery,
   type TagTargets,
 } from './fixes.ts';
 import { hasLabel, isAt, isKind, nameIn, type Fix, type Tool } from './format.ts';
@@ -34,6 +33,7 @@ export class Owner {
   readonly readsAtStart?: boolean;
   readonly restartsPods?: boolean;
   readonly placeFor: Hook['placeFor'];
+  readonly pathRemedy: Hook['pathRemedy'];
   readonly declaredTemplateKeys: Hook['declaredTemplateKeys'];
   private readonly fixes: readonly Fix[];
 
@@ -53,6 +53,7 @@ export class Owner {
     this.restartsPods = either('restartsPods');
     this.fixes = [...(first?.fixes ?? []), ...(second?.fixes ?? [])];
     this.placeFor = builtIn?.hook.placeFor;
+    this.pathRemedy = builtIn?.hook.pathRemedy;
     this.declaredTemplateKeys = builtIn?.hook.declaredTemplateKeys;
   }
 
@@ -70,8 +71,7 @@ export class Owner {
   knownReaction(subject: Subject, key: Key, resources: readonly KubeObject[] = []): Reaction | undefined {
     const { own, builtIn } = this;
     const hooked = builtIn?.hook.exception?.(subject, key, resources);
-    const isTold = (fix: Fix): boolean =>
-      isAt(fix, subject.type, key) && isInPlace(fix, subject, key, resources);
+    const isTold = (fix: Fix): boolean => fits(fix, subject, key) && isInPlace(fix, subject, key, resources);
     if (hooked === 'ignores' || (resources.length > 0 && this.fixes.some(isTold))) return 'ignores';
     // A label fares like an annotation in the same place, unless an entry says otherwise.
     const [field, likeField] = [fieldOf(key), fieldOf({ location: key.location })];
@@ -89,26 +89,14 @@ export class Owner {
     return this.knownReaction(subject, key, resources) ?? inferReaction(subject, key).reaction;
   }
 
-  /** How to make this owner live with the key. */
-  remedy(of: Case): Remedy {
+  /** How to make this owner live with the key, if its entry says. */
+  remedy(of: Case): Remedy | undefined {
     const { subject, annotation, resources } = of;
-    const reaction = this.reaction(subject, annotation, resources);
-    const fix = this.fixes.find((each) => isAt(each, subject.type, annotation));
-    const remedy = fix
-      ? remedyFrom(fix, of, reaction)
-      : (this.builtIn?.hook.remedy?.(of) ?? generalRemedy(of, reaction));
-    return withCommands(remedy, subject);
+    const fix = this.fixes.find((each) => fits(each, subject, annotation));
+    return fix
+      ? remedyFrom(fix, of, this.reaction(subject, annotation, resources))
+      : this.builtIn?.hook.remedy?.(of);
   }
-
-  /** The same for a field that is not a key, if it has a setting for those. */
-  pathRemedy(subject: Subject, jqPath: string): Remedy | undefined {
-    const remedy = this.builtIn?.hook.pathRemedy?.(subject, jqPath);
-    return remedy && withCommands(remedy, subject);
-  }
-}
-
-function withCommands(remedy: Remedy, subject: Subject): Remedy {
-  return remedy.change ? { ...remedy, commands: commandFor(remedy.change, subject) } : remedy;
 }
 
 function exceptionIn(entry: Listed | undefined, subject: Subject, key: Key): Reaction | undefined {

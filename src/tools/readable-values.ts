@@ -16,11 +16,14 @@ const READ_IN_CODE: Readable = {
   annotations: [
     'argocd.argoproj.io/{tracking-id,compare-options,sync-options}',
     'kustomize.toolkit.fluxcd.io/{ssa,reconcile}',
+    'helm.toolkit.fluxcd.io/driftDetection',
   ],
   settings: [
     'spec.ignoreDifferences.#.{group,kind,namespace}',
     'spec.ignoreDifferences.#.{jsonPointers,jqPathExpressions,managedFieldsManagers}.#',
     'spec.syncPolicy.syncOptions.#',
+    'spec.{ignore,driftDetection.ignore}.#.paths.#',
+    'spec.driftDetection.mode',
     'spec.crVersion',
     'status.operatorLastSuccessfulVersion',
     'configuration.kubernetes.ignored_annotations.#',

@@ -10,7 +10,10 @@ import { hasLabel, type Write } from './format.ts';
 import { ownerOf } from './owners.ts';
 import { toolsOf, type Writing } from './tools.ts';
 
-export interface Writer extends Pick<Write, 'persistent' | 'onRequest' | 'refusesLoss' | 'optOut'> {
+export interface Writer extends Pick<
+  Write,
+  'persistent' | 'changes' | 'restores' | 'onRequest' | 'refusesLoss' | 'optOut'
+> {
   readonly tool: string;
   /** Many are as general as `manager`, so they count only together with a key. */
   readonly managers: Patterns;
@@ -42,6 +45,8 @@ function writerFrom(subject: Subject, found: readonly Writing[], key?: string): 
     stamp: write.stamp ?? false,
     returns: write.returns ?? 'when the tool next writes it',
     persistent: write.persistent,
+    changes: write.changes ?? write.restores,
+    restores: write.restores,
     onRequest: write.onRequest,
     refusesLoss: write.refusesLoss,
     optOut: ownOptOut ?? write.optOut ?? builtIn?.tool.optOut,
@@ -84,9 +89,10 @@ export function writerOfPath(
   return writerFrom(subject, found);
 }
 
-export function isAddedAtAdmission({ fullyTracked }: Subject, { writers, value, mask }: Key): boolean {
+export function isAddedAtAdmission(subject: Subject, { key, writers, value, mask }: Key): boolean {
   // A key that is no longer on the object has no manager either, and no value.
-  return fullyTracked && writers.length === 0 && (value ?? mask) !== undefined;
+  const isUnmanaged = subject.fullyTracked && writers.length === 0 && (value ?? mask) !== undefined;
+  return isUnmanaged && !writerOfKey(subject, key)?.restores;
 }
 
 export function toolOfManager(subject: Subject, manager: string): string | undefined {

@@ -39,7 +39,8 @@ function breakableWords(line: string): string[][] {
   const words = [...line.matchAll(SHELL_WORD)].map(([word]) => word);
   // A flag reads best beside its value.
   const takesValue = (index: number): boolean =>
-    /^(-[a-z]|--kubeconfig|--context)$/.test(words[index] ?? '') && /^[^-]|^-$/.test(words[index + 1] ?? '');
+    /^(-[a-z]|--kubeconfig|--context|--key|--field)$/.test(words[index] ?? '') &&
+    /^[^-]|^-$/.test(words[index + 1] ?? '');
   return words.flatMap((word, index) => {
     if (takesValue(index)) return [];
     if (!takesValue(index - 1)) return [[word]];

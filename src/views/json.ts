@@ -3,14 +3,16 @@ import {
   withFindings,
   withRisks,
   type Assessment,
+  type Fix,
   type WithFinding,
   type WithRisk,
 } from '../diagnosis/assessment.ts';
 import { costOf } from '../diagnosis/conflict/risk.ts';
 import { mapOf } from '../objects/diff.ts';
-import { printable, printableLines } from '../text/escape.ts';
-import type { Remedy } from '../tools/fixes.ts';
+import { printable } from '../text/escape.ts';
+import { snippetText } from '../tools/fixes.ts';
 import { ownerOf } from '../tools/owners.ts';
+import { fixText } from './model.ts';
 
 export function assessmentsAsJson(assessments: readonly Assessment[], values: boolean): object {
   // Each entry is built as it is printed, so that they are never all in memory.
@@ -70,10 +72,12 @@ export function findingAsJson({ subject, key, tool, finding, fixes }: WithFindin
 }
 
 /** One text that can be pasted into a shell: all but the commands is a comment. */
-export function pasteable(fixes: readonly Remedy[]): string {
-  const lines = fixes.flatMap(({ text, snippet, commands }) => [
-    ...[text, ...(snippet?.split('\n') ?? [])].map((line) => `# ${printable(line)}`),
-    ...(commands ? [printableLines(commands)] : []),
+export function pasteable(fixes: readonly Fix[]): string {
+  const lines = fixes.flatMap((fix) => [
+    ...[fixText(fix), ...(fix.snippet ? snippetText(fix.snippet).split('\n') : [])].map(
+      (line) => `# ${printable(line)}`,
+    ),
+    ...(fix.command ? [printable(fix.command)] : []),
   ]);
   return lines.join('\n');
 }

@@ -185,41 +185,16 @@ export function groups<Item>(
   return [...found.values()];
 }
 
-/** One piece of advice for an object, with all the keys that it answers. */
-export interface SharedFix extends Pick<Fix, 'side' | 'text'> {
-  readonly keys: readonly string[];
-  readonly commands: readonly string[];
-  readonly snippets: readonly string[];
+/** The fixes for several keys of one object, each once. */
+export function sharedFixes(assessments: readonly Pick<Assessment, 'fixes'>[]): Fix[] {
+  const ranks = new Map<Fix, number>();
+  for (const { fixes } of assessments)
+    // A fix that is one key's only choice can be another key's last.
+    fixes().forEach((fix, rank) => ranks.set(fix, Math.max(rank, ranks.get(fix) ?? 0)));
+  return [...ranks].sort(([, one], [, other]) => one - other).map(([fix]) => fix);
 }
 
-/** The fixes for several keys of one object. Nothing is shared between objects, whose commands differ. */
-export function sharedFixes(assessments: readonly Pick<Assessment, 'key' | 'fixes'>[]): SharedFix[] {
-  const all = assessments.flatMap(({ key, fixes }) => fixes().map((fix, rank) => ({ fix, rank, key })));
-  return groups(all, ({ fix }) => [fix.text])
-    .map((same) => ({
-      side: same[0].fix.side,
-      text: same[0].fix.text,
-      // A fix that is one key's only choice can be another key's last.
-      rank: same.reduce((latest, { rank }) => Math.max(latest, rank), 0),
-      keys: uniq(same.map(({ key }) => keyLabel(key))),
-      commands: uniq(same.flatMap(({ fix }) => fix.commands ?? [])),
-      snippets: joinLists(uniq(same.flatMap(({ fix }) => fix.snippet ?? []))),
-    }))
-    .sort((one, other) => one.rank - other.rank);
-}
-
-/** YAML snippets that each add to the same list become one, since a file cannot name that list twice. */
-export function joinLists(snippets: readonly string[]): string[] {
-  const parts = snippets.map((snippet, index) => {
-    const [, head = '', indent = '', rest = ''] = /^([^]*?^)( *)(- [^]*)/m.exec(snippet) ?? [];
-    const inList = (line: string): boolean => line.startsWith(`${indent}- `) || line.startsWith(`${indent} `);
-    const items = indent + rest;
-    const isList = rest !== '' && items.split('\n').every(inList);
-    return isList
-      ? { id: `${indent}-${head}`, head, items }
-      : { id: `alone ${index}`, head: '', items: snippet };
-  });
-  return groups(parts, ({ id }) => [id]).map(
-    (same) => same[0].head + same.map(({ items }) => items).join('\n'),
-  );
+export function fixText({ text, needs, unproven }: Fix): string {
+  const unread = [needs, unproven].filter(Boolean).join(' and ');
+  return unread ? `${text} Not checked yet: that needs ${unread}.` : text;
 }

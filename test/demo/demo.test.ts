@@ -47,14 +47,14 @@ async function expectNothingLeft(demo) {
   expect(demo.files()).toEqual([]);
 }
 
-test('the demo finds the incident, removes, keeps, trips the breaker and prevents, and leaves nothing behind', async () => {
+test('the demo finds and fixes the incident, removes, keeps, trips the breaker and prevents, and leaves nothing behind', async () => {
   const demo = startDemo();
   expect(await demo.child.exited, demo.output).toBe(0);
-  const [, watched, polluted, cleaned, fought, prevented] = demo.output
+  const [, watched, fixed, polluted, cleaned, fought, prevented] = demo.output
     .split(/^\d\. /m)
     .map((act) => act.replace(/\s+/g, ' '));
 
-  expect(watched).toMatch(/recreate kappnav\.status\..* why Each time kAppNav .*: \d+ recreations in/);
+  expect(watched).toMatch(/recreate field\.cattle\.io.* why Each time Rancher .*: \d+ recreations/);
   expect(prevented).toContain('0 changes, 0 fields in conflict');
   const [kafka] = /events-kafka uid \w+ generation 1/.exec(polluted);
   expect(polluted).toContain(`${kafka} 3 kappnav.status keys`);
@@ -62,7 +62,9 @@ test('the demo finds the incident, removes, keeps, trips the breaker and prevent
   expect(cleaned).toContain(`${kafka} no kappnav.status keys`);
   expect(cleaned).toMatch(/orders uid \w+ generation 1 3 kappnav.status keys/);
   expect(fought).toMatch(/AnnotationFight: .*"controller" \(kAppNav\): it keeps coming back/);
-  expect(watched).toContain('fix Upgrade kAppNav');
+  expect(fixed).toMatch(
+    /\+ "field.cattle.io\/publicEndpoints".* Changed OperatorConfiguration.* 0 recreations/,
+  );
   expect(prevented).toMatch(/PUT 200, with the warning: .*kappnav\.status/);
   expect(prevented).toMatch(/ 0 watch events, resourceVersion (\d+) before and \1 after/);
   expect(prevented).toContain(`${kafka} no kappnav.status keys`);
@@ -73,7 +75,7 @@ test('the demo finds the incident, removes, keeps, trips the breaker and prevent
 // A terminal signals the whole group. Signalling the demo alone leaves all of the cleaning up to it.
 test('an interrupted demo ends its control plane and its guard', async () => {
   const demo = startDemo();
-  await waitFor(() => demo.output.includes('\n4. ') || demo.child.exitCode !== null, 150_000);
+  await waitFor(() => demo.output.includes('\n5. ') || demo.child.exitCode !== null, 150_000);
   const running = (await demo.processes()).join('\n');
   for (const program of ['etcd', 'kube-apiserver', 'annotation-guard.js'])
     expect(running, demo.output).toContain(program);

@@ -7,7 +7,7 @@ import stringWidth from 'string-width';
 import { describe, expect, test } from 'vitest';
 import { foldCommands } from '../../src/views/folding.ts';
 import { wrap } from '../../src/text/columns.ts';
-import { shellCommand } from '../../src/text/escape.ts';
+import { shellCommand } from '../../src/text/commands.ts';
 import {
   bundlePath,
   isolatedEnvironment,

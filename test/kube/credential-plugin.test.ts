@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, vi } from 'vitest';
 import { connect } from '../../src/kube/client.ts';
-import { shellCommand } from '../../src/text/escape.ts';
+import { shellCommand } from '../../src/text/commands.ts';
 import { test } from '../support/fixtures.ts';
 import { isolatedEnvironment, startChild, systemProgram, waitFor } from '../support/index.ts';
 import { COMMANDS, expectAlike, expectGuardSaid, kubeconfigFor, visitAll } from './clients.ts';

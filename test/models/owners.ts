@@ -40,8 +40,8 @@ export function zalandoOwner(ns, name, { period, ignored }) {
 }
 
 /** Recreates as soon as an event shows a key that it did not write, and at most once a second. */
-export function eventDrivenOwner(ns, desired, manager = 'operator') {
-  const relevant = (object) => keysOf(object).some((key) => !keysOf(desired).includes(key));
+export function eventDrivenOwner(ns, desired, manager = 'operator', ignored = []) {
+  const relevant = (object) => keysOf(object).some((key) => ![...keysOf(desired), ...ignored].includes(key));
   return onEvents(ns, desired.metadata.name, { relevant, rest: 1000 }, (seen) =>
     recreate(ns, seen, desired, manager),
   );

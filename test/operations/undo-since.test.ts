@@ -9,7 +9,7 @@ import {
   withExemptionsThatFit,
 } from '../../src/state/control.ts';
 import { REPEAT_MARGIN } from '../../src/state/journal.ts';
-import { shellCommand } from '../../src/text/escape.ts';
+import { shellCommand } from '../../src/text/commands.ts';
 import { test } from '../support/fixtures.ts';
 import {
   bundlePath,

@@ -78,7 +78,7 @@ test('the entry that is printed for a blocked rule is valid, and lets that rule 
   const object = objectWith({ keys: { [KEY]: ['stamper', 'no'], 'db.acme.io/hash': 'stamper' }, ...LEDGER });
   const [blocked, unruled] = judgements(object, { rules: RULES });
   expect(entryToAdd(unruled)).toBeUndefined();
-  const policy = configFrom(`rules: ${JSON.stringify(RULES)}\n${entryToAdd(blocked).snippet}`);
+  const policy = configFrom(`rules: ${JSON.stringify(RULES)}\n${entryToAdd(blocked).snippet.head}`);
   const after = judge(readSubject(STATEFUL_SET, object, policy.tools), {
     policy,
     applications: [],
@@ -167,7 +167,7 @@ test("a user's reactions come before the built-in ones, place by place, and the 
       'keeps',
       'recreates',
     ]);
-    expect(of.owner.remedy(of).commands).toContain('ignored_annotations');
+    expect(of.owner.remedy(of).text).toContain('ignored_annotations');
   }
 });
 

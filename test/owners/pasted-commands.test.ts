@@ -41,8 +41,8 @@ const test = base.extend('ns', async ({ task }, { onCleanup }) => {
   return ns;
 });
 
-/** Pollutes the StatefulSet with two keys, and pastes both remedies into a shell, twice. */
-async function pasteRemedies(ns, object, { tag, writer = 'tool', keys = [FIRST, SECOND] } = {}) {
+/** Pollutes the StatefulSet with two keys, and pastes their remedy into a shell, twice. */
+async function pasteRemedies(ns, object, { tag, writer = 'tool', keys = [FIRST, SECOND], flags } = {}) {
   await ns.create(object, 'owner');
   await ns.annotate(
     'StatefulSet',
@@ -54,7 +54,9 @@ async function pasteRemedies(ns, object, { tag, writer = 'tool', keys = [FIRST, 
   writeFileSync(config, JSON.stringify({ rules: [{ keys }], tag }));
   const { findings } = JSON.parse((await ns.cli(['scan', '-c', config, '-o', 'json'])).stdout);
   expect(findings.map(({ key }) => key)).toEqual(keys);
-  for (const { remedy } of findings) await pasteTwice(plane, remedy);
+  // The keys share one fix.
+  expect(findings[1].remedy).toBe(findings[0].remedy);
+  await pasteTwice(plane, findings[0].remedy, flags);
   return findings;
 }
 
@@ -120,7 +122,7 @@ test.concurrent.for([[undefined], [[USERS_RULE]]])(
   },
 );
 
-test.concurrent.for([[undefined], [{ mode: 'warn' }], [{ mode: 'enabled', ignore: [USERS_RULE] }]])(
+test.concurrent.for([[{ mode: 'warn' }], [{ mode: 'enabled', ignore: [USERS_RULE] }]])(
   "a HelmRelease's drift detection %j gains the keys, and keeps its mode",
   async ([driftDetection], { ns }) => {
     const spec = { interval: '10m', chartRef: { kind: 'OCIRepository', name: 'chart' }, driftDetection };
@@ -141,6 +143,7 @@ test.concurrent(
   async ({ ns }) => {
     await pasteRemedies(ns, statefulSet('db', { labels: fluxLabels(ns, 'kustomize') }), {
       writer: 'kubectl-annotate',
+      flags: '--force',
     });
     const { annotations, managedFields } = (await ns.get('StatefulSet', 'db')).metadata;
     expect(annotations['kustomize.toolkit.fluxcd.io/ssa']).toBe('merge');

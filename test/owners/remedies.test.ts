@@ -1,20 +1,24 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { fixesFor } from '../../src/diagnosis/fixes.ts';
+import { assess } from '../../src/diagnosis/assess.ts';
+import { snippetText } from '../../src/tools/fixes.ts';
 import { pasteable } from '../../src/views/json.ts';
-import { runOrFail } from '../support/index.ts';
+import { runOrFail, scratchFolder } from '../support/index.ts';
 import { caseOf, KEY, managedBy, ownedBy } from './subjects.ts';
 
 const KAFKA = { name: 'main-kafka', ...ownedBy('kafka.strimzi.io/v1beta2', 'Kafka') };
 function fixes(marks) {
-  const { annotation, ...context } = caseOf(marks);
-  return fixesFor({ ...context, values: true }, annotation);
+  const { annotation, subject, targets } = caseOf(marks);
+  return assess(subject, { targets }, { keys: [annotation] })[0].fixes();
 }
-const remedy = (marks) => fixes(marks).at(-1);
+const remedy = (marks) => fixes(marks).find(({ side }) => side === 'owner') ?? fixes(marks).at(-1);
+const snippetOf = (marks) => snippetText(remedy(marks).snippet);
 
 test("kapp's and Fleet's snippets are YAML that names the key and the object", () => {
-  expect(parse(remedy({ labels: { 'kapp.k14s.io/app': '1' } }).snippet).rebaseRules).toEqual([
+  expect(parse(snippetOf({ labels: { 'kapp.k14s.io/app': '1' } })).rebaseRules).toEqual([
     {
       path: ['metadata', 'annotations', KEY],
       type: 'copy',
@@ -25,7 +29,7 @@ test("kapp's and Fleet's snippets are YAML that names the key and the object", (
     },
   ]);
   expect(
-    parse(remedy({ annotations: { 'objectset.rio.cattle.io/id': 'db' } }).snippet).diff.comparePatches,
+    parse(snippetOf({ annotations: { 'objectset.rio.cattle.io/id': 'db' } })).diff.comparePatches,
   ).toEqual([
     {
       apiVersion: 'apps/v1',
@@ -38,7 +42,7 @@ test("kapp's and Fleet's snippets are YAML that names the key and the object", (
 });
 
 test("Terraform's expression matches the key and nothing like it", () => {
-  const [source] = JSON.parse(remedy({ manager: 'Terraform' }).snippet.split(' = ')[1]);
+  const [source] = parse(snippetOf({ manager: 'Terraform' }).split(' = ')[1]);
   expect(
     [KEY, 'exampleXcom/added', `${KEY}-too`, `sub.${KEY}`].filter((key) => new RegExp(source).test(key)),
   ).toEqual([KEY]);
@@ -59,24 +63,23 @@ test("Strimzi's remedy names the template of the object's kind, or says that the
     name: 'data-main-zookeeper-0',
     type: { group: '', kind: 'PersistentVolumeClaim' },
   });
-  expect(claim.text).toMatch(
-    /spec\.zookeeper\.template\.persistentVolumeClaim\.metadata\.annotations.*0\.51/,
+  expect(claim.text).toMatch(/spec\.zookeeper\.template\.persistentVolumeClaim\.metadata\.annotations/);
+  expect(remedy({ labels, name: 'main-kafka-config', type: { group: '', kind: 'ConfigMap' } })).toMatchObject(
+    {
+      does: 'declines',
+      text: expect.stringContaining('no template'),
+    },
   );
-  expect(remedy({ labels, name: 'main-kafka-config', type: { group: '', kind: 'ConfigMap' } })).toEqual({
-    side: 'owner',
-    text: expect.stringContaining('no template'),
-  });
-  expect(
-    remedy({ labels, name: 'main-entity-operator', type: { group: 'apps', kind: 'Deployment' } }).text,
-  ).not.toContain('0.51');
+  const upgrades = (name, type) => fixes({ labels, name, type }).some(({ text }) => text.includes('0.51'));
+  expect(upgrades('main-kafka-config', { group: '', kind: 'ConfigMap' })).toBe(true);
+  expect(upgrades('main-entity-operator', { group: 'apps', kind: 'Deployment' })).toBe(false);
 });
 
-/** Pastes into a shell where kubectl only prints its arguments. */
+/** Pastes into a shell where the program only prints its arguments. */
 async function argumentsOf(script) {
-  const output = await runOrFail('/bin/sh', ['-c', `kubectl() { printf '%s\\0' "$@"; }\n${script}`], {
-    env: { PATH: '/nonexistent' },
-  });
-  return output.split('\0').slice(0, -1);
+  const folder = scratchFolder();
+  writeFileSync(join(folder, 'annotation-guard'), `#!/bin/sh\nprintf '%s\\0' "$@"\n`, { mode: 0o755 });
+  return (await runOrFail('/bin/sh', ['-c', script], { env: { PATH: folder } })).split('\0').slice(0, -1);
 }
 
 const awkward = fc.string({
@@ -85,29 +88,18 @@ const awkward = fc.string({
   maxLength: 12,
 });
 
-test('any value reaches kubectl unchanged, and stays out of the text', async () => {
+test('any key and name stay one argument each, and no value is printed', async () => {
   const property = fc.asyncProperty(awkward, async (noise) => {
-    const value = `secret${noise}`;
-    const fix = remedy({ ...KAFKA, value });
-    const patch = JSON.parse((await argumentsOf(pasteable([fix]))).at(-1));
-    expect(patch.spec.kafka.template.statefulset.metadata.annotations).toEqual({ [KEY]: value });
-    expect(fix.text).not.toContain('secret');
-  });
-  await fc.assert(property, { seed: 1, numRuns: 40 });
-});
-
-test("any name in Argo CD's tracking id stays one argument", async () => {
-  const property = fc.asyncProperty(awkward, async (noise) => {
-    const annotations = { 'argocd.argoproj.io/tracking-id': `shop${noise}:apps/StatefulSet:shop/db` };
-    const words = await argumentsOf(pasteable([remedy({ annotations })]));
-    expect(words).toEqual([
-      'patch',
+    const marks = { labels: { application: 'spilo' }, name: `db${noise}`, key: `k${noise}`, value: 'secret' };
+    const script = pasteable(fixes(marks));
+    expect(script).not.toContain('secret');
+    expect(await argumentsOf(script)).toEqual([
+      'fix',
       '-n',
-      'argocd',
-      expect.stringMatching(/^applications\.argoproj\.io\/shop/),
-      '--type=json',
-      '-p',
-      expect.any(String),
+      'shop',
+      expect.stringMatching(/^StatefulSet\/db/),
+      '--key',
+      expect.stringMatching(/^k/),
     ]);
   });
   await fc.assert(property, { seed: 1, numRuns: 40 });

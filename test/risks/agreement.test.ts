@@ -7,6 +7,8 @@ import { survey } from '../../src/commands/common/survey.ts';
 import { ConflictDetector } from '../../src/diagnosis/conflict/detector.ts';
 import { conflictReport } from '../../src/guard/outcomes/conflict-report.ts';
 import { objectConditions } from '../../src/guard/outcomes/object-conditions.ts';
+import { describeFixes } from '../../src/guard/outcomes/reports.ts';
+import { fixText } from '../../src/views/model.ts';
 import { fieldOf } from '../../src/objects/keys.ts';
 import { readSubject } from '../../src/tools/owners.ts';
 import { markup } from '../../src/views/html/markup.ts';
@@ -26,11 +28,14 @@ const ifThere = (file) => (existsSync(file) ? [file] : []);
 
 function examined(story, ...more) {
   const filename = ['objects.yaml', ...more].flatMap((name) => ifThere(fileOf(story, name)));
-  return survey({ filename, config: ifThere(fileOf(story, 'config.yaml'))[0] }, { all: true, values: false });
+  return survey({ filename, config: ifThere(fileOf(story, 'config.yaml'))[0] }, { all: true });
 }
 
 const asJson = (assessments) => JSON.parse(JSON.stringify(assessmentsAsJson(assessments, false)));
-const adviceOf = (assessment) => assessment.fixes().map(({ text }) => text);
+const adviceOf = (assessment) => assessment.fixes().map(fixText);
+// An alert cannot say what was not read, since the guard reads none of it.
+const alertOf = ({ subject, fixes }) => describeFixes(subject, fixes());
+const withoutKeys = (text) => text.replace(/ --key \S+/g, '');
 
 function pageOf(object) {
   const facts = { origin: '', configuration: '', version: '', time: '', notes: [], errors: [] };
@@ -64,7 +69,7 @@ test.for(stories)("in %s, a key's finding, risk, explanation and page agree", as
       const [page, explanation] = [pageOf(alone), explanationOf(alone)];
       if (tool) expect(page).toContain(markup`by ${tool}`.source);
       const onPage = [...page.matchAll(/<li><p><b>[^<]*<\/b> (.*?)<\/p>/g)].map(([, text]) => text);
-      const inTerminal = [...explanation.matchAll(/^ {2}(?:fix|or) +(.*)/gm)].map(([, text]) => text);
+      const inTerminal = [...explanation.matchAll(/^ {2}(?:fix|or|note) +(.*)/gm)].map(([, text]) => text);
       expect(onPage).toEqual(adviceOf(assessment).map((text) => markup`${text}`.source));
       expect(inTerminal).toEqual(adviceOf(assessment));
       for (const text of inTerminal) expect(entries[0].remedy).toContain(`# ${text}`);
@@ -103,7 +108,7 @@ test('in every story, an alert names the tool and the fix that scan does', async
         continue;
       const alert = alertFor(story, assessment, config);
       if (!alert) continue;
-      expect.soft(alert.next, `${story} ${key.key}`).toBe(adviceOf(assessment).join(' Or: '));
+      expect.soft(withoutKeys(alert.next), `${story} ${key.key}`).toBe(withoutKeys(alertOf(assessment)));
       if (tool) expect.soft(alert.summary).toMatch(new RegExp(`\\((probably )?${tool}\\)`));
       compared++;
     }
@@ -129,7 +134,7 @@ test("in every recording, the guard's conflict alert names the tool and the fix 
     if (!conflict) continue;
     const alert = conflictReport(before, conflict, config.tag);
     const assessment = seen.find(({ key }) => key.key === alert.keys[0]);
-    expect.soft(alert.next, story).toBe(adviceOf(assessment).join(' Or: '));
+    expect.soft(alert.next, story).toBe(alertOf(assessment));
     if (assessment.tool) expect.soft(alert.summary, story).toContain(assessment.tool);
     compared++;
   }
@@ -143,6 +148,6 @@ test('no view tells an operator to declare a stamp, whose value changes', async 
   expect(remedies).toHaveLength(2);
   for (const remedy of remedies) {
     expect(remedy).toContain('cannot be told to keep');
-    expect(remedy).not.toContain('kubectl patch');
+    expect(remedy).not.toContain('annotation-guard fix');
   }
 });

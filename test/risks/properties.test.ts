@@ -6,7 +6,7 @@ import { kindOf } from '../../src/objects/kinds.ts';
 import { readDetailedSubject } from '../../src/diagnosis/detail.ts';
 import { worstFirst } from '../../src/diagnosis/assessment.ts';
 import { CHECKS } from '../../src/diagnosis/checks/index.ts';
-import { conflictFixes } from '../../src/diagnosis/conflict/fixes.ts';
+import { conflictAdvice } from '../../src/diagnosis/fixes/conflicts.ts';
 import { describeFixes } from '../../src/guard/outcomes/reports.ts';
 import { fieldId } from '../../src/objects/diff.ts';
 import { riskAsJson } from '../../src/views/json.ts';
@@ -78,14 +78,15 @@ test('risks come worst first, one for a key, each with a remedy and without a va
   expect(seen).toBeGreaterThan(500);
 });
 
-test('no remedy removes a key that is needed, or that nobody knows', () => {
+test('no remedy removes a key that is needed, nor one that nobody knows while its owner can be told', () => {
   fc.assert(
     fc.property(type, polluted, (kind, object) => {
       for (const risk of risksIn(kind, object).filter(({ key }) =>
         [...NEEDED, ...UNKNOWN].includes(key.key),
       )) {
         const { remedy } = riskAsJson(risk);
-        expect(remedy).not.toContain('action: remove');
+        const isTold = risk.fixes().some(({ side, does }) => side === 'owner' && does !== 'declines');
+        if (isTold || NEEDED.includes(risk.key.key)) expect(remedy).not.toContain('action: remove');
         expect(remedy).not.toContain(`"${risk.key.key}":null`);
       }
     }),
@@ -115,14 +116,16 @@ test("the controller's metadata is enough for a risk and a remedy on one line", 
     tool: 'kAppNav',
     risk: { effect: 'recreate', owner: "Zalando's Postgres operator" },
   });
-  expect(describeFixes(assessment.fixes())).toMatch(/^Upgrade kAppNav.* ignored_annotations[^\n]*$/);
+  expect(describeFixes(subject, assessment.fixes())).toMatch(
+    /^Upgrade kAppNav.* ignored_annotations.*: annotation-guard fix -n shop StatefulSet\/db --key kappnav.status.value$/,
+  );
 });
 
 test("another field's remedy has its writer's opt-out, where the path and the manager give that away", () => {
   const subject = readSubject(STATEFUL_SET, objectWith(), BUILT_IN_TOOLS);
   const path = 'spec.template.spec.containers[main].env[STAKATER_DB_SECRET]';
   const fixesOf = (key, writers) =>
-    conflictFixes(
+    conflictAdvice(
       { subject, targets: {} },
       { key: { key, path: [key], writers }, pattern: 'strip', effect: 'fight' },
     );

@@ -2,24 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, test as base } from 'vitest';
 import { parse } from 'yaml';
-import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
-import { kindOf } from '../../src/objects/kinds.ts';
-import { readDetailedSubject } from '../../src/diagnosis/detail.ts';
-import { pasteable } from '../../src/views/json.ts';
 import { kafkaStatefulSet, postgresStatefulSet } from '../models/owners.ts';
 import { createKafka, deploy, installZalando, KAFKA_CRD, ZALANDO_CRD } from '../models/resources.ts';
 import { looseCrd, publicFile, sandbox, startControlPlane, statefulSet } from '../support/index.ts';
-import {
-  apply,
-  inTemplate,
-  ownedBy,
-  pasteTwice,
-  RESTARTED,
-  risksIn,
-  risksOf,
-  scanned,
-  service,
-} from './setup.ts';
+import { apply, inTemplate, ownedBy, pasteTwice, RESTARTED, risksIn, scanned, service } from './setup.ts';
 
 const KEY = 'example.com/note';
 const REAL_CRDS = {
@@ -53,10 +39,10 @@ const test = base.extend('ns', async ({ task }, { onCleanup }) => {
 });
 
 /** Gives the risks that there were. */
-async function cure({ ns, expect }, ...args) {
+async function cure({ ns, expect, flags }, ...args) {
   const { risks } = await scanned(ns, ...args);
   expect(risks).not.toEqual([]);
-  for (const { remedy } of risks) await pasteTwice(plane, remedy);
+  for (const { remedy } of risks) await pasteTwice(plane, remedy, flags);
   expect(await risksIn(ns, ...args)).toEqual([]);
   return risks;
 }
@@ -80,7 +66,7 @@ test.concurrent.for(['OperatorConfiguration', 'ConfigMap'])(
     expect(await operator.list()).toEqual([`${KEY}-too`, KEY]);
     const { stdout } = await ns.cli(['explain', 'sts/db']);
     expect(stdout).toContain('has been told');
-    expect(stdout).not.toMatch(/recreates|kubectl/);
+    expect(stdout).not.toMatch(/recreates|annotation-guard fix/);
   },
 );
 
@@ -131,29 +117,6 @@ test.concurrent.for([
 );
 
 test.concurrent(
-  'a command without the value reads any value, and writes nothing once the key is gone',
-  async ({ ns, expect }) => {
-    const connect = await owner(ns, 'KafkaConnect', {}, 'sink');
-    const value = `secret "it's" $(x) \`y\` \\ {a: b} \n\t\u001b \u00e9 \u{1f600}`;
-    await ns.create(
-      { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'sink-connect', ...connect.marks } },
-      'okhttp',
-    );
-    const account = await ns.annotate('ServiceAccount', 'sink-connect', { [KEY]: value }, 'tool');
-    const [{ fixes }] = risksOf(readDetailedSubject(kindOf('', 'ServiceAccount'), account, BUILT_IN_TOOLS));
-    const script = pasteable(fixes());
-    expect(script).not.toMatch(/secret|VALUE/);
-
-    const declared = async () => (await connect.read()).spec.template.serviceAccount.metadata.annotations;
-    await pasteTwice(plane, script);
-    expect(await declared()).toEqual({ [KEY]: value });
-    await ns.annotate('ServiceAccount', 'sink-connect', { [KEY]: null }, 'okhttp');
-    await pasteTwice(plane, script);
-    expect(await declared()).toEqual({ [KEY]: value });
-  },
-);
-
-test.concurrent(
   "Percona's list is for the Service whose keys the resource declares, and its version counts",
   async ({ ns, expect }) => {
     const spec = { crVersion: '1.16.0', haproxy: { exposePrimary: { annotations: { a: 'b' } } } };
@@ -190,7 +153,7 @@ test.concurrent(
 test.concurrent("Flux is told to keep kubectl's stamp", async ({ ns, expect }) => {
   await apply(ns, statefulSet('db'), 'kustomize-controller');
   await inTemplate(ns, { annotations: { [RESTARTED]: 'now' } }, 'kubectl-rollout');
-  await cure({ ns, expect });
+  await cure({ ns, expect, flags: '--force' });
 });
 
 test.concurrent('Argo CD is told once to ignore a key that a tool overwrote', async ({ ns, expect }) => {

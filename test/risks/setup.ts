@@ -1,7 +1,8 @@
-import { delimiter } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { assess } from '../../src/diagnosis/assess.ts';
 import { withRisks } from '../../src/diagnosis/assessment.ts';
-import { bodyOrFail, runOrFail } from '../support/index.ts';
+import { bodyOrFail, bundlePath, runOrFail, scratchFolder } from '../support/index.ts';
 
 export { ownedBy } from '../owners/subjects.ts';
 
@@ -39,12 +40,16 @@ export function service(name, metadata, type = 'ClusterIP') {
   };
 }
 
-/** Pastes a remedy into a shell twice, as a person might. */
-export async function pasteTwice(plane, script) {
+/** Pastes a remedy into a shell twice, as a person might, and agrees to what `fix` asks. */
+export async function pasteTwice(plane, script, flags = '') {
+  const folder = scratchFolder();
+  const program = `#!/bin/sh\nexec '${process.execPath}' '${bundlePath()}' "$@" --yes $FIX_FLAGS\n`;
+  writeFileSync(join(folder, 'annotation-guard'), program, { mode: 0o755 });
   const env = {
-    PATH: [plane.binaries, process.env.PATH].join(delimiter),
+    PATH: [folder, plane.binaries, process.env.PATH].join(delimiter),
     HOME: plane.dir,
     KUBECONFIG: plane.kubeconfig,
+    FIX_FLAGS: flags,
   };
   await runOrFail('/bin/sh', ['-ec', `${script}\n${script}`], { env });
 }

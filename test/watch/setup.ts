@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
-import { assessConflict } from '../../src/diagnosis/assess.ts';
+import { assessConflicts } from '../../src/diagnosis/assess.ts';
 import { worstFirst } from '../../src/diagnosis/assessment.ts';
 import { riskAsJson } from '../../src/views/json.ts';
 import { readRecording } from '../../src/sources/watch/recording.ts';
@@ -28,7 +28,7 @@ export async function replay(...chunks) {
     'the file',
     BUILT_IN_TOOLS,
   );
-  return { risks: conflicts.flatMap(assessConflict).sort(worstFirst).map(riskAsJson), notes };
+  return { risks: assessConflicts(conflicts).sort(worstFirst).map(riskAsJson), notes };
 }
 
 export const inTemplate = (annotations) => ({ spec: { template: { metadata: { annotations } } } });

@@ -22,7 +22,7 @@ export async function scanAgainst(
   const old = await loadConfig(path);
   const { config } = await chooseConfig(options);
   const input = await openInput(options, needsOfBoth(old, config));
-  const changes = await compareConfigs(input, old, config, options.values);
+  const changes = await compareConfigs(input, old, config);
   process.exitCode ??= changes.some(isNewRemoval) ? 1 : 0;
 
   if (options.output === 'json') {

@@ -78,16 +78,14 @@ async function openFiles(paths: readonly string[], options: InputOptions, config
   return completeInput(selected, namespace, installations, config);
 }
 
-/** The arguments that make another command look at the same place. */
+/** The arguments that make another command look at the same objects. `shellCommand` adds those of the cluster. */
 export function inputArguments(options: InputOptions): string[] {
-  const { namespace, filename = [], config, installed, kubeconfig, context } = options;
+  const { namespace, filename = [], config, installed } = options;
   const flag = (name: string, value?: string): string[] => (value ? [name, value] : []);
   return [
     ...flag('-n', namespace),
     ...filename.flatMap((path) => flag('-f', path)),
     ...flag('-c', config),
     ...(installed ? ['--installed'] : []),
-    ...flag('--kubeconfig', kubeconfig),
-    ...flag('--context', context),
   ];
 }

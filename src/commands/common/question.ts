@@ -18,3 +18,10 @@ export async function confirmed(question: string, inputTaken: boolean): Promise<
     input.destroy();
   }
 }
+
+/** For a write that is never made unasked. */
+export function consented(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY)
+    throw new UserError('there is no terminal on which to ask, so nothing was written. Add --yes.');
+  return confirmed(question, false);
+}

@@ -1,7 +1,7 @@
 import { countBy, groupBy, uniq } from 'es-toolkit';
 import { qualifiedKind } from '../../objects/kinds.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
-import { shellCommand } from '../../text/escape.ts';
+import { shellCommand } from '../../text/commands.ts';
 import { count, shortList, truncate } from '../../text/phrases.ts';
 import { isoSeconds } from '../../time.ts';
 import type { Restoration } from './plan.ts';

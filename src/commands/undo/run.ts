@@ -1,7 +1,7 @@
 /** Finds the removals, checks them, lists them, asks, exempts, and puts back. Each step is safe to repeat. */
 import { difference, uniq } from 'es-toolkit';
 import { UserError } from '../../errors.ts';
-import { guardCommand } from '../../guard/outcomes/reports.ts';
+import { guardCommand } from '../../diagnosis/fixes/sharing.ts';
 import { JOURNAL_AGE } from '../../state/journal.ts';
 import { printable } from '../../text/escape.ts';
 import { shortList } from '../../text/phrases.ts';

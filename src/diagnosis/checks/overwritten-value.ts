@@ -1,6 +1,6 @@
 import { fieldId } from '../../objects/diff.ts';
 import { eachKey, type Check } from '../check.ts';
-import { fixesFor } from '../fixes.ts';
+import { adviceFor } from '../fixes/advice.ts';
 import { isKubernetesKey } from '../foreign.ts';
 import { leading, writerName } from '../wording.ts';
 
@@ -24,7 +24,9 @@ export const overwrittenValue: Check = {
         risk: { effect: 'drift', basis: 'known', owner: deployer, reason },
         fixes: () => [
           { side: 'owner', text: 'Take the key out of the manifest, so that it has one writer.' },
-          ...fixesFor(context, key, 'drift').filter(({ side }) => side === 'owner'),
+          ...adviceFor(context, key, 'drift').filter(
+            ({ side, does }) => side === 'owner' && does !== 'declares',
+          ),
         ],
       };
     })(context);

@@ -69,7 +69,7 @@ function whenDropped({ subject, key }: Case): Consequence | undefined {
   return isNeeded(subject, key) ? ['lost', drops + lossOf(subject, key)] : undefined;
 }
 
-function whenStripped({ subject, owner: { role }, key, inferred }: Case): Consequence {
+function whenStripped({ subject, owner: { role }, key, inferred }: Case): Consequence | undefined {
   const when = role === 'deployer' ? ' when it next applies the object' : ' at its next sync';
   const strips = `takes it out${inferred ? '' : when}`;
   const { persistent, returns } = writerOn(subject, key.key) ?? {};
@@ -78,6 +78,8 @@ function whenStripped({ subject, owner: { role }, key, inferred }: Case): Conseq
     const again = persistent ? `; the key comes back ${returns}, so that never ends` : loss;
     return ['restart', `${strips}, which rolls the pods again${again}`];
   }
+  // It goes once, and is not written again.
+  if (writerOn(subject, key.key)?.restores) return undefined;
   if (isNeeded(subject, key) && !persistent) return ['lost', strips + loss];
   if (role === 'deployer') return ['drift', strips];
   if (isStamp(subject, key) && key.location === 'template' && !persistent)

@@ -1,6 +1,6 @@
-import type { Fix } from '../assessment.ts';
+import type { Advice } from '../assessment.ts';
 import type { Check } from '../check.ts';
-import { conflictFixes } from '../conflict/fixes.ts';
+import { conflictAdvice } from '../fixes/conflicts.ts';
 import { conflictRisk, isOutsider, thirdPartyOf } from '../conflict/risk.ts';
 
 /** What the conflict detector saw happen. conflict/signs.ts says what counts. */
@@ -11,8 +11,8 @@ export const seenConflict: Check = {
       const { subject, pattern } = conflict;
       const [key, risk] = [thirdPartyOf(conflict), conflictRisk(conflict)];
       const outsider = pattern === 'strip' && isOutsider(conflict);
-      const fixes = (): Fix[] =>
-        conflictFixes({ ...context, subject }, { key, pattern, effect: risk.effect, outsider });
+      const fixes = (): Advice[] =>
+        conflictAdvice({ ...context, subject }, { key, pattern, effect: risk.effect, outsider });
       return { key, risk, fixes };
     }),
 };

@@ -1,7 +1,7 @@
 import type { Key } from '../../objects/subject.ts';
 import type { Judgement } from '../../policy/judge.ts';
-import { removeCommand } from '../../tools/commands.ts';
 import type { Check } from '../check.ts';
+import { removalOf } from '../fixes/removal.ts';
 
 const REMOVE = 'Remove it at a time when the pods may restart. The guard does not remove it.';
 
@@ -17,7 +17,7 @@ export const staleKey: Check = {
       .map((key) => ({
         key,
         finding: { verdict: 'stale', reason },
-        fixes: () => [{ side: 'owner', text: REMOVE, commands: removeCommand(subject, key) }],
+        fixes: () => [{ side: 'owner', text: REMOVE, change: removalOf(subject, key) }],
       }));
   },
 };

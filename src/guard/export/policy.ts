@@ -5,7 +5,7 @@ import { UserError } from '../../errors.ts';
 import type { NamespaceChoice } from '../../kube/namespaces.ts';
 import { BUILT_IN_KINDS } from '../../objects/kinds.ts';
 import { GUARD_NAME, type KubeObject } from '../../objects/objects.ts';
-import { shellCommand } from '../../text/escape.ts';
+import { shellCommand } from '../../text/commands.ts';
 import { comment } from './cel.ts';
 import { checkLimits } from './limits.ts';
 import type { GuardedKind } from './objects.ts';

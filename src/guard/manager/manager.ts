@@ -169,7 +169,6 @@ function createProcess(
     version,
     dryRun,
     writesEvents,
-    configFlags,
   } = options;
   const { logger } = log;
   // Without an election, the only replica leads.
@@ -195,7 +194,7 @@ function createProcess(
     shared: namespaces && { home, takeSlot: reconcileSlots(), pool: new MemoryPool() },
     seesChoice: () => !namespaces || 'names' in namespaces || health.isSynced(NAMESPACES),
     log,
-    reporters: { home, logger, metrics, alerts, dryRun, writesEvents, configFlags },
+    reporters: { home, logger, metrics, alerts, dryRun, writesEvents },
     guarded,
     starting: new Pending(),
     draining: new Pending(),

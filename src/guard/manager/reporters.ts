@@ -4,18 +4,16 @@ import type { NamespaceScope } from '../controller/scope.ts';
 import { messageOf } from '../../errors.ts';
 import { endOf } from '../outcomes/endings.ts';
 import type { Condition, Outcome, Report } from '../outcomes/outcome.ts';
-import { guardCommand } from '../outcomes/reports.ts';
+import { guardCommand } from '../../diagnosis/fixes/sharing.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { EventRecorder } from '../reporting/events.ts';
 import { logOutcome } from '../reporting/log.ts';
 import { Metrics } from '../reporting/metrics.ts';
-import { shellCommand } from '../../text/escape.ts';
+import { configFlags, shellCommand } from '../../text/commands.ts';
 
 export interface ReporterOptions {
   readonly dryRun: boolean;
   readonly writesEvents: boolean;
-  /** What makes `explain` use the configuration of this guard. */
-  readonly configFlags: readonly string[];
 }
 
 /** The reporters that every namespace shares. */
@@ -91,12 +89,13 @@ export class Reporter {
     return this.shared.dryRun ? { ...told, dryRun: true, summary: `Dry run: ${report.summary}` } : told;
   }
 
-  /** Only here is it known where the guard runs, with which configuration, and which namespace the report is for. */
+  /** Only here is it known where the guard runs, and which namespace the report is for. */
   private detailsCommand({ see, object }: Report): string | undefined {
     const { namespace } = this;
-    const { home, configFlags } = this.shared;
+    const { home } = this.shared;
     if (see === 'status') return shellCommand(GUARD_NAME, 'status', '-n', namespace);
-    if (see === 'explain') return object && guardCommand({ ...object, namespace }, 'explain', ...configFlags);
+    if (see === 'explain')
+      return object && guardCommand({ ...object, namespace }, 'explain', ...configFlags());
     const pods = `app.kubernetes.io/name=${GUARD_NAME}`;
     return see && shellCommand('kubectl', 'logs', '-n', home, '-l', pods, '--tail=200');
   }

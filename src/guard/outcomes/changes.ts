@@ -3,7 +3,8 @@ import { objectId, objectLabel, type Key, type Subject } from '../../objects/sub
 import type { JournalEntry } from '../../state/journal.ts';
 import { isoTime } from '../../time.ts';
 import type { Outcome } from './outcome.ts';
-import { describeKeys, describeWriters, guardCommand, reportOn } from './reports.ts';
+import { guardCommand } from '../../diagnosis/fixes/sharing.ts';
+import { describeKeys, describeWriters, reportOn } from './reports.ts';
 
 /** A key that the guard acts on. One that it restores has no verdict. */
 export type ChangedKey = { readonly annotation: Key } & Partial<Pick<Judgement, 'decision'>>;

@@ -1,5 +1,6 @@
 import type { Conflict } from '../../diagnosis/conflict/detector.ts';
-import { conflictFixes } from '../../diagnosis/conflict/fixes.ts';
+import { offered } from '../../diagnosis/assess.ts';
+import { conflictAdvice } from '../../diagnosis/fixes/conflicts.ts';
 import { effectOf, thirdPartyOf } from '../../diagnosis/conflict/risk.ts';
 import { objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
 import type { TagTargets } from '../../tools/fixes.ts';
@@ -24,9 +25,10 @@ export function conflictReport(
   const seen = { subject, history: histories[0], pattern, guarded: true };
   // The detector never counts the guard's own removals, so its rules are not in doubt.
   const of = { key: thirdPartyOf(seen), pattern, effect: effectOf(seen), outsider: false };
+  const context = { subject, targets, conflicts: [seen] };
   return reportOn('conflict', subject, annotations, {
     summary: describe(subject, of, annotations),
-    next: describeFixes(conflictFixes({ subject, targets }, of)),
+    next: describeFixes(subject, offered(context, of.key, conflictAdvice(context, of))),
     see: 'explain',
   });
 }

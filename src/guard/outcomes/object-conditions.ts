@@ -7,13 +7,13 @@ import type { Effect } from '../../diagnosis/assessment.ts';
 import type { Fight } from '../../state/stored.ts';
 import { isoSeconds } from '../../time.ts';
 import type { ObjectReference, Report, ReportType, Status } from './outcome.ts';
+import { guardCommand } from '../../diagnosis/fixes/sharing.ts';
 import {
   assessWorst,
   describeFixes,
   describeKeys,
   describeLoss,
   describeWriters,
-  guardCommand,
   lossFix,
   reportOn,
   withoutQuotes,
@@ -110,7 +110,7 @@ function fightReport(
   const harm = worst?.checks.includes('guard-fight') ? undefined : worst?.risk;
   return reportOn('fight', subject, annotations, {
     summary: `${about}, written by ${describeWriters(subject, annotations)}: ${CAUSES[first.fight.cause]}. ${describeStance(first.fight)}${harm ? ` ${harm.reason}` : ''}`,
-    next: describeFixes(worst?.fixes()),
+    next: describeFixes(subject, worst?.fixes()),
     see: 'explain',
     effect: worst?.risk?.effect,
   });
@@ -125,7 +125,7 @@ function leftReport<Type extends ReportType>(
   const annotations = left.map(({ annotation }) => annotation);
   if (annotations.length === 0) return undefined;
   const { risk, fixes } = assessWorst(subject, annotations, { targets }) ?? {};
-  const fix = describeFixes(fixes?.());
+  const fix = describeFixes(subject, fixes?.());
   const reasons = [...uniq(left.map(({ why }) => why)).slice(0, 3), ...(risk ? [risk.reason] : [])];
   return reportOn(type, subject, annotations, {
     summary: `${objectLabel(subject)} has ${describeKeys(annotations)}, written by ${describeWriters(subject, annotations)}. ${reasons.join(' ')}`,

@@ -4,25 +4,18 @@ import type { Report, ReportType } from './outcome.ts';
 import { ownerOf } from '../../tools/owners.ts';
 import { toolOf } from '../../tools/writers.ts';
 import type { Loss, MetadataKey } from '../../policy/preserve.ts';
-import { objectId, objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
-import { assess } from '../../diagnosis/assess.ts';
+import type { Annotation, Subject } from '../../objects/subject.ts';
+import { assess, offered } from '../../diagnosis/assess.ts';
 import { withRisks, type Assessment, type Fix } from '../../diagnosis/assessment.ts';
-import { fixesFor } from '../../diagnosis/fixes.ts';
+import { adviceFor } from '../../diagnosis/fixes/advice.ts';
+import { guardCommand } from '../../diagnosis/fixes/sharing.ts';
 import type { Evidence } from '../../diagnosis/check.ts';
-import { shellCommand } from '../../text/escape.ts';
+import { configFlags } from '../../text/commands.ts';
 import { shortList, truncate } from '../../text/phrases.ts';
 
-// An alert's next step is cut at 2,000 characters, and the command comes last.
+// An alert's next step is cut at 2,000 characters, and another command comes last.
 const MOST_REMEDY = 1200;
-
-export function guardCommand(
-  subject: Pick<Subject, 'type' | 'name' | 'namespace'>,
-  command: string,
-  ...rest: string[]
-): string {
-  const object = subject.type.group.includes('.') ? objectId(subject) : objectLabel(subject);
-  return shellCommand('annotation-guard', command, '-n', subject.namespace, object, ...rest);
-}
+const MOST_COMMAND = 500;
 
 export function writersOf(annotations: readonly Annotation[]): string[] {
   return uniq(annotations.flatMap(({ writers }) => writers));
@@ -70,15 +63,20 @@ export function assessWorst(
   return withRisks(assessments)[0] ?? assessments[0];
 }
 
-/** On one line, and without the commands, which can hold values. */
-export function describeFixes(fixes: readonly Fix[] = []): string {
-  return truncate(fixes.map(({ text }) => text).join(' Or: '), MOST_REMEDY);
+/** On one line. The texts are cut short before the command is. */
+export function describeFixes(subject: Subject, fixes: readonly Fix[] = []): string {
+  const texts = truncate(fixes.map(({ text }) => text).join(' Or: '), MOST_REMEDY - MOST_COMMAND / 2);
+  const { command, change } = fixes.find((fix) => fix.command) ?? {};
+  if (!command) return texts;
+  const fitting = command.length <= MOST_COMMAND ? command : guardCommand(subject, 'fix', ...configFlags());
+  return `${texts} ${change ? 'To make that change' : 'Run'}: ${fitting}`;
 }
 
 export function lossFix(subject: Subject, key: MetadataKey, targets: Evidence['targets']): string {
   if (key.finalizer)
     return `Have the finalizer's controller add it again. With the webhook, the alert "deletion-attempted" names the user who takes it off.`;
-  return describeFixes(fixesFor({ subject, targets, preserved: () => true }, key, 'lost'));
+  const context = { subject, targets, preserved: () => true };
+  return describeFixes(subject, offered(context, key, adviceFor(context, key, 'lost')));
 }
 
 /** Deleting a key leaves no entry in managedFields, so only admission can name who did it. */

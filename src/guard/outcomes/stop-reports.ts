@@ -2,7 +2,7 @@ import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
 import type { ConditionType, Report } from './outcome.ts';
 import { isPaused, type Stops } from '../../policy/gate.ts';
 import type { Control } from '../../state/control.ts';
-import { shellCommand } from '../../text/escape.ts';
+import { shellCommand } from '../../text/commands.ts';
 import { count } from '../../text/phrases.ts';
 
 /** The conditions of a guard that has stopped, or has been told to. */

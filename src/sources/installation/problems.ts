@@ -4,7 +4,7 @@ import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
 import { takeOffCommand } from '../../guard/export/policy.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import type { State } from '../../state/stored.ts';
-import { shellCommand } from '../../text/escape.ts';
+import { shellCommand } from '../../text/commands.ts';
 import { count, shortList } from '../../text/phrases.ts';
 import type { Life } from './deployment.ts';
 import type { Coverage, InstalledConfig } from './installation.ts';
@@ -135,6 +135,6 @@ export function policyProblem({ name, home, bindings }: InstalledPolicy): Proble
   return {
     type: 'policy-outdated',
     summary: `The policy ${name} no longer matches the configuration, so it may take out keys that the guard would keep. To disable it: ${takeOffCommand(...bindings)}`,
-    next: `Export it again, with the same flags as before: ${shellCommand(GUARD_NAME, 'export', '-n', home, '-c', 'FILE')} | kubectl apply -f -`,
+    next: `Export it again, with the same flags as before: ${shellCommand(GUARD_NAME, 'export', '-n', home, '-c', 'FILE')} | ${shellCommand('kubectl', 'apply', '-f', '-')}`,
   };
 }

@@ -1,5 +1,5 @@
 import type { Tools } from '../../tools/tools.ts';
-import { isEqual } from 'es-toolkit';
+import { isEqual, pick } from 'es-toolkit';
 import { kindOf } from '../../objects/kinds.ts';
 import { isMasked } from '../../objects/masks.ts';
 import { groupOf, GUARD_NAME } from '../../objects/objects.ts';
@@ -16,7 +16,10 @@ export interface Saved {
   readonly otherVersion: boolean;
 }
 
-const REVISION_KINDS = ['ControllerRevision', 'ReplicaSet'];
+const LOOKED_UP = ['ControllerRevision', 'ReplicaSet', 'CustomResourceDefinition'];
+
+// Strimzi's release decides which of two templates counts.
+const READ_STATUS = ['operatorLastSuccessfulVersion'] as never[];
 
 /** Saved objects, each once. Bundles and backups hold many of them twice. */
 export class Inventory {
@@ -58,9 +61,13 @@ function supersedes(later: Saved, earlier: Saved): boolean {
 /** Applications and owning resources are of custom kinds, which have no known plural. */
 function isLookedUp({ type, name }: Subject, tools: Tools): boolean {
   if (type.kind === 'ConfigMap') return name.startsWith(GUARD_NAME) || tools.holdsSettings(name);
-  return REVISION_KINDS.includes(type.kind) || (type.plural === undefined && type.kind !== 'Event');
+  return LOOKED_UP.includes(type.kind) || (type.plural === undefined && type.kind !== 'Event');
 }
 
 function essentials(object: SavedObject): SavedObject {
-  return { ...object, metadata: { ...object.metadata, managedFields: undefined }, status: undefined };
+  return {
+    ...object,
+    metadata: { ...object.metadata, managedFields: undefined },
+    status: pick(object.status ?? {}, READ_STATUS),
+  };
 }

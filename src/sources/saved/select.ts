@@ -52,7 +52,8 @@ export async function selectSaved(
     subject.namespace === (namespace ?? subject.namespace) &&
     (name === undefined ? !isOwnConfigMap(subject) : subject.name === name) &&
     (spellings?.some((spelling) => spells(spelling, subject.type)) ?? true);
-  const subjects = entries.map(({ subject }) => subject).filter(isSelected);
+  const complete = entries.map(({ subject }) => subject);
+  const subjects = complete.filter(isSelected);
 
   const unattributed = subjects.filter(
     ({ hasManagedFields, annotations }) => !hasManagedFields && annotations.length > 0,
@@ -67,6 +68,7 @@ export async function selectSaved(
   return {
     origin: shortList(paths.map(fileLabel), 3),
     subjects,
+    complete,
     conflicts: recordings.flatMap((each) => each.conflicts).filter(({ subject }) => isSelected(subject)),
     notes,
     errors,

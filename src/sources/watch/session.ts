@@ -2,7 +2,7 @@
 import type { Tools } from '../../tools/tools.ts';
 import { CONFIG_MAPS } from '../../kube/resource.ts';
 import type { Subject } from '../../objects/subject.ts';
-import { assessConflict } from '../../diagnosis/assess.ts';
+import { assessConflicts } from '../../diagnosis/assess.ts';
 import type { WithRisk } from '../../diagnosis/assessment.ts';
 import type { SeenConflict } from '../../diagnosis/conflict/history.ts';
 import { RECREATED_WITHIN } from '../../diagnosis/conflict/rounds.ts';
@@ -153,7 +153,7 @@ export class WatchSession {
         );
       const conflict = { subject: before, history, pattern };
       this.conflicts.set(key, conflict);
-      if (earlier?.pattern !== pattern) risks.push(...assessConflict(this.seen(conflict)));
+      if (earlier?.pattern !== pattern) risks.push(...assessConflicts([this.seen(conflict)]));
     }
     return risks.length > 0 ? [{ type: 'conflict', time, risks }] : [];
   }

@@ -2,7 +2,6 @@ name: the AKS admissions enforcer
 managers: [admissionsenforcer]
 writes:
   - paths: ['*namespaceSelector*']
-    needed: true
     returns: at once
     persistent: true
 optOut: >-

@@ -3,7 +3,11 @@ managers: [glbc]
 # Both keys tie a load balancer to its backends, so no opt-out is safe to advise.
 writes:
   - keys: [cloud.google.com/neg-status]
-    injects: [cloud.google.com/neg]
+    needed: true
+    returns: at once
+    persistent: true
+    changes: true
+  - injects: [cloud.google.com/neg]
     needed: true
     returns: at once
     persistent: true

@@ -3,6 +3,7 @@ managers: [controller]
 writes:
   - keys: [kappnav.status.*]
     returns: in 2 s
+    changes: true
     persistent: true
 optOut: >-
   Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted

@@ -3,6 +3,7 @@ writes:
   - keys: ['replicator.v1.mittwald.de/replicated-{at,from-version,keys}']
     needed: true
     returns: at the next sync
+    changes: true
     persistent: true
 optOut: >-
   If the copy need not follow its source, take replicator.v1.mittwald.de/replicate-from off it, or narrow

@@ -11,6 +11,7 @@ writes:
     returns: on each write
     persistent: true
     refusesLoss: true
+    changes: true
     optOut: >-
       Make the policy verify the images of Pods only, or exempt this object with a PolicyException. Leave
       the key in place.

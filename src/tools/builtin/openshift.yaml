@@ -3,6 +3,7 @@ writes:
   - keys: [openshift.io/internal-registry-pull-secret-ref]
     needed: true
     returns: at once, with a new Secret each time
+    changes: true
     persistent: true
 catalogue:
   - class: protected

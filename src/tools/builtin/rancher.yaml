@@ -3,6 +3,7 @@ managers: [rancher, agent]
 writes:
   - keys: [field.cattle.io/publicEndpoints]
     returns: at once
+    changes: true
     persistent: true
 catalogue:
   - class: load-bearing

@@ -4,6 +4,7 @@ writes:
   - keys: [grafana.com/last-downscale]
     needed: true
     returns: at the next scale-down
+    changes: true
 catalogue:
   - class: load-bearing
     keys: ['grafana.com/{last-downscale,prepare-downscale-*,rollout-*}', rollout-max-unavailable]

@@ -19,10 +19,15 @@ fixes:
     substrings: true
     text: That needs operator 0.3.8 or later.
   - kinds: [Service]
+    names: ['*-sts-svc']
+    operation: impossible
+    text: A TypesenseCluster has no field for the keys of its headless Service.
+  - kinds: [Service]
     fields: [annotations]
     operation: declare
     path: spec.service.annotations
   - fields: [template.labels]
+    operation: impossible
     text: A TypesenseCluster has no field for the labels of its pods.
 catalogue:
   - class: protected

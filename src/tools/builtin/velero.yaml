@@ -4,9 +4,8 @@ writes:
   - keys:
       ['velero.io/{backup,restore}-name', 'openshift.io/{backup,restore}-{server-version,registry-hostname}']
     returns: at the next restore
-optOut: >-
-  Leave the object out of the next restore, so that its owner creates it again. The label
-  velero.io/exclude-from-backup: "true" keeps it out of backups.
+    restores: true
+# It has no opt-out. An object that is left out of a backup or a restore may hold data or keys.
 catalogue:
   - class: load-bearing
     domains: [velero.io]

@@ -1,7 +1,9 @@
-import { findAnnotation, type Key, type Subject } from '../../objects/subject.ts';
+import type { Segment } from '../../objects/diff.ts';
+import { keyPointer } from '../../objects/keys.ts';
 import { textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
-import { keyPointer } from '../commands.ts';
-import { listAt, type Remedy, type ResourceQuery } from '../fixes.ts';
+import { findAnnotation, type Key, type Subject } from '../../objects/subject.ts';
+import type { ResourceQuery } from '../change.ts';
+import { listAt, type Remedy } from '../fixes.ts';
 import type { Hook } from '../hook.ts';
 import { nameIn } from '../format.ts';
 
@@ -11,7 +13,10 @@ export const INSTANCE_LABEL = 'argocd.argoproj.io/instance';
 export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const USUAL_NAMESPACE = 'argocd';
+export const SETTINGS = 'argocd-cm';
 export const APPLICATIONS: ResourceQuery = { group: 'argoproj.io', kind: 'Application' };
+
+const RESPECT = 'RespectIgnoreDifferences=true';
 
 export interface Tracking {
   readonly application: string;
@@ -51,7 +56,9 @@ function ignores(entry: unknown, subject: Subject, key: Key): boolean {
     fits('kind', subject.type.kind) &&
     fits('name', subject.name) &&
     fits('namespace', subject.namespace) &&
-    (list('jsonPointers').some((pointer) => `${keyPointer(subject, key)}/`.startsWith(`${pointer}/`)) ||
+    (list('jsonPointers').some((pointer) =>
+      `${keyPointer(subject.type.kind, key)}/`.startsWith(`${pointer}/`),
+    ) ||
       list('jqPathExpressions').some((expression) => expression.includes(JSON.stringify(key.key))) ||
       list('managedFieldsManagers').some((manager) => key.writers.includes(manager)))
   );
@@ -62,29 +69,59 @@ export const argoCd: Hook = {
 
   reads(subject) {
     const name = applicationName(subject);
-    return name ? [{ ...APPLICATIONS, name }] : [];
+    // A person may have rights in Argo CD's own namespace alone.
+    return name
+      ? [
+          { ...APPLICATIONS, name },
+          { ...APPLICATIONS, name, namespace: homeOf(subject) },
+        ]
+      : [];
   },
+  configMap: SETTINGS,
 
-  exception(subject, key, [application]) {
+  exception(subject, key, resources) {
+    const application = applicationAmong(subject, resources);
     const entries = [valueAt(application, ['spec', 'ignoreDifferences']) ?? []].flat();
-    if (entries.some((entry) => ignores(entry, subject, key))) return 'ignores';
-    const options = [
-      ...(findAnnotation(subject, SYNC_OPTIONS)?.value?.split(',') ?? []),
-      ...listAt(application, ['spec', 'syncPolicy', 'syncOptions']),
-    ];
-    return options.some((option) => option.trim() === 'Replace=true') ? 'drops' : undefined;
+    // A sync resets an ignored key too, unless it is told not to.
+    const replaces = hasSyncOption(subject, application, 'Replace=true');
+    const holds = !replaces || hasSyncOption(subject, application, RESPECT);
+    if (holds && entries.some((entry) => ignores(entry, subject, key))) return 'ignores';
+    return replaces ? 'drops' : undefined;
   },
 
-  remedy: ({ subject, annotation, resources }) => ({
-    text: 'Argo CD tolerates an added key. If it overwrites one from Git, add it to ignoreDifferences, in Git too. A sync still resets it unless RespectIgnoreDifferences=true is set.',
-    ...ignoreDifference(subject, { jsonPointers: [keyPointer(subject, annotation)] }, resources),
-  }),
+  remedy({ subject, annotation, resources }) {
+    if (hasSyncOption(subject, applicationAmong(subject, resources), 'Replace=true'))
+      return {
+        text: 'Take the sync option Replace=true off the object or its Application, in Git. Argo CD then keeps added keys.',
+      };
+    return {
+      text: `Argo CD tolerates an added key. If it overwrites one from Git, add it to the Application's ignoreDifferences. A sync still resets it unless ${RESPECT} is set.`,
+      ...ignoreDifference(subject, { jsonPointers: [keyPointer(subject.type.kind, annotation)] }, resources),
+    };
+  },
 
-  pathRemedy: (subject, jqPath) => ({
-    text: "Add the field to the Application's ignoreDifferences, in Git too, and set the sync option RespectIgnoreDifferences=true.",
-    ...ignoreDifference(subject, { jqPathExpressions: [jqPath] }),
+  pathRemedy: (subject, path, resources) => ({
+    text: `Add the field to the Application's ignoreDifferences, and set the sync option ${RESPECT}.`,
+    ...ignoreDifference(subject, { jqPathExpressions: [jqPath(path)] }, resources),
   }),
 };
+
+function homeOf(subject: Subject): string {
+  return trackingOf(subject)?.applicationNamespace ?? USUAL_NAMESPACE;
+}
+
+/** Argo CD may run in another namespace than the usual one. Of two Applications with one name, neither is certain. */
+function applicationAmong(subject: Subject, found: readonly KubeObject[] = []): KubeObject | undefined {
+  const atHome = found.find(({ metadata }) => metadata.namespace === homeOf(subject));
+  return atHome ?? (found.length === 1 ? found[0] : undefined);
+}
+
+function hasSyncOption(subject: Subject, application: KubeObject | undefined, option: string): boolean {
+  return [
+    ...(findAnnotation(subject, SYNC_OPTIONS)?.value?.split(',') ?? []),
+    ...listAt(application, ['spec', 'syncPolicy', 'syncOptions']),
+  ].some((each) => each.trim() === option);
+}
 
 /** Adds an entry to the ignoreDifferences of the object's Application. */
 function ignoreDifference(
@@ -93,17 +130,33 @@ function ignoreDifference(
   resources?: readonly KubeObject[],
 ): Pick<Remedy, 'change' | 'snippet'> {
   const { type, name, namespace } = subject;
-  const application = applicationName(subject);
-  const home =
-    resources?.[0]?.metadata.namespace ?? trackingOf(subject)?.applicationNamespace ?? USUAL_NAMESPACE;
   const entry = {
     group: type.group || undefined,
-    ...field,
     kind: type.kind,
     name,
     namespace: namespace || undefined,
+    ...field,
   };
-  if (!application) return { snippet: `ignoreDifferences:\n  - ${JSON.stringify(entry)}` };
-  const target = { object: `applications.argoproj.io/${application}`, namespace: home };
-  return { change: { target, path: ['spec', 'ignoreDifferences'], operation: 'list', entry } };
+  const named = applicationName(subject);
+  if (!named) return { snippet: { head: 'ignoreDifferences:\n', items: [`  - ${JSON.stringify(entry)}`] } };
+  const application = applicationAmong(subject, resources);
+  return {
+    change: {
+      target: { ...APPLICATIONS, name: named, namespace: application?.metadata.namespace ?? homeOf(subject) },
+      edits: [{ path: ['spec', 'ignoreDifferences'], operation: 'list', entry }],
+      afterwards: hasSyncOption(subject, application, RESPECT)
+        ? undefined
+        : `Set the sync option ${RESPECT}, or a sync still resets the value. That option covers all of the Application's entries.`,
+    },
+  };
+}
+
+/** Unlike a JSON pointer, it still finds an item after its list has been reordered. */
+function jqPath(path: readonly Segment[]): string {
+  const steps = path.map((step, index) => {
+    const piped = typeof path[index - 1] === 'object' ? ' | ' : '';
+    if (typeof step === 'object') return `[]? | select(.${step.field} == ${JSON.stringify(step.value)})`;
+    return `${piped}.${/^[a-z_]\w*$/i.test(step) ? step : JSON.stringify(step)}`;
+  });
+  return steps.join('');
 }

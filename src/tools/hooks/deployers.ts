@@ -1,7 +1,6 @@
 /** Deployers that are configured outside the cluster, so their remedy is a snippet for a file. */
-import { mapPath } from '../../objects/keys.ts';
+import { keyPointer, mapPath } from '../../objects/keys.ts';
 import type { Subject } from '../../objects/subject.ts';
-import { keyPointer } from '../commands.ts';
 import type { Hook } from '../hook.ts';
 
 /** Fleet writes a Namespace's keys only for `namespaceLabels` and `namespaceAnnotations`. */
@@ -21,11 +20,11 @@ export const fleet: Hook = {
       kind: type.kind,
       name,
       namespace,
-      jsonPointers: [keyPointer(subject, annotation)],
+      jsonPointers: [keyPointer(type.kind, annotation)],
     };
     return {
-      text: 'Fleet tolerates an added key. If it overwrites one from Git, add this to fleet.yaml.',
-      snippet: `diff:\n  comparePatches:\n    - ${JSON.stringify(patch)}`,
+      text: 'Fleet tolerates an added key. If it overwrites one from Git, add it to diff.comparePatches in fleet.yaml.',
+      snippet: { head: 'diff:\n  comparePatches:\n', items: [`    - ${JSON.stringify(patch)}`] },
     };
   },
 };
@@ -39,8 +38,8 @@ export const kapp: Hook = {
       resourceMatchers: [{ kindNamespaceNameMatcher: { kind: type.kind, namespace, name } }],
     };
     return {
-      text: "Add this rule to the application's kapp Config.",
-      snippet: `rebaseRules:\n  - ${JSON.stringify(rule)}`,
+      text: "Add a rule that copies the key to rebaseRules in the application's kapp Config.",
+      snippet: { head: 'rebaseRules:\n', items: [`  - ${JSON.stringify(rule)}`] },
     };
   },
 };
@@ -49,8 +48,8 @@ export const pulumi: Hook = {
   remedy({ subject, annotation }) {
     const property = `${mapPath(subject.type.kind, annotation).join('.')}[${JSON.stringify(annotation.key)}]`;
     return {
-      text: "Pulumi tolerates an added key. If it overwrites one from the program, add this to the resource's options.",
-      snippet: `ignoreChanges: [${JSON.stringify(property)}]`,
+      text: "Pulumi tolerates an added key. If it overwrites one from the program, add it to ignoreChanges in the resource's options.",
+      snippet: { head: 'ignoreChanges: [', items: [JSON.stringify(property)], separator: ', ', tail: ']' },
     };
   },
 };

@@ -1,31 +1,80 @@
 import { escapeRegExp } from 'es-toolkit';
+import type { Segment } from '../../objects/diff.ts';
+import { keyPointer } from '../../objects/keys.ts';
+import { jsonPointer, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
 import { findAnnotation, type Annotation, type Subject } from '../../objects/subject.ts';
-import { keyPointer, kubectl, targetOf } from '../commands.ts';
-import type { Target, Case, Change } from '../fixes.ts';
-import type { Hook } from '../hook.ts';
+import { queryFor, type Change, type ResourceQuery } from '../change.ts';
+import { listAt } from '../fixes.ts';
 import { nameIn } from '../format.ts';
+import type { Hook } from '../hook.ts';
 
 const KUSTOMIZE = 'kustomize.toolkit.fluxcd.io';
 const HELM = 'helm.toolkit.fluxcd.io';
 
-function source({ labels, namespace }: Subject, group: string, plural: string): Target {
+/** The resource that deploys an object, and where it lists the fields to ignore. */
+interface Source {
+  readonly group: string;
+  readonly kind: string;
+  readonly rules: readonly string[];
+}
+
+const KUSTOMIZATION: Source = { group: KUSTOMIZE, kind: 'Kustomization', rules: ['spec', 'ignore'] };
+const HELM_RELEASE: Source = {
+  group: HELM,
+  kind: 'HelmRelease',
+  rules: ['spec', 'driftDetection', 'ignore'],
+};
+
+function sourceOf({ labels, namespace }: Subject, { group, kind }: Source): ResourceQuery {
   return {
-    object: `${plural}.${group}/${nameIn(labels, `${group}/name`) ?? 'NAME'}`,
+    group,
+    kind,
+    name: nameIn(labels, `${group}/name`),
     namespace: nameIn(labels, `${group}/namespace`) ?? namespace,
   };
 }
 
-function ignoreRule({ subject, annotation }: Case, target: Target, path: string[]): Change {
-  const entry = {
-    paths: [keyPointer(subject, annotation)],
-    // Flux reads these fields as regular expressions.
-    target: {
-      kind: subject.type.kind,
-      name: escapeRegExp(subject.name),
-      namespace: subject.namespace || undefined,
-    },
+function reading(source: Source): Hook['reads'] {
+  return (subject) => [sourceOf(subject, source)].filter(({ name }) => name !== undefined);
+}
+
+function ignoreRule(subject: Subject, source: Source, pointer: string): Change {
+  // Flux reads these fields as regular expressions.
+  const target = {
+    kind: subject.type.kind,
+    name: escapeRegExp(subject.name),
+    namespace: subject.namespace || undefined,
   };
-  return { target, path, operation: 'list', entry };
+  return {
+    target: sourceOf(subject, source),
+    edits: [{ path: source.rules, operation: 'list', entry: { paths: [pointer], target } }],
+  };
+}
+
+/** A rule with a selector or a version, or with an expression that is more than names and dots, counts for nothing. */
+function isIgnored(subject: Subject, key: Annotation, source: Source, resource?: KubeObject): boolean {
+  const { type, name, namespace } = subject;
+  const actual: Record<string, string> = { group: type.group, kind: type.kind, name, namespace };
+  const pointer = keyPointer(type.kind, key);
+  const isTarget = ([field, wanted]: [string, unknown]): boolean =>
+    field in actual && ['.*', '', actual[field], escapeRegExp(actual[field] ?? '')].includes(String(wanted));
+  return [valueAt(resource, source.rules) ?? []]
+    .flat()
+    .some(
+      (rule) =>
+        Object.entries(valueAt(rule, ['target']) ?? {}).every(isTarget) &&
+        listAt(rule as KubeObject, ['paths']).some((path) => `${pointer}/`.startsWith(`${path}/`)),
+    );
+}
+
+function pathRemedyOf(source: Source, text: string): Hook['pathRemedy'] {
+  return (subject, path) => {
+    // A selector's keys come and go together.
+    const whole: readonly Segment[] = path[1] === 'selector' ? path.slice(0, 2) : path;
+    // A pointer names a list's item by its place, which would become another item's.
+    const isPlain = whole.every((step) => typeof step === 'string');
+    return { text, change: isPlain ? ignoreRule(subject, source, jsonPointer(...whole)) : undefined };
+  };
 }
 
 /** Flux reads its switches from a label or an annotation, in any letter case. */
@@ -48,35 +97,67 @@ function takesOver(subject: Subject, { writers }: Annotation): boolean {
 }
 
 export const fluxKustomize: Hook = {
-  exception(subject, annotation) {
+  reads: reading(KUSTOMIZATION),
+
+  exception(subject, annotation, [kustomization]) {
     if (isLeftAlone(subject)) return 'ignores';
-    if (!takesOver(subject, annotation)) return undefined;
-    return annotation.location === 'template' ? 'restarts' : 'strips';
+    if (takesOver(subject, annotation)) return annotation.location === 'template' ? 'restarts' : 'strips';
+    return isIgnored(subject, annotation, KUSTOMIZATION, kustomization) ? 'ignores' : undefined;
   },
 
-  remedy(of) {
-    if (takesOver(of.subject, of.annotation)) {
+  remedy({ subject, annotation }) {
+    // A key that someone overwrites is never absent, so one that is gone was added, and Flux took it over.
+    const isGone = annotation.writers.length === 0 && (annotation.value ?? annotation.mask) === undefined;
+    if (takesOver(subject, annotation) || (isGone && !isLeftAlone(subject))) {
       return {
-        text: 'Flux drops what kubectl adds. Put the key in Git, write it with --field-manager=flux-client-side-apply, or make Flux keep all such fields on this object.',
-        commands: kubectl(
-          'annotate',
-          targetOf(of.subject),
-          '--overwrite',
-          '--field-manager=flux-client-side-apply',
-          `${KUSTOMIZE}/ssa=merge`,
-        ),
+        text: `Flux drops what kubectl adds. Put the key in Git, write it with --field-manager=flux-client-side-apply, or make Flux keep all such fields on this object with the annotation ${KUSTOMIZE}/ssa: merge.`,
+        change: {
+          target: queryFor(subject),
+          edits: [
+            { path: ['metadata', 'annotations', `${KUSTOMIZE}/ssa`], operation: 'declare', entry: 'merge' },
+          ],
+          reach: 'every other field that kubectl writes on this object',
+          manager: 'flux-client-side-apply',
+        },
       };
     }
     return {
-      text: "Flux tolerates an added key. If it overwrites one from Git, add it to the Kustomization's ignore rules (kustomize-controller 1.9.0 and later), in Git too.",
-      change: ignoreRule(of, source(of.subject, KUSTOMIZE, 'kustomizations'), ['spec', 'ignore']),
+      text: 'Flux tolerates an added key. If it overwrites one from Git, add it to spec.ignore of the Kustomization (kustomize-controller 1.9.0 and later).',
+      change: ignoreRule(subject, KUSTOMIZATION, keyPointer(subject.type.kind, annotation)),
     };
   },
+
+  pathRemedy: pathRemedyOf(
+    KUSTOMIZATION,
+    'Add the field to spec.ignore of the Kustomization (kustomize-controller 1.9.0 and later).',
+  ),
 };
 
+/** Without drift detection, helm-controller looks at an object only when it upgrades the release. */
+function correctsNoDrift(subject: Subject, release: KubeObject | undefined): boolean {
+  const key = `${HELM}/driftDetection`;
+  const mode = textAt(release, ['spec', 'driftDetection', 'mode']) ?? 'disabled';
+  return (
+    (release !== undefined && mode === 'disabled') ||
+    [subject.labels[key], findAnnotation(subject, key)?.value].includes('disabled')
+  );
+}
+
 export const fluxHelm: Hook = {
-  remedy: (of) => ({
-    text: "Flux tolerates an added key. If it overwrites one from the chart and drift detection is on, add it to the HelmRelease's ignore rules, in Git too.",
-    change: ignoreRule(of, source(of.subject, HELM, 'helmreleases'), ['spec', 'driftDetection', 'ignore']),
-  }),
+  reads: reading(HELM_RELEASE),
+
+  exception: (subject, key, [release]) =>
+    isIgnored(subject, key, HELM_RELEASE, release) || (key.declared && correctsNoDrift(subject, release))
+      ? 'ignores'
+      : undefined,
+
+  remedy: ({ subject, annotation, resources = [] }) =>
+    correctsNoDrift(subject, resources[0])
+      ? { text: 'Drift detection is off, so Flux leaves the key alone between upgrades.', does: 'nothing' }
+      : {
+          text: 'Flux tolerates an added key. If it overwrites one from the chart, add it to spec.driftDetection.ignore of the HelmRelease.',
+          change: ignoreRule(subject, HELM_RELEASE, keyPointer(subject.type.kind, annotation)),
+        },
+
+  pathRemedy: pathRemedyOf(HELM_RELEASE, 'Add the field to spec.driftDetection.ignore of the HelmRelease.'),
 };

@@ -1,14 +1,15 @@
 /** How Argo CD and Tanka tell their objects by a key, and what they do when a controller copies that key. */
-import { MANAGED_BY, valueAt, type KubeObject } from '../../objects/objects.ts';
+import { uniq } from 'es-toolkit';
+import { MANAGED_BY, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
 import { findAnnotation, type Key, type Subject } from '../../objects/subject.ts';
-import { commandFor } from '../commands.ts';
-import type { Change, Remedy } from '../fixes.ts';
+import type { Remedy } from '../fixes.ts';
 import { operatorOf, ownerOf } from '../owners.ts';
 import {
   applicationName,
   APPLICATIONS,
   COMPARE_OPTIONS,
   INSTANCE_LABEL,
+  SETTINGS,
   SYNC_OPTIONS,
   TRACKING_ID,
   TRACKING_LABEL,
@@ -19,11 +20,14 @@ import {
 export interface DeployerApplication {
   /** Absent if only the objects that it deployed show that it exists. */
   readonly resource?: KubeObject;
-  /** Absent if none of those objects shows that. */
+  /** Absent if neither the deployer's settings nor one of those objects shows that. */
   readonly tracking?: 'label' | 'annotation';
 }
 
 type Applications = ReadonlyMap<string, DeployerApplication> | undefined;
+
+/** Given what was found of the owner's settings. */
+type Remedies = (settings?: readonly KubeObject[]) => Remedy[];
 
 interface Pruning {
   readonly deployer: string;
@@ -34,7 +38,7 @@ interface Pruning {
   readonly story: string;
   /** Whether only the deployer uses the label, so that the object can do without it. */
   readonly isOwnLabel: boolean;
-  readonly remedy?: Remedy;
+  readonly remedies?: Remedies;
 }
 
 const TANKA_LABEL = 'tanka.dev/environment';
@@ -64,6 +68,12 @@ export function applicationsNamedBy(subject: Subject): string[] {
 export const APPLICATION_LOOKUP = {
   type: APPLICATIONS,
   usualNamespace: USUAL_NAMESPACE,
+  settings: { group: '', kind: 'ConfigMap', name: SETTINGS },
+  /** Without the setting, the method depends on the release. "annotation+label" tracks by the annotation too. */
+  trackingIn: (settings: KubeObject | undefined): DeployerApplication['tracking'] => {
+    const method = textAt(settings, ['data', 'application.resourceTrackingMethod']);
+    return method === 'label' ? method : method?.startsWith('annotation') ? 'annotation' : undefined;
+  },
   ifNotSaved: (subject: Subject): string | undefined =>
     suspectInstance(subject) &&
     'If Argo CD runs here, save "applications.argoproj.io" too, to check the tracking label.',
@@ -106,25 +116,26 @@ export function pruningOf(subject: Subject, label: Key, applications: Applicatio
     basis: 'inferred',
     story: `put Argo CD's tracking label on an object that has no manifest and no ownerReference. With label tracking, Argo CD ${outcome}.`,
     isOwnLabel: label.key === INSTANCE_LABEL,
-    remedy: ignoreExtraneous(subject, ANNOTATION_TRACKING),
+    remedies: ignoreExtraneous(subject, ANNOTATION_TRACKING),
   };
 }
 
 export function mistrackingOf(
   subject: Subject,
   applications: Applications,
-): { key: Key; reason: string; remedy: Remedy } | undefined {
+): { key: Key; reason: string; remedies: Remedies } | undefined {
   const tracking = trackingOf(subject);
   const id = findAnnotation(subject, TRACKING_ID);
   if (id && tracking && !tracking.namesThisObject) {
     return {
       key: id,
       reason: `The tracking id names another object, so it was copied here. It ties this object to the Argo CD Application "${tracking.application}", although that has no manifest for it.`,
-      remedy: ignoreExtraneous(subject, `Stop the owner from copying ${TRACKING_ID}.`),
+      remedies: ignoreExtraneous(subject, `Stop the owner from copying ${TRACKING_ID}.`),
     };
   }
   const value = suspectInstance(subject);
-  if (!value || !applications?.get(value)?.resource) return undefined;
+  const application = value ? applications?.get(value) : undefined;
+  if (!value || !application?.resource || application.tracking === 'annotation') return undefined;
   return {
     key: {
       key: TRACKING_LABEL,
@@ -135,7 +146,7 @@ export function mistrackingOf(
       declared: false,
     },
     reason: `This label names the Argo CD Application "${value}", and the object has no ownerReference. With label tracking, Argo CD counts it as its own, finds no manifest, and shows it OutOfSync. ignoreDifferences cannot help.`,
-    remedy: ignoreExtraneous(subject, ANNOTATION_TRACKING),
+    remedies: ignoreExtraneous(subject, ANNOTATION_TRACKING),
   };
 }
 
@@ -154,13 +165,28 @@ function hasOption(subject: Subject, key: keyof typeof EXTRANEOUS): boolean {
   return findAnnotation(subject, key)?.value?.includes(EXTRANEOUS[key]) ?? false;
 }
 
-function ignoreExtraneous(subject: Subject, firstChoice: string): Remedy {
-  const text = `${firstChoice} Or set IgnoreExtraneous and Prune=false through the owner's template; on the object itself, the owner would undo them.`;
-  const place = operatorOf(subject)?.placeFor?.(subject, { location: 'metadata' });
-  if (!place) {
-    const lines = Object.entries(EXTRANEOUS).map(([key, value]) => `${key}: ${value}`);
-    return { text, snippet: lines.join('\n') };
-  }
-  const change: Change = { target: place.target, path: place.path, operation: 'merge', value: EXTRANEOUS };
-  return { text, change, commands: commandFor(change, subject) };
+function ignoreExtraneous(subject: Subject, firstChoice: string): Remedies {
+  return (settings) => {
+    const place = operatorOf(subject)?.placeFor?.(subject, { location: 'metadata' }, settings);
+    const where = place
+      ? `${place.path.join('.')} of the ${place.target.kind} resource`
+      : "the owner's template";
+    const text = `Add the options IgnoreExtraneous and Prune=false through ${where}. On the object itself, the owner would undo them.`;
+    const options = Object.entries(EXTRANEOUS).map(([key, option]) => {
+      // The owner then writes the whole annotation, so it must hold the options that the object has now.
+      const present = findAnnotation(subject, key)?.value?.split(',') ?? [];
+      return { key, entries: uniq([...present.map((each) => each.trim()).filter(Boolean), option]) };
+    });
+    if (!place) {
+      const items = options.map(({ key, entries }) => `${key}: ${JSON.stringify(entries.join(','))}`);
+      return [{ text: firstChoice }, { text, snippet: { head: '', items } }];
+    }
+    const edits = options.flatMap(({ key, entries }) =>
+      entries.map((entry) => ({ path: [...place.path, key], operation: 'comma-list' as const, entry })),
+    );
+    return [
+      { text: firstChoice },
+      { text, change: { target: place.target, edits, reach: 'every object of that template' } },
+    ];
+  };
 }

@@ -1,17 +1,15 @@
 /** Where Strimzi's resources declare keys for the objects that it makes of them. */
-import { guessPlural } from '../../objects/kinds.ts';
 import { textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
 import type { Key, Subject } from '../../objects/subject.ts';
-import { referenceTo, type Target, type ResourceQuery } from '../fixes.ts';
+import type { ResourceQuery } from '../change.ts';
+import { referenceTo } from '../fixes.ts';
 import { nameIn } from '../format.ts';
 
 export const GROUP = 'kafka.strimzi.io';
 export const POOL_LABEL = 'strimzi.io/pool-name';
 
 export interface Template {
-  readonly kind: string;
-  readonly name: string;
-  readonly target: Target;
+  readonly target: Cluster;
   /** Of the map that holds the keys. */
   readonly path: string[];
 }
@@ -128,9 +126,7 @@ export function strimziTemplate(
   if (!cluster || !place) return undefined;
   const part = location === 'template' ? 'pod' : place.part;
   const at = (kind: string, name: string, ...block: string[]): Template => ({
-    kind,
-    name,
-    target: { object: `${guessPlural(kind)}.${GROUP}/${name}`, namespace: cluster.namespace },
+    target: { ...cluster, kind, name },
     path: ['spec', ...block, 'template', part, 'metadata', label ? 'labels' : 'annotations'],
   });
   const pool = resources.find(({ kind }) => kind === 'KafkaNodePool');

@@ -24,7 +24,7 @@ export const terraformManifest: Hook = {
     ];
     return {
       text: 'Add the map to computed_fields of the kubernetes_manifest resource.',
-      snippet: `computed_fields = [${fields.map(hclString).join(', ')}]`,
+      snippet: { head: 'computed_fields = [', items: fields.map(hclString), separator: ', ', tail: ']' },
     };
   },
 };
@@ -37,14 +37,22 @@ export const terraform: Hook = {
     const map = label ? 'labels' : 'annotations';
     if (location === 'metadata') {
       return {
-        text: "Add this to the block of the kubernetes provider, or the key to the resource's lifecycle.ignore_changes.",
-        snippet: `ignore_${map} = [${hclString(`^${escapeRegExp(key)}$`)}]`,
+        text: `Add the key to ignore_${map} in the block of the kubernetes provider, or to the resource's lifecycle.ignore_changes.`,
+        snippet: {
+          head: `ignore_${map} = [\n`,
+          items: [`  ${hclString(`^${escapeRegExp(key)}$`)},`],
+          tail: '\n]',
+        },
       };
     }
     const job = subject.type.kind === 'CronJob' ? 'spec[0].job_template[0].' : '';
     return {
       text: "Add the key to the resource's lifecycle.ignore_changes.",
-      snippet: `lifecycle {\n  ignore_changes = [${job}spec[0].template[0].metadata[0].${map}[${hclString(key)}]]\n}`,
+      snippet: {
+        head: 'lifecycle {\n  ignore_changes = [\n',
+        items: [`    ${job}spec[0].template[0].metadata[0].${map}[${hclString(key)}],`],
+        tail: '\n  ]\n}',
+      },
     };
   },
 };

@@ -2,7 +2,8 @@ import { uniq } from 'es-toolkit';
 import { textAt, type KubeObject } from '../../objects/objects.ts';
 import { parseSelector } from '../../objects/selector.ts';
 import type { Subject } from '../../objects/subject.ts';
-import { listAt, referenceTo, type Case, type ResourceQuery, type ZalandoTarget } from '../fixes.ts';
+import type { ResourceQuery } from '../change.ts';
+import { listAt, referenceTo, type Case, type ZalandoTarget } from '../fixes.ts';
 import type { Hook, Setting } from '../hook.ts';
 
 const GROUP = 'acid.zalan.do';
@@ -84,20 +85,23 @@ export const zalando: Hook = {
     const { key, label } = of.annotation;
     if (label) return undefined;
     const configuration = configurationOf(of);
-    const setting = ignoreList(configuration ?? USUAL_TARGET);
-    const target = { object: `${setting.kind}/${setting.name}`, namespace: setting.namespace };
-    const caveat = configuration
-      ? ''
-      : ' The command assumes the usual name and namespace of its configuration.';
+    const { path } = ignoreList(configuration ?? USUAL_TARGET);
     return {
-      text: `Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator.${caveat}`,
+      text: "Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator.",
       change: {
-        target,
-        path: setting.path,
-        operation: setting.path === CRD_PATH ? 'list' : 'comma-list',
-        entry: key,
+        target: queryOf(configuration ?? { kind: USUAL_TARGET.kind }),
+        edits: [{ path, operation: path === CRD_PATH ? 'list' : 'comma-list', entry: key }],
+        reach: 'every Postgres cluster of this operator',
+        afterwards: 'Restart the operator, which reads the list only when it starts.',
       },
     };
+  },
+
+  tagTarget(of) {
+    const found = configurationOf(of);
+    const { namespace, kind, name } = found ?? USUAL_TARGET;
+    const remark = found ? '' : " # the usual place of the operator's configuration: check it";
+    return `zalando: { namespace: ${JSON.stringify(namespace)}, kind: ${kind}, name: ${JSON.stringify(name)} }${remark}`;
   },
 
   setting({ targets }, namedExactly) {

@@ -5,16 +5,18 @@ import type { Assessment, Finding, Fix } from '../../diagnosis/assessment.ts';
 import { mapOf } from '../../objects/diff.ts';
 import type { Subject } from '../../objects/subject.ts';
 import { shortList } from '../../text/phrases.ts';
+import { snippetText } from '../../tools/fixes.ts';
 import { foldCommands } from '../folding.ts';
 import {
   BASIS_WORDS,
+  fixText,
+  keyLabel,
   needsAttention,
   outcomeOf,
   PLACES,
   sharedFixes,
   shortTime,
   WITHHELD,
-  type SharedFix,
 } from '../model.ts';
 import {
   amount,
@@ -191,13 +193,16 @@ const SIDES: Record<Fix['side'], string> = {
 function fix({ subject, keys }: ObjectRow): Content {
   const steps = sharedFixes(keys);
   if (steps.length === 0) return undefined;
-  const allKeys = uniq(steps.flatMap((each) => each.keys));
-  const choice = steps.reduce((sum, each) => sum + each.keys.length, 0) > allKeys.length;
+  const allKeys = uniq(steps.flatMap(keysOf));
+  const choices = steps.filter(({ does }) => does !== 'declines');
+  const choice = choices.reduce((sum, each) => sum + each.keys.length, 0) > allKeys.length;
   const hint = `${allKeys.length > 1 ? 'For each key, one' : 'One'} of these is enough. The best comes first.`;
-  const lastRunnable = steps.findLast((each) => each.commands.length > 0);
+  // A key's other commands are alternatives, and one Copy must not run them too.
+  const runnable = uniq(keys.flatMap(({ fixes }) => fixes().find(({ command }) => command) ?? []));
+  const last = steps.findLast((each) => runnable.includes(each));
   const items = steps.map(
     (each) =>
-      markup`<li>${step(each, allKeys.length)}${each === lastRunnable && commands(subject, steps, allKeys)}</li>`,
+      markup`<li>${step(each, allKeys.length)}${each === last && commands(subject, runnable, steps, allKeys)}</li>`,
   );
   return markup`<div class="fix">
     <h3>How to fix it ${choice && markup`<span class="muted">${hint}</span>`}</h3>
@@ -205,24 +210,34 @@ function fix({ subject, keys }: ObjectRow): Content {
   </div>`;
 }
 
-function step({ side, text, keys, snippets }: SharedFix, allKeys: number): Markup {
-  return markup`<p><b>${SIDES[side]}</b> ${text}</p>
-    ${keys.length < allKeys && markup`<p class="muted">For ${keyList(keys)}</p>`}
-    ${snippets.map((snippet) => block('snippet', 'For a file, not for a shell', snippet))}`;
+function keysOf({ keys }: Fix): string[] {
+  return keys.map((key) => keyLabel(key));
 }
 
-function commands(subject: Subject, steps: readonly SharedFix[], allKeys: readonly string[]): Content {
-  const runnable = steps.filter((each) => each.commands.length > 0);
-  const numbers = steps.flatMap((each, index) => (each.commands.length > 0 ? index + 1 : []));
-  const covered = new Set(runnable.flatMap(({ keys }) => keys));
+function step(each: Fix, allKeys: number): Markup {
+  const { side, does, keys, snippet } = each;
+  return markup`<p><b>${does === 'declines' ? 'Not possible.' : SIDES[side]}</b> ${fixText(each)}</p>
+    ${keys.length < allKeys && markup`<p class="muted">For ${keyList(keysOf(each))}</p>`}
+    ${snippet && block('snippet', 'For a file, not for a shell', snippetText(snippet))}`;
+}
+
+function commands(
+  subject: Subject,
+  runnable: readonly Fix[],
+  steps: readonly Fix[],
+  allKeys: readonly string[],
+): Content {
+  const numbers = steps.flatMap((each, index) => (runnable.includes(each) ? index + 1 : []));
+  const covered = new Set(runnable.flatMap(keysOf));
   const others = allKeys.filter((key) => !covered.has(key));
+  const reach = uniq(runnable.flatMap(({ change }) => change?.reach ?? []));
   // No comments go between them: zsh runs a pasted line that starts with "#".
-  const script = uniq(runnable.flatMap((each) => each.commands)).join('\n');
+  const script = uniq(runnable.flatMap(({ command }) => command ?? [])).join('\n');
   return [
     block(
       'commands',
       // In print, the block can land on another page than the object's name.
-      markup`${numbers.length > 1 && `Steps ${numbers.join(', ')}. `}For ${objectName(subject)}, in your current kubectl context`,
+      markup`${numbers.length > 1 && `Steps ${numbers.join(', ')}. `}For ${objectName(subject)}${reach.length > 0 && `. The setting also applies to ${reach.join(', and to ')}`}`,
       foldCommands(script, COMMAND_WIDTH),
     ),
     others.length > 0 &&

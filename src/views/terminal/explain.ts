@@ -1,7 +1,7 @@
 import { uniq } from 'es-toolkit';
 import { allowlistLabel } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
-import { withFindings, withRisks, type WithFinding } from '../../diagnosis/assessment.ts';
+import { withFindings, withRisks, type Fix, type WithFinding } from '../../diagnosis/assessment.ts';
 import type { Rollout, TemplateChange } from '../../diagnosis/rollouts.ts';
 import type { Subject } from '../../objects/subject.ts';
 import { isApplicationReference } from '../../objects/attribution.ts';
@@ -16,10 +16,8 @@ import {
   outcomeOf,
   PLACES,
   pressingFirst,
-  sharedFixes,
   shortTime,
   writersOf,
-  type SharedFix,
 } from '../model.ts';
 import { styleOf } from './findings.ts';
 import { hanging, type Style, type Terminal } from './output.ts';
@@ -49,29 +47,24 @@ export function explainView(
 ): string[] {
   const { subject, assessments, rollouts = [] } = object;
   const findings = withFindings(assessments).sort(pressingFirst);
-  // The fix of a risk is printed with the risk.
-  const fixes = findings.map((each) => (each.risk ? [] : sharedFixes([each])));
-  const keys = findings.map((each, index) =>
-    describe(each, withoutRepeats(fixes[index], fixes[index - 1]), setting, terminal),
+  const printed = new Set<Fix>();
+  const risks = groupRisks(withRisks(assessments)).map((group) =>
+    riskBlock(group, undefined, terminal, printed),
   );
+  const keys = findings.map((each) => [
+    ...describe(each, setting, terminal),
+    // The fix of a risk is printed with the risk.
+    ...(each.risk ? [] : fixLines(each.fixes(), lead, terminal, printed)),
+  ]);
   const blocks = [
     heading(object, setting, terminal),
-    ...groupRisks(withRisks(assessments)).map((group) => riskBlock(group, undefined, terminal)),
+    ...risks,
     ...unknownBlocks(assessments, undefined, Infinity, terminal),
     ...rolloutBlocks(subject, rollouts, terminal),
     ...(keys.length > 0 ? keys : [['It has no annotations.']]),
     ...activityBlocks(activity, terminal),
   ];
   return blocks.flatMap((block, index) => (index === 0 ? block : ['', ...block]));
-}
-
-/** A tool often writes several keys, and only their commands differ. */
-function withoutRepeats(fixes: SharedFix[] = [], above: SharedFix[] = []): SharedFix[] {
-  const advice = (list: SharedFix[]): string => list.map(({ text }) => text).join('\n');
-  if (!fixes[0] || advice(fixes) !== advice(above)) return fixes;
-  const commands = fixes.flatMap((fix) => fix.commands);
-  const snippets = fixes.flatMap((fix) => fix.snippets);
-  return [{ ...fixes[0], text: 'As for the key above.', commands, snippets }];
 }
 
 function heading(
@@ -95,7 +88,6 @@ function heading(
 
 function describe(
   { subject, key, tool, finding }: WithFinding,
-  fixes: SharedFix[],
   { mode, file }: Setting,
   terminal: Terminal,
 ): string[] {
@@ -115,7 +107,6 @@ function describe(
     ...field('effect', reaction, terminal),
     ...field('warning', warning, terminal, 'red'),
     ...field('tag', tag && `${tag.status}: ${tag.reason}`, terminal),
-    ...fixLines(fixes, lead, terminal),
   ];
 }
 

@@ -14,7 +14,6 @@ import {
   keyLabel,
   objectInNamespace,
   pressingFirst,
-  sharedFixes,
   WITHHELD,
   writersOf,
 } from '../model.ts';
@@ -145,7 +144,7 @@ function row(assessment: WithFinding, layout: Layout, terminal: Terminal): strin
     ...(isLeftToUser(finding)
       ? [
           ...hanging('    why  ', finding.reason, terminal),
-          ...fixLines(sharedFixes([assessment]), (word) => `    ${word.padEnd(5)}`, terminal),
+          ...fixLines(assessment.fixes(), (word) => `    ${word.padEnd(5)}`, terminal),
         ]
       : []),
   ];

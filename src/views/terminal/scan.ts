@@ -4,10 +4,10 @@ import { ruleInOwnerDomain } from '../../diagnosis/checks/rule-in-owner-domain.t
 import { findBuiltIn, qualifiedKind } from '../../objects/kinds.ts';
 import { objectId, objectLabel, type Subject } from '../../objects/subject.ts';
 import { assessmentsOf, type Examined } from '../../sources/examine.ts';
-import { shellCommand } from '../../text/escape.ts';
+import { shellCommand } from '../../text/commands.ts';
 import { count } from '../../text/phrases.ts';
 import { foldCommands } from '../folding.ts';
-import { groupRisks, isLeftToUser, sharedFixes, tally } from '../model.ts';
+import { groupRisks, isLeftToUser, tally } from '../model.ts';
 import { findingsTable } from './findings.ts';
 import { hanging, type Terminal } from './output.ts';
 import { fixLines, riskBlock, unknownBlocks } from './risks.ts';
@@ -95,10 +95,9 @@ function idleRules(findings: readonly WithFinding[], terminal: Terminal): string
   return uniqBy(idle, ({ key }) => [key.key, ...key.writers].join(' '))
     .slice(0, MOST_GROUPS)
     .flatMap(({ key, finding, fixes }) => {
-      const entry = sharedFixes([{ key, fixes: () => fixes().slice(-1) }]);
       return [
         ...hanging('', `${key.key}: ${finding.reason}`, terminal, 'yellow'),
-        ...fixLines(entry, () => '  fix  ', terminal),
+        ...fixLines(fixes().slice(-1), () => '  fix  ', terminal),
         '',
       ];
     });

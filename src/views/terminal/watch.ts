@@ -11,7 +11,7 @@ import { isoTime, SECOND, spellDuration } from '../../time.ts';
 import { hanging, type Style, type Terminal } from './output.ts';
 import { riskBlock } from './risks.ts';
 import { groupRisks, groups, keyLabel, objectInNamespace } from '../model.ts';
-import type { WithRisk } from '../../diagnosis/assessment.ts';
+import type { Fix, WithRisk } from '../../diagnosis/assessment.ts';
 
 export interface Display extends Terminal {
   /** In a pipe, each change stays on one line, so that it can be searched for. */
@@ -60,12 +60,13 @@ export function statusText(session: WatchSession): string {
 
 export function summaryLines(risks: readonly WithRisk[], headline: string, terminal: Terminal): string[] {
   const byObject = groups(risks, ({ subject }) => [objectInNamespace(subject)]).flatMap(groupRisks);
+  const printed = new Set<Fix>();
   const blocks =
     byObject.length > MOST_BLOCKS
       ? groups(risks, likeness).map((group) => riskBlock(group, 'with-namespace', terminal))
       : byObject.map((group) => [
           terminal.paint('bold', objectInNamespace(group[0].subject)),
-          ...riskBlock(group, undefined, terminal),
+          ...riskBlock(group, undefined, terminal, printed),
         ]);
   const verdict =
     risks.length === 0 ? ' A conflict shows only while it happens; "scan" reads what is stored.' : '';

@@ -1,15 +1,17 @@
-/** The fixes of a stored key, and those that only a conflict in motion calls for. */
+/** The advice for a stored key, and what only a conflict in motion calls for. */
 import { mapOf, type Field, type Segment } from '../../objects/diff.ts';
 import { isKubernetes } from '../../objects/managers.ts';
-import { objectId, type Subject } from '../../objects/subject.ts';
-import { shellCommand } from '../../text/escape.ts';
+import type { Subject } from '../../objects/subject.ts';
 import { mainOwnerOf } from '../../tools/owners.ts';
 import { writerOfPath } from '../../tools/writers.ts';
-import type { Effect, Fix } from '../assessment.ts';
-import { fixesFor, type FixContext } from '../fixes.ts';
+import type { Advice, Effect } from '../assessment.ts';
+import type { FixContext } from '../check.ts';
+import { isAutoscaling, isOwners, knownReaction } from '../conflict/parties.ts';
+import type { Pattern } from '../conflict/signs.ts';
 import { managerNames } from '../wording.ts';
-import { isAutoscaling, isOwners, knownReaction } from './parties.ts';
-import type { Pattern } from './signs.ts';
+import { adviceFor } from './advice.ts';
+import { entryFor, LITERAL_KEY, LITERAL_NAME } from './defence.ts';
+import { guardCommand } from './sharing.ts';
 
 interface Case {
   readonly key: Field;
@@ -19,7 +21,7 @@ interface Case {
   readonly outsider: boolean;
 }
 
-export function conflictFixes(context: FixContext, of: Case): Fix[] {
+export function conflictAdvice(context: FixContext, of: Case): Advice[] {
   const { subject } = context;
   const { key: field, pattern, effect, outsider } = of;
   if (pattern === 'loop') {
@@ -29,13 +31,13 @@ export function conflictFixes(context: FixContext, of: Case): Fix[] {
   }
   const ownersField = isOwners(subject, field);
   if (pattern === 'restoration' || (outsider && ownersField)) return [stopRemover(subject, field)];
-  if (field.path) return pathFixes(subject, field, field.path);
+  if (field.path) return pathAdvice(context, field, field.path);
 
-  const fixes = fixesFor(context, field, effect);
+  const fixes = adviceFor(context, field, effect);
   const notTheGuard = fixes.filter(({ side }) => side !== 'guard');
   if (pattern === 'flip') {
     const text = 'Declare the key in one place only, or give both sides the same value.';
-    return [...notTheGuard, { side: 'owner', text }];
+    return [...notTheGuard.filter(({ does }) => does !== 'declares'), { side: 'owner', text }];
   }
   // The owner does not mind the key, so one more remover would not help.
   if (outsider && knownReaction(subject, field) !== 'recreates')
@@ -43,21 +45,25 @@ export function conflictFixes(context: FixContext, of: Case): Fix[] {
   return pattern === 'churn' ? fixes.filter(({ side }) => side !== 'owner' || fixes.length === 1) : fixes;
 }
 
-function stopRemover(subject: Subject, field: Field): Fix {
+function stopRemover(subject: Subject, field: Field): Advice {
   const text = "Make the remover leave it alone. The API server's audit log names it.";
   if (mapOf(field) !== 'annotations') return { side: 'writer', text };
+  const isLiteral =
+    LITERAL_KEY.test(field.key) && LITERAL_NAME.test(subject.name) && subject.namespace !== '';
   return {
     side: 'guard',
     text: `${text} If the guard's history lists the key, the guard's rule is too wide: narrow it, or allow the key.`,
-    snippet: `allow:\n  - keys: [${JSON.stringify(field.key)}]`,
-    commands: shellCommand('annotation-guard', 'history', '-n', subject.namespace, objectId(subject)),
+    snippet: isLiteral ? entryFor('allow', subject, field) : undefined,
+    command: guardCommand(subject, 'history'),
   };
 }
 
-function pathFixes(subject: Subject, field: Field, path: readonly Segment[]): Fix[] {
+/** For a field that is not a key. Whoever changes one does its job by that, so it is the owner that gives way. */
+export function pathAdvice(context: FixContext, field: Field, path: readonly Segment[]): Advice[] {
+  const { subject } = context;
   const owner = mainOwnerOf(subject);
-  const told = owner?.pathRemedy(subject, jqPath(path));
-  const tellOwner: Fix[] = told ? [{ side: 'owner', ...told }] : [];
+  const told = owner?.pathRemedy?.(subject, path, context.surroundings?.()?.settings);
+  const tellOwner: Advice[] = told ? [{ side: 'owner', ...told }] : [];
   if (field.key === 'spec.replicas' && isAutoscaling(field)) {
     const text =
       owner?.role === 'operator'
@@ -66,19 +72,9 @@ function pathFixes(subject: Subject, field: Field, path: readonly Segment[]): Fi
     return [{ side: 'owner', text }, ...tellOwner];
   }
   const others = field.writers.filter((writer) => !isKubernetes(writer));
-  const writer = others.length > 0 ? managerNames(others) : 'its writer';
-  const stop =
-    writerOfPath(subject, field.key, others)?.optOut ?? `Configure ${writer} to leave this object alone.`;
-  const text = `Set the field through ${owner?.name ?? "the object's owner"}, or leave it out there, so that it has one writer.`;
-  return [{ side: 'writer', text: stop }, { side: 'owner', text }, ...tellOwner];
-}
-
-/** Unlike a JSON pointer, it still finds an item after its list has been reordered. */
-function jqPath(path: readonly Segment[]): string {
-  const steps = path.map((step, index) => {
-    const piped = typeof path[index - 1] === 'object' ? ' | ' : '';
-    if (typeof step === 'object') return `[]? | select(.${step.field} == ${JSON.stringify(step.value)})`;
-    return `${piped}.${/^[a-z_]\w*$/i.test(step) ? step : JSON.stringify(step)}`;
-  });
-  return steps.join('');
+  const { optOut, needed } = writerOfPath(subject, field.key, others) ?? {};
+  const stop: Advice[] = optOut && !needed ? [{ side: 'writer', text: optOut }] : [];
+  const writer = others.length > 0 ? managerNames(others) : 'its other writer';
+  const text = `Give the field one writer: leave it out of what ${owner?.name ?? "the object's owner"} sets, or set it there to what ${writer} wants.`;
+  return [...stop, ...tellOwner, { side: 'owner', text }];
 }

@@ -1,0 +1,86 @@
+import { Command, Option } from 'commander';
+import { UserError } from '../../errors.ts';
+import { printNotes, terminalOf, writeLines } from '../../views/terminal/output.ts';
+import { manifestsOf, planLines, unfixedLines } from '../../views/terminal/fix.ts';
+import { withInput } from '../common/input.ts';
+import { withInstalled } from '../common/installed.ts';
+import { collect, examples, print, withConfig } from '../common/options.ts';
+import { consented } from '../common/question.ts';
+import { planFixes, type FixOptions } from './plan.ts';
+import { write } from './write.ts';
+
+export function command(): Command {
+  return withInstalled(withConfig(withInput(new Command('fix'))))
+    .description("show the lasting fix for an object's keys, and make that change")
+    .argument('<kind/name>', 'the object, as for kubectl')
+    .option(
+      '--key <keys>',
+      'only these, with commas or repeated; they need not be on the object now',
+      collect,
+    )
+    .addOption(
+      new Option(
+        '--field <field>',
+        'where the keys are (default: wherever they are found, or annotations)',
+      ).choices(['annotations', 'labels', 'template.annotations', 'template.labels', 'other']),
+    )
+    .option(
+      '--value <text>',
+      'the value to declare for the one --key, on every object that the setting covers',
+    )
+    .option('--dry-run', "stop after the API server's dry run")
+    .option('-y, --yes', 'do not ask')
+    .option('--force', 'also write a resource that a deployer manages')
+    .addOption(
+      new Option('-o, --output <format>', 'yaml: print the change for Git, and write nothing').choices([
+        'yaml',
+      ]),
+    )
+    .addHelpText(
+      'after',
+      '\nIt writes with your own rights. Exits 0 if the fix is in place, or would be\nunder --dry-run and -o yaml; 1 if there is none that it may apply; 2 on an error.',
+    )
+    .addHelpText(
+      'after',
+      examples(
+        'annotation-guard fix -n shop statefulset/db',
+        'annotation-guard fix -n shop sts/db --key example.com/team --yes',
+        'annotation-guard fix sts/db -f saved.yaml -o yaml > patch.yaml',
+      ),
+    )
+    .action(fix);
+}
+
+async function fix(argument: string, options: FixOptions): Promise<void> {
+  const exports = options.output === 'yaml';
+  if (options.filename && !exports)
+    throw new UserError('saved objects cannot be changed. Add -o yaml to print the change, or leave out -f.');
+  const plan = await planFixes(argument, options);
+  const due = plan.steps.filter(({ isInPlace }) => !isInPlace);
+  const managed = options.force || exports ? [] : due.filter(({ deployer }) => deployer);
+  // Standard output holds only manifests, whenever there are any.
+  const out = exports || managed.length > 0 ? process.stderr : process.stdout;
+  const terminal = terminalOf(out, process.env);
+  writeLines(out, [...planLines(plan, terminal), ...unfixedLines(plan, terminal)]);
+  printNotes(plan.notes);
+  process.exitCode ??= (plan.unfixed.length > 0 && plan.steps.length === 0) || managed.length > 0 ? 1 : 0;
+
+  for (const step of due) await write(step, { dryRun: true, optional: exports || managed.includes(step) });
+  if (exports) return void (plan.steps.length > 0 && print(manifestsOf(plan.steps)));
+  if (managed.length > 0) {
+    writeLines(out, [
+      'Nothing was written, since the deployer would undo it. Put this in Git, or add --force.',
+    ]);
+    return print(manifestsOf(due));
+  }
+  if (due.length === 0) return;
+  if (options.dryRun) return print('The API server accepts the change. Nothing was written.');
+  if (!options.yes && !(await consented('Make this change?'))) {
+    process.exitCode = 1;
+    return print('Nothing was written.');
+  }
+  for (const step of due) {
+    await write(step, { dryRun: false });
+    print(`Changed ${step.label}.`);
+  }
+}

@@ -1,0 +1,100 @@
+/** The advice for a key, in its order: stop the writer, tell the owner, a rule for the guard. */
+import { MARKER_KEY } from '../../objects/objects.ts';
+import type { Key, Subject } from '../../objects/subject.ts';
+import type { Remedy } from '../../tools/fixes.ts';
+import { mainOwnerOf, ownerOf, type Owner } from '../../tools/owners.ts';
+import { isTolerant } from '../../tools/reactions.ts';
+import { isAddedAtAdmission, writerOn } from '../../tools/writers.ts';
+import type { Advice, Effect } from '../assessment.ts';
+import type { FixContext } from '../check.ts';
+import { isKubernetesKey, seemsNeeded } from '../foreign.ts';
+import { leading, managerNames } from '../wording.ts';
+import { defenceFor } from './defence.ts';
+import { searchedPlace } from './places.ts';
+import { removalOf } from './removal.ts';
+
+/** For an annotation or a label. Without `effect` it is no risk, but the configuration does not want it there. */
+export function adviceFor(context: FixContext, key: Key, effect?: Effect): Advice[] {
+  const { subject, preserved } = context;
+  if (preserved?.(key)) return [keepPreserved(context, key)];
+  // Only a risk is reason enough to guess at the settings of an operator that no entry covers.
+  const owner = (effect ? mainOwnerOf : ownerOf)(subject);
+  if (isKubernetesKey(key)) return [yieldToKubernetes(owner)];
+
+  const told = owner && tellOwner(context, owner, key);
+  const advice = [
+    stopWriter(subject, key, effect),
+    told?.does === 'nothing' ? undefined : told,
+    effect ? defenceFor(context, key, effect) : owner ? undefined : withoutOwner(subject, key),
+  ].filter((each) => each !== undefined);
+  if (advice.length > 0) return advice;
+  return told && !effect
+    ? [told]
+    : [{ side: 'owner', text: 'Make the tool that takes the key out keep the keys of others.' }];
+}
+
+function yieldToKubernetes(owner: Owner | undefined): Advice {
+  const name = owner?.name ?? 'the tool that takes it out';
+  return {
+    side: 'owner',
+    text: `Kubernetes writes this key, and never gives way, so no rule of the guard helps. ${leading(name)} must keep the keys of others: upgrade it, or report this to its authors.`,
+  };
+}
+
+/** A writer whose key something needs cannot afford to give way. */
+function stopWriter(subject: Subject, key: Key, effect?: Effect): Advice | undefined {
+  const writer = writerOn(subject, key.key);
+  // Where the writer refuses an update without its key, no owner can give way in its place.
+  if (writer?.refusesLoss ? false : seemsNeeded(subject, key)) return undefined;
+  if (writer) return writer.optOut === undefined ? undefined : { side: 'writer', text: writer.optOut };
+  if (effect === 'lost') return undefined;
+  if (isAddedAtAdmission(subject, key)) {
+    return {
+      side: 'writer',
+      text: 'If nothing needs the key, exclude this object from the webhook or policy that adds it. Look for that among the MutatingWebhookConfigurations.',
+    };
+  }
+  if (key.writers.length === 0 || key.writers.every(subject.tools.isInteractive)) return undefined;
+  const text = `If nothing needs the key, configure ${managerNames(key.writers)} not to write it here.`;
+  return { side: 'writer', text };
+}
+
+function tellOwner(context: FixContext, owner: Owner, key: Key): Advice {
+  const { subject, targets } = context;
+  const resources = context.surroundings?.()?.settings ?? context.resources;
+  const general = (): Remedy => {
+    const reaction = owner.reaction(subject, key, resources);
+    if (reaction === 'keeps' || reaction === 'ignores')
+      return { text: 'The owner does not react to an added key.', does: 'nothing' };
+    if (owner.role === 'operator') return searchedPlace(context, key);
+    const text = `If the key should stay and its value is fixed, put it in the manifest that ${owner.name} applies.`;
+    return { text, does: 'declares' };
+  };
+  return { side: 'owner', ...(owner.remedy({ subject, targets, resources, annotation: key }) ?? general()) };
+}
+
+function withoutOwner(subject: Subject, key: Key): Advice {
+  const { known } = key;
+  if (known && known.class !== 'informational')
+    return {
+      side: 'owner',
+      text: `Declare the key where the object is defined. Without it, ${known.removal}.`,
+    };
+  const text = `If nothing needs the key, stop the write at admission with the guard's webhook. An in-house operator can also skip the keys in ${MARKER_KEY}.`;
+  if (key.location === 'metadata') return { side: 'guard', text };
+  // The guard never changes a stored pod template. An unknown key may hold an identity or an address.
+  const change = known && removalOf(subject, key);
+  return { side: 'guard', text: `${text} Removing the stored key rolls the pods.`, change };
+}
+
+/** The configuration says that the key must stay, so its writer is not the side to give way. */
+function keepPreserved(context: FixContext, key: Key): Advice {
+  const { subject, resources } = context;
+  const owner = ownerOf(subject);
+  const reaction = owner?.reaction(subject, key, resources) ?? 'unknown';
+  if (owner && reaction !== 'unknown' && !isTolerant(reaction)) return tellOwner(context, owner, key);
+  return {
+    side: 'owner',
+    text: "Make the tool that rewrites this object keep foreign keys. The guard's webhook can block the deletion, and reports who tries to delete it.",
+  };
+}

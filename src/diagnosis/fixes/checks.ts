@@ -1,0 +1,207 @@
+/** Advice is a write, since people paste it into production. It becomes a fix only by passing these checks. */
+import { isEqual } from 'es-toolkit';
+import { fieldId, type Field } from '../../objects/diff.ts';
+import { areKnownToDiffer, isMasked } from '../../objects/masks.ts';
+import { valueAt, type KubeObject } from '../../objects/objects.ts';
+import type { Subject } from '../../objects/subject.ts';
+import { shortList } from '../../text/phrases.ts';
+import { findResource, queryFor, type Change, type Edit, type ResourceQuery } from '../../tools/change.ts';
+import { mainOwnerOf, ownerName } from '../../tools/owners.ts';
+import { writerOn } from '../../tools/writers.ts';
+import type { Advice, Fix } from '../assessment.ts';
+import type { FixContext, Surroundings } from '../check.ts';
+import { isStamp } from '../foreign.ts';
+import { leading } from '../wording.ts';
+import { generatorOf, isCustom, keysAt, searchedPlace } from './places.ts';
+import { hasField, schemaOf } from './schema.ts';
+
+interface Trial {
+  readonly context: FixContext;
+  readonly key: Field;
+  readonly edit: Edit;
+  /** Whether the edit declares the key itself. */
+  readonly declares: boolean;
+  readonly resource: KubeObject;
+  readonly surroundings: Surroundings;
+}
+
+/** Nothing, if the check passes. `needs` says what would settle it. */
+type Doubt = { readonly refusal: string } | { readonly needs: string } | undefined;
+
+type Checked = Omit<Fix, 'keys'>;
+
+const TIMESTAMP = /\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d|^1[5-9]\d{8}(\d{3})?$/;
+// A run that mixes letters and digits, or many digits: a volume's id, an address.
+const IDENTIFIER = /(?=[a-z0-9]*\d)[a-z0-9]{6,}|\d+[.:-]\d+[.:-]\d+/i;
+const ORDINAL = /-\d+$/;
+
+/** The advice for one key, each piece as the checks leave it. */
+export function checkedAdvice(context: FixContext, key: Field, advice: readonly Advice[]): Fix[] {
+  const fixes = advice
+    .flatMap((each): Checked[] => [
+      checked(context, key, each),
+      ...(each.instead ? [{ side: each.side, text: each.instead }] : []),
+    ])
+    .map((each) => ({ ...each, keys: [key] }));
+  const lasting = fixes.filter(({ does }) => does !== 'declines' && does !== 'defends');
+  // A key that nobody knows may hold an identity or an address, so a rule against it is the last resort.
+  if (lasting.some(({ side }) => side === 'owner'))
+    return fixes.filter(({ defence }) => !defence || key.known);
+  const plainly = `${lasting.length > 0 ? 'Otherwise there' : 'There'} is no lasting fix but the guard.`;
+  return fixes.map((fix) => (fix.does === 'defends' ? { ...fix, text: `${plainly} ${fix.text}` } : fix));
+}
+
+function checked(context: FixContext, key: Field, advice: Advice, searched = false): Checked {
+  const { subject } = context;
+  const { side, change, does } = advice;
+  const decline = (text: string): Checked => ({ side, text, does: 'declines' });
+  if (does === 'declares' && hasChangingValue(context, key)) return decline(cannotDeclare(subject, key));
+  if (!change || isEqual(change.target, queryFor(subject))) return advice;
+
+  const surroundings = context.surroundings?.();
+  const resource = findResource(change.target, surroundings?.resources);
+  const definition = `the CRD of ${change.target.kind}`;
+  if (!resource || !surroundings || change.edits.length === 0) {
+    const wanted = [
+      ...(resource ? [] : [describe(change.target)]),
+      ...(change.edits.length > 0 ? [] : [definition]),
+    ];
+    return { ...advice, needs: wanted.join(' and ') };
+  }
+
+  const schema = schemaOf(resource, surroundings.definitions);
+  const obstacle = obstacleTo(change, resource, schema, advice.text);
+  if (obstacle && (does !== 'declares' || searched)) return decline(obstacle);
+  if (obstacle) return checked(context, key, { side, ...searchedPlace(context, key, change.target) }, true);
+
+  const doubts = change.edits.flatMap((edit) => {
+    const trial = { context, key, edit, resource, surroundings, declares: does === 'declares' };
+    return CHECKS.flatMap((check) => check(trial) ?? []);
+  });
+  const refused = doubts.find((doubt) => 'refusal' in doubt);
+  if (refused) return decline(refused.refusal);
+  const needs = doubts.flatMap((doubt) => ('needs' in doubt ? doubt.needs : [])).join(' and ');
+  const covered = does === 'declares' ? coveredBeside(context, key, surroundings) : [];
+  const reach =
+    covered.length > 0 ? shortList(covered.map(({ type, name }) => `${type.kind}/${name}`)) : change.reach;
+  return {
+    ...advice,
+    change: { ...change, reach },
+    needs: needs || undefined,
+    unproven: !schema && isCustom(resource) ? definition : undefined,
+  };
+}
+
+function describe({ kind, name }: ResourceQuery): string {
+  return name ? `${kind}/${name}` : `the ${kind} that the owner uses`;
+}
+
+/** Why the resource cannot take the change at all. */
+function obstacleTo(
+  { target, edits }: Change,
+  resource: KubeObject,
+  schema: unknown,
+  text: string,
+): string | undefined {
+  const generator = generatorOf(resource);
+  if (generator)
+    return `${describe(target)} is made from ${describe(generator)}, which would undo a change of it. Make this one there: ${text}`;
+  const lacking = edits.find(({ path }) => schema !== undefined && !hasField(schema, path));
+  if (!lacking) return undefined;
+  const field = lacking.operation === 'declare' ? lacking.path.slice(0, -1) : lacking.path;
+  return `This ${target.kind} has no field ${field.join('.')}. A later release of its CRD may have it.`;
+}
+
+function hasChangingValue({ subject, conflicts, rollouts }: FixContext, key: Field): boolean {
+  const history = conflicts?.find((each) => fieldId(each.history.field) === fieldId(key))?.history;
+  const changes = (rollouts ?? []).flatMap((rollout) => rollout.changes);
+  return (
+    isStamp(subject, key) ||
+    writerOn(subject, key.key)?.changes === true ||
+    TIMESTAMP.test(key.value ?? '') ||
+    // An empty digest stands for a time when the key was absent.
+    (history?.values.filter(Boolean).length ?? 0) > 1 ||
+    changes.filter((each) => `${each.field} ${each.key}` === fieldId(key) && each.type === 'changed').length >
+      1
+  );
+}
+
+function cannotDeclare(subject: Subject, key: Field): string {
+  const instead =
+    isStamp(subject, key) && key.location === 'template'
+      ? " To restart the pods, change a pod annotation in the owner's own resource."
+      : '';
+  return `${leading(ownerName(subject) ?? 'the owner')} cannot be told to keep a key whose value changes.${instead}`;
+}
+
+function keepsWhatIsThere({ edit: { path, operation, entry }, resource, context }: Trial): Doubt {
+  const value = valueAt(resource, path) ?? undefined;
+  if (value === undefined || operation === 'remove') return undefined;
+  const where = `${path.join('.')} of ${resource.kind}/${resource.metadata.name}`;
+  if (isMasked(JSON.stringify(value).match(/hmac:[\w-]{16}/)?.[0] ?? JSON.stringify(value)))
+    return { needs: `the real content of ${where}` };
+  if (operation === 'list' ? !Array.isArray(value) : typeof value !== 'string')
+    return { refusal: `${where} holds something other than ${operation === 'list' ? 'a list' : 'a text'}.` };
+  if (operation !== 'declare' || entry === undefined || value === entry) return undefined;
+  return {
+    refusal: `${leading(ownerName(context.subject) ?? 'the owner')} sets another value, from ${where}. Decide which is right, and change it there or at its writer.`,
+  };
+}
+
+function hasRealValue({ edit: { operation, entry } }: Trial): Doubt {
+  return operation === 'declare' && entry === undefined ? { needs: "the key's value" } : undefined;
+}
+
+/** The other objects that would get the key too, as far as that is known. */
+function coveredBeside(
+  { subject }: FixContext,
+  key: Field,
+  { relatives, settings }: Surroundings,
+): Subject[] {
+  const { placeFor } = mainOwnerOf(subject) ?? {};
+  const familyOf = (each: Subject): unknown =>
+    placeFor ? placeFor(each, key, settings) : each.name.replace(ORDINAL, '');
+  const own = familyOf(subject);
+  return relatives.filter((each) => each.type.kind === subject.type.kind && isEqual(familyOf(each), own));
+}
+
+function suitsEveryObject({ context, key, edit, declares, surroundings }: Trial): Doubt {
+  const { subject } = context;
+  if (!declares || typeof edit.entry !== 'string') return undefined;
+  const value = edit.entry;
+  const [kind, others] = [subject.type.kind, coveredBeside(context, key, surroundings)];
+  const theirs = others.map((each) => keysAt(each, key).get(key.key));
+  // One of a numbered row. Scaling adds more, and they would get this value too.
+  const isNumbered = ORDINAL.test(subject.name);
+  const isItsOwn =
+    isNumbered && (value.includes(subject.name) || (subject.uid !== '' && value.includes(subject.uid)));
+  if (isItsOwn || theirs.some((each) => areKnownToDiffer(each, value)))
+    return {
+      refusal: `The key cannot be declared: ${edit.path.slice(0, -1).join('.')} covers every such ${kind}, and each has a value of its own.`,
+    };
+  if (context.isValueStated || theirs.includes(value)) return undefined;
+  return others.length > 0 || (isNumbered && IDENTIFIER.test(value))
+    ? { needs: `a second ${kind} with the same value, since each ${kind} of the template would get it` }
+    : undefined;
+}
+
+function reachesNoSelector({ context, key, edit, declares, resource, surroundings }: Trial): Doubt {
+  if (!declares || !key.label) return undefined;
+  const map = edit.path.slice(0, -1);
+  const declared = Object.keys(valueAt(resource, map) ?? {});
+  const selecting = [context.subject, ...surroundings.relatives].find(({ detail }) =>
+    detail?.selector.some((label) => declared.includes(label)),
+  );
+  return (
+    selecting && {
+      refusal: `The label cannot be declared: those under ${map.join('.')} reach the selector of ${selecting.type.kind}/${selecting.name}, which could then lose its pods.`,
+    }
+  );
+}
+
+const CHECKS: readonly ((trial: Trial) => Doubt)[] = [
+  keepsWhatIsThere,
+  hasRealValue,
+  suitsEveryObject,
+  reachesNoSelector,
+];

@@ -1,0 +1,86 @@
+/** An object's keys share one fix where they share a target, and that fix has one command. */
+import { isEqual, uniq, uniqWith } from 'es-toolkit';
+import { mapOf } from '../../objects/diff.ts';
+import { objectId, objectLabel, type Subject } from '../../objects/subject.ts';
+import { GUARD_NAME } from '../../objects/objects.ts';
+import { configFlags, shellCommand } from '../../text/commands.ts';
+import { patchOf } from '../../tools/change.ts';
+import type { Fix } from '../assessment.ts';
+
+// Each key's entry in the JSON repeats the shared fix, so without a limit the output would grow with the square.
+const MOST_KEYS = 20;
+
+/** For each key's fixes, the shared ones that take their place. A shared fix is the same value in each list. */
+export function shareFixes(subject: Subject, byKey: readonly (readonly Fix[])[]): Fix[][] {
+  const open = new Map<string, Fix[]>();
+  const groups = byKey.map((fixes) =>
+    fixes.map((fix) => {
+      const id = likenessOf(fix);
+      const earlier = open.get(id);
+      const group = earlier && earlier.length < MOST_KEYS ? earlier : [];
+      group.push(fix);
+      open.set(id, group);
+      return group;
+    }),
+  );
+  const joined = new Map([...new Set(groups.flat())].map((group) => [group, join(subject, group)]));
+  return groups.map((each) => each.flatMap((group) => joined.get(group) ?? []));
+}
+
+function likenessOf({ text, needs, snippet, change, keys: [key] }: Fix): string {
+  const place = change && key && mapOf(key);
+  return JSON.stringify([text, needs, snippet?.head, snippet?.tail, change?.target, place]);
+}
+
+function join(subject: Subject, group: readonly Fix[]): Fix {
+  const [first] = group as [Fix];
+  const { snippet, change } = first;
+  const fix = {
+    ...first,
+    keys: group.flatMap(({ keys }) => keys),
+    snippet: snippet && { ...snippet, items: uniq(group.flatMap((each) => each.snippet?.items ?? [])) },
+    change: change && {
+      ...change,
+      edits: uniqWith(
+        group.flatMap((each) => each.change?.edits ?? []),
+        isEqual,
+      ),
+    },
+  };
+  return { ...fix, command: fix.command ?? commandFor(subject, fix) };
+}
+
+/** No command holds a value. `fix` reads what it needs, and checks again what the cluster holds by then. */
+function commandFor(subject: Subject, { change, keys }: Fix): string | undefined {
+  const [first] = keys;
+  if (!change || !first) return undefined;
+  const names = keys.map(({ key }) => key);
+  if (change.edits[0]?.operation !== 'remove') {
+    const field = mapOf(first) === 'annotations' ? [] : ['--field', mapOf(first)];
+    const chosen = names.flatMap((name) => ['--key', name]);
+    return guardCommand(subject, 'fix', ...chosen, ...field, ...configFlags());
+  }
+  const object = [...namespaceFlag(subject), objectId(subject)];
+  if (first.location === 'metadata')
+    return shellCommand(
+      'kubectl',
+      first.label ? 'label' : 'annotate',
+      ...object,
+      ...names.map((name) => `${name}-`),
+    );
+  const patch = patchOf(change.edits.map(({ path }) => ({ path, before: undefined, after: undefined })));
+  return shellCommand('kubectl', 'patch', ...object, '--type=merge', '-p', JSON.stringify(patch));
+}
+
+function namespaceFlag({ namespace }: Pick<Subject, 'namespace'>): string[] {
+  return namespace ? ['-n', namespace] : [];
+}
+
+export function guardCommand(
+  subject: Pick<Subject, 'type' | 'name' | 'namespace'>,
+  command: string,
+  ...rest: string[]
+): string {
+  const object = subject.type.group.includes('.') ? objectId(subject) : objectLabel(subject);
+  return shellCommand(GUARD_NAME, command, ...namespaceFlag(subject), object, ...rest);
+}

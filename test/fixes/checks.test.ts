@@ -1,0 +1,266 @@
+/** The checks that advice must pass, on saved objects. */
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { configFrom } from '../../src/commands/common/configuration.ts';
+import { differs, editedFields, patchOf } from '../../src/tools/change.ts';
+import { snippetText } from '../../src/tools/fixes.ts';
+import { KAPPNAV, statefulSet } from '../support/index.ts';
+import {
+  assessmentsIn,
+  childOf,
+  crd,
+  having,
+  inPods,
+  KEY,
+  MAP,
+  patched,
+  pathOf,
+  resource,
+  toldOwner,
+  workload,
+} from './setup.ts';
+
+const LEDGER = resource('Ledger');
+
+test.for([
+  [
+    'the one field that is named for the pods',
+    { podAnnotations: MAP, service: having({ annotations: MAP }) },
+    'spec.podAnnotations',
+  ],
+  [
+    'an opaque metadata',
+    { pods: having({ metadata: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } }) },
+    'spec.pods.metadata.annotations',
+  ],
+])('an operator without an entry is told through %s', async ([, spec, path]) => {
+  const fix = await toldOwner(crd('Ledger', spec), LEDGER, workload(LEDGER));
+  expect([pathOf(fix), fix.needs]).toEqual([path, undefined]);
+});
+
+test.for([
+  [
+    'two fields could be meant',
+    { podAnnotations: MAP, annotations: MAP },
+    /spec\.podAnnotations, spec\.annotations/,
+  ],
+  [
+    'the field may be for other pods',
+    { proxy: having({ podAnnotations: MAP }) },
+    /spec\.proxy\.podAnnotations/,
+  ],
+  [
+    'the field is in a list',
+    { sets: { type: 'array', items: having({ podAnnotations: MAP }) } },
+    /spec\.sets\[\]\.podAnnotations/,
+  ],
+  ['every field is for another kind', { ingressAnnotations: MAP }, /has no field/],
+])('nothing is applied if %s', async ([, spec, text]) => {
+  const fix = await toldOwner(crd('Ledger', spec), LEDGER, workload(LEDGER));
+  expect(fix).toMatchObject({ text: expect.stringMatching(text), command: undefined });
+});
+
+test("a key that is already declared, and is on the object, outweighs the fields' names", async () => {
+  const owner = resource('Ledger', { podAnnotations: { a: '1' }, annotations: { b: '2' } });
+  const objects = [crd('Ledger', { podAnnotations: MAP, annotations: MAP }), owner];
+  expect(pathOf(await toldOwner(...objects, workload(owner, undefined, { annotations: { b: '2' } })))).toBe(
+    'spec.annotations',
+  );
+});
+
+test('a generated resource is followed up to the one that a person wrote', async () => {
+  const stack = resource('Stack');
+  const generated = resource('Ledger', {}, childOf(stack));
+  const definitions = ['Ledger', 'Stack'].map((kind) => crd(kind, { podAnnotations: MAP }));
+  const { change } = await toldOwner(...definitions, stack, generated, workload(generated));
+  expect(change.target.kind).toBe('Stack');
+});
+
+test('without the CRD, the fix says that it needs it', async () => {
+  expect(await toldOwner(LEDGER, workload(LEDGER))).toMatchObject({ needs: 'the CRD of Ledger' });
+});
+
+test('a label is declared only where the labels that are there reach no selector', async () => {
+  const owner = resource('Ledger', { podLabels: { tier: 'db' } });
+  const objects = [
+    crd('Ledger', { podLabels: MAP }),
+    owner,
+    workload(owner, { labels: { team: 'red' } }, { labels: { tier: 'db' } }),
+  ];
+  const service = (selector) => ({
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: 'db', namespace: 'shop', ...childOf(owner) },
+    spec: { selector },
+  });
+  expect(pathOf(await toldOwner(...objects, service({ app: 'db' })))).toBe('spec.podLabels');
+  expect(await toldOwner(...objects, service({ tier: 'db' }))).toMatchObject({
+    does: 'declines',
+    text: expect.stringContaining('Service/db'),
+  });
+  const untried = await toldOwner(objects[0], LEDGER, workload(LEDGER, { labels: { team: 'red' } }));
+  expect(untried.change).toBeUndefined();
+});
+
+const PROMETHEUS = (spec) => resource('Prometheus', spec, {}, 'monitoring.coreos.com/v1');
+
+test.for([
+  [
+    'its CRD lacks the field',
+    [crd('Prometheus', { replicas: { type: 'integer' } }, 'monitoring.coreos.com'), PROMETHEUS()],
+    'red',
+    { does: 'declines' },
+  ],
+  [
+    'it declares another value',
+    [PROMETHEUS({ podMetadata: { annotations: { [KEY]: 'blue' } } })],
+    'red',
+    { does: 'declines' },
+  ],
+  ['the value is a time', [PROMETHEUS()], '2026-03-04T05:06:07Z', { does: 'declines' }],
+  ['the value is a hash', [PROMETHEUS()], 'hmac:0123456789abcdef', { needs: "the key's value" }],
+  ['the value is redacted', [PROMETHEUS()], 'a***HIDDEN***', { needs: "the key's value" }],
+  ['the resource is not at hand', [], 'red', { needs: 'Prometheus/main' }],
+])("an entry's fix is held back if %s", async ([, objects, value, expected]) => {
+  expect(
+    await toldOwner(...objects, workload(PROMETHEUS(), { annotations: { [KEY]: value } })),
+  ).toMatchObject(expected);
+});
+
+const KAFKA = resource('Kafka', { kafka: {} }, {}, 'kafka.strimzi.io/v1beta2');
+function claim(index, annotations) {
+  const metadata = { name: `data-main-kafka-${index}`, ...childOf(KAFKA) };
+  const object = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata, spec: { volumeMode: 'Block' } };
+  return patched(object, { metadata: { annotations } }, 'copier', 'strimzi-cluster-operator');
+}
+
+test.for([
+  [
+    ['gold', 'gold', undefined],
+    { needs: undefined, change: { reach: expect.stringContaining('data-main-kafka-2') } },
+  ],
+  [['gold'], { needs: undefined, does: 'declares' }],
+  [['gold', 'silver'], { does: 'declines' }],
+  [['of-data-main-kafka-0'], { does: 'declines' }],
+  [['gold', undefined], { needs: expect.stringContaining('a second') }],
+  [['vol-0a1b2c3d'], { needs: expect.stringContaining('a second') }],
+])(
+  'claims with the values %j share a template only if the value suits them all',
+  async ([values, expected]) => {
+    const claims = values.map((value, index) => claim(index, value ? { [KEY]: value } : {}));
+    expect(await toldOwner(KAFKA, ...claims)).toMatchObject(expected);
+  },
+);
+
+test('a tool that marks claims is not told to stop, and the guard is asked to keep its key', async () => {
+  const [{ fixes }] = await assessmentsIn(KAFKA, claim(0, { [KEY]: 'a' }), claim(1, { [KEY]: 'b' }));
+  expect(fixes().map(({ side }) => side)).not.toContain('writer');
+  expect(configFrom(snippetText(fixes().at(-1).snippet)).preserve).toHaveLength(1);
+});
+
+const postgres = (annotations, writer) =>
+  patched(
+    statefulSet('db', { labels: { application: 'spilo' } }),
+    { metadata: { annotations } },
+    writer,
+    'postgres-operator',
+  );
+
+test("kAppNav's keys get one rule, which keeps `outside` and covers only this object", async () => {
+  const rules = new Set(
+    (await assessmentsIn(postgres(KAPPNAV, 'controller'))).map(({ fixes }) => fixes().at(-1)),
+  );
+  expect([...rules].map(({ snippet }) => parse(snippetText(snippet)))).toEqual([
+    {
+      rules: [
+        {
+          keys: Object.keys(KAPPNAV),
+          objects: { kinds: ['StatefulSet.apps'], namespaces: ['shop'], names: ['db'] },
+          outside: 'applications',
+          action: 'remove',
+        },
+      ],
+    },
+  ]);
+});
+
+test('a key that returns at once gets a tag where the owner takes one, and the webhook elsewhere', async () => {
+  const endpoints = { 'field.cattle.io/publicEndpoints': '[]' };
+  const [tagged] = await assessmentsIn(postgres(endpoints, 'rancher'));
+  expect(configFrom(snippetText(tagged.fixes().at(-1).snippet))).toMatchObject({
+    rules: [{ action: 'tag' }],
+    tag: { zalando: {} },
+  });
+  const owner = resource('PerconaXtraDBCluster', {}, {}, 'pxc.percona.com/v1');
+  const [stopped] = await assessmentsIn(
+    patched(statefulSet('db', childOf(owner)), { metadata: { annotations: endpoints } }, 'rancher'),
+  );
+  expect(stopped.fixes().at(-1)).toMatchObject({
+    defence: { by: 'webhook' },
+    text: expect.stringContaining('no lasting fix but the guard'),
+  });
+});
+
+test('eight keys of one Terraform resource share one lifecycle block', async () => {
+  const annotations = Object.fromEntries([...'abcdefgh'].map((name) => [`example.com/${name}`, '1']));
+  const assessments = await assessmentsIn(
+    patched(statefulSet('db'), inPods({ annotations }), 'scanner', 'HashiCorp'),
+  );
+  const blocks = new Set(
+    assessments.flatMap(({ fixes }) =>
+      fixes()
+        .filter(({ side }) => side === 'owner')
+        .map(({ snippet }) => snippetText(snippet)),
+    ),
+  );
+  expect(
+    [...blocks].map((block) => [block.match(/lifecycle/g).length, block.match(/example\.com/g).length]),
+  ).toEqual([[1, 8]]);
+});
+
+test.for([
+  [
+    'ignores the key',
+    { mode: 'enabled', ignore: [{ paths: ['/metadata/annotations'], target: { kind: 'StatefulSet' } }] },
+    0,
+  ],
+  ['has no drift detection', undefined, 0],
+  [
+    'ignores it on another object',
+    { mode: 'enabled', ignore: [{ paths: ['/metadata/annotations'], target: { name: 'web' } }] },
+    1,
+  ],
+])('an overwritten key under a HelmRelease that %s', async ([, driftDetection, risks]) => {
+  const manifest = JSON.stringify({ metadata: { annotations: { [KEY]: 'blue' } } });
+  const set = statefulSet('db', {
+    labels: { 'helm.toolkit.fluxcd.io/name': 'main' },
+    annotations: { 'kubectl.kubernetes.io/last-applied-configuration': manifest },
+  });
+  const release = resource('HelmRelease', { driftDetection }, {}, 'helm.toolkit.fluxcd.io/v2');
+  const assessments = await assessmentsIn(
+    release,
+    patched(set, { metadata: { annotations: { [KEY]: 'red' } } }, 'scanner', 'helm-controller'),
+  );
+  expect(assessments.filter(({ risk }) => risk)).toHaveLength(risks);
+});
+
+test('edits keep what is there, and change nothing the second time', () => {
+  const word = fc.stringMatching(/^[a-c=]{1,2}$/);
+  const property = fc.property(
+    fc.array(word),
+    fc.array(word, { minLength: 1 }),
+    fc.constantFrom('list', 'comma-list'),
+    (there, added, operation) => {
+      const listOf = (value) => (operation === 'list' ? value : value.split(','));
+      const edits = added.map((entry) => ({ path: ['spec', 'a'], operation, entry }));
+      const once = patchOf(editedFields({ spec: { a: operation === 'list' ? there : there.join() } }, edits));
+      expect(listOf(once.spec.a)).toEqual([
+        ...there,
+        ...new Set(added.filter((entry) => !there.includes(entry))),
+      ]);
+      expect(editedFields(once, edits).some(differs)).toBe(false);
+    },
+  );
+  fc.assert(property, { seed: 22, numRuns: 200 });
+});
