@@ -3,7 +3,7 @@ import { UserError } from '../errors.ts';
 import type { Connection } from '../kube/client.ts';
 import { readControl, updateControl, withExemptions, type Exemption } from '../state/control.ts';
 import { shellCommand } from '../text/commands.ts';
-import { printable, printableJson } from '../text/escape.ts';
+import { printable } from '../text/escape.ts';
 import { count } from '../text/phrases.ts';
 import { isoTime, parseSince } from '../time.ts';
 import {
@@ -15,15 +15,15 @@ import {
   type AcrossOptions,
 } from './common/across.ts';
 import { namedObject } from './common/named-object.ts';
-import { collect, examples, print, withOutput } from './common/options.ts';
+import { collect, examples, print, withOutput, type OutputOptions } from './common/options.ts';
+import { writeData } from './common/output.ts';
 import { policyNotes } from './common/reach.ts';
 import { printNotes } from '../views/terminal/output.ts';
 
-interface ExemptOptions extends AcrossOptions {
+interface ExemptOptions extends AcrossOptions, OutputOptions {
   readonly key?: string[];
   readonly since?: string;
   readonly lift?: boolean;
-  readonly output: 'table' | 'json';
 }
 
 /** It names its namespace under -A and --namespaces. */
@@ -69,7 +69,7 @@ async function ofObject(argument: string, options: ExemptOptions): Promise<void>
       print(printable(`Lifted the exemptions of ${keys ? `${keys.join(', ')} on ` : ''}${id}.`));
   } else if (keys)
     await updateControl(connection, (control) => withExemptions(control, id, keys, isoTime(Date.now())));
-  show(
+  await show(
     (await readControl(connection)).exemptions.filter(({ object }) => object === id),
     options,
   );
@@ -95,13 +95,9 @@ async function ofNamespaces(options: ExemptOptions): Promise<void> {
   });
 
   const meant = results.flatMap(({ value = [] }) => value);
-  if (!lift) show(meant, options);
-  else
-    print(
-      options.output === 'json'
-        ? printableJson({ exemptions: [], lifted: meant }, 2)
-        : `Lifted ${count(meant.length, 'exemption')}.`,
-    );
+  if (!lift) await show(meant, options);
+  else if (options.output === 'table') print(`Lifted ${count(meant.length, 'exemption')}.`);
+  else await writeData(options.output, { exemptions: [], lifted: meant });
   printNotes(hiddenNotes(targets));
   reportFailures(results, `${lift ? 'lift' : 'read'} the exemptions`);
 }
@@ -121,8 +117,8 @@ async function liftExemptions(
   });
 }
 
-function show(exemptions: readonly Listed[], { output }: ExemptOptions): void {
-  if (output === 'json') return print(printableJson({ exemptions }, 2));
+async function show(exemptions: readonly Listed[], { output }: ExemptOptions): Promise<void> {
+  if (output !== 'table') return writeData(output, { exemptions });
   const lines = exemptions.map(({ namespace, object, key, since }) =>
     printable([namespace, object, key, `exempt since ${since}`].filter(Boolean).join('  ')),
   );

@@ -2,18 +2,22 @@ import { Command } from 'commander';
 import { activityOn } from '../sources/activity.ts';
 import { examine } from '../sources/examine.ts';
 import { assessmentsAsJson } from '../views/json.ts';
-import { printableJson } from '../text/escape.ts';
 import { withInstalled } from './common/installed.ts';
-import { examples, parseObjectArgument, withConfig, withOutput } from './common/options.ts';
+import {
+  examples,
+  parseObjectArgument,
+  withConfig,
+  withOutput,
+  type OutputOptions,
+} from './common/options.ts';
+import { writeData } from './common/output.ts';
 import { withInput, type InputOptions } from './common/input.ts';
 import { onlySubject } from './common/only-subject.ts';
 import { openJudging } from './common/survey.ts';
 import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
 import { explainView } from '../views/terminal/explain.ts';
 
-interface ExplainOptions extends InputOptions {
-  readonly output: 'table' | 'json';
-}
+interface ExplainOptions extends InputOptions, OutputOptions {}
 
 export function command(): Command {
   return withOutput(withInstalled(withConfig(withInput(new Command('explain')))))
@@ -39,22 +43,22 @@ async function explain(argument: string, options: ExplainOptions): Promise<void>
   const [object = { subject, assessments: [] }] = objects;
   const activity = await activityOn(subject, input);
 
-  const json = (): object => ({
-    ...assessmentsAsJson(object.assessments, true),
-    notes: [...input.notes],
-    rollouts: object.rollouts ?? [],
-    ...activity,
-  });
-  writeLines(
-    process.stdout,
-    options.output === 'json'
-      ? [printableJson(json(), 2)]
-      : explainView(
-          object,
-          activity,
-          { mode: configFor(subject.namespace).mode, file: label },
-          terminalOf(process.stdout, process.env),
-        ),
-  );
+  if (options.output !== 'table')
+    await writeData(options.output, {
+      ...assessmentsAsJson(object.assessments, true),
+      notes: [...input.notes],
+      rollouts: object.rollouts ?? [],
+      ...activity,
+    });
+  else
+    writeLines(
+      process.stdout,
+      explainView(
+        object,
+        activity,
+        { mode: configFor(subject.namespace).mode, file: label },
+        terminalOf(process.stdout, process.env),
+      ),
+    );
   printNotes(input.notes);
 }

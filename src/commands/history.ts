@@ -12,14 +12,13 @@ import {
   withNamespaces,
   type AcrossOptions,
 } from './common/across.ts';
-import { writeJson } from './common/output.ts';
+import { writeData } from './common/output.ts';
 import { namedObject } from './common/named-object.ts';
-import { examples, print, withOutput } from './common/options.ts';
+import { examples, print, withOutput, type OutputOptions } from './common/options.ts';
 import { printNotes } from '../views/terminal/output.ts';
 
-interface HistoryOptions extends AcrossOptions {
+interface HistoryOptions extends AcrossOptions, OutputOptions {
   readonly since?: string;
-  readonly output: 'table' | 'json';
 }
 
 /** It names its namespace under -A and --namespaces. */
@@ -63,9 +62,9 @@ async function history(argument: string | undefined, options: HistoryOptions): P
   }));
   const dropped = sumBy(namespaces, (each) => each.dropped ?? 0);
 
-  if (options.output === 'json') {
+  if (options.output !== 'table') {
     const [unconfirmed, entries] = partition(all, (entry) => entry.unconfirmed === true);
-    await writeJson(process.stdout, {
+    await writeData(options.output, {
       entries,
       unconfirmed:
         unconfirmed.length > 0

@@ -4,8 +4,8 @@ import { assessmentsOf } from '../sources/examine.ts';
 import { assessmentsAsJson } from '../views/json.ts';
 import { scanAgainst } from './common/against.ts';
 import { withInstalled } from './common/installed.ts';
-import { writeJson } from './common/output.ts';
-import { examples, withConfig, withOutput } from './common/options.ts';
+import { writeData } from './common/output.ts';
+import { examples, withConfig, withOutput, type OutputOptions } from './common/options.ts';
 import {
   inputArguments,
   withAllNamespaces,
@@ -23,12 +23,11 @@ const FAILS = {
   risk: ({ risk }) => risk !== undefined,
 } satisfies Record<string, (key: Assessment) => boolean>;
 
-interface ScanOptions extends InputOptions {
+interface ScanOptions extends InputOptions, OutputOptions {
   readonly failOn: keyof typeof FAILS;
   readonly all?: boolean;
   readonly values?: boolean;
   readonly against?: string;
-  readonly output: 'table' | 'json';
 }
 
 export function command(): Command {
@@ -71,8 +70,8 @@ async function scan(options: ScanOptions): Promise<void> {
   if (input.applicationsRefusal ?? guessed) process.exitCode = 2;
   process.exitCode ??= assessments.some(FAILS[options.failOn]) ? 1 : 0;
 
-  if (options.output === 'json')
-    await writeJson(process.stdout, {
+  if (options.output !== 'table')
+    await writeData(options.output, {
       ...assessmentsAsJson(assessments, options.values ?? false),
       notes: [...input.notes],
     });

@@ -4,14 +4,13 @@ import { problemsFirst, serverTime, statusOf, unreadableStatus } from '../source
 import { count, shortList } from '../text/phrases.ts';
 import { hiddenNotes, inEach, targetsOf, withNamespaces, type AcrossOptions } from './common/across.ts';
 import { loadConfig } from './common/configuration.ts';
-import { writeJson } from './common/output.ts';
-import { examples, withOutput } from './common/options.ts';
+import { writeData } from './common/output.ts';
+import { examples, withOutput, type OutputOptions } from './common/options.ts';
 import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
 import { statusView } from '../views/terminal/status.ts';
 
-interface StatusOptions extends AcrossOptions {
+interface StatusOptions extends AcrossOptions, OutputOptions {
   readonly config?: string;
-  readonly output: 'table' | 'json';
 }
 
 export function command(): Command {
@@ -51,7 +50,7 @@ async function status(options: StatusOptions): Promise<void> {
   if (!several && (await installations.of(connection.namespace).isSharedHome()))
     notes.push(`The guard in "${connection.namespace}" covers other namespaces. To see them, use -A.`);
 
-  if (options.output === 'json') await writeJson(process.stdout, { namespaces, notes });
+  if (options.output !== 'table') await writeData(options.output, { namespaces, notes });
   else
     writeLines(process.stdout, statusView(namespaces, several, now, terminalOf(process.stdout, process.env)));
   printNotes(notes);

@@ -11,13 +11,19 @@ import {
   NoKubeconfig,
   type ClusterOptions,
 } from '../kube/kubeconfig.ts';
-import { printable, printableJson } from '../text/escape.ts';
+import { printable } from '../text/escape.ts';
 import { chooseConfig, withInstalled, type ConfigOptions } from './common/installed.ts';
-import { examples, print, withCluster, withConfig, withOutput } from './common/options.ts';
+import {
+  examples,
+  print,
+  withCluster,
+  withConfig,
+  withOutput,
+  type OutputOptions,
+} from './common/options.ts';
+import { writeData } from './common/output.ts';
 
-interface TestAlertOptions extends ConfigOptions {
-  readonly output: 'table' | 'json';
-}
+type TestAlertOptions = ConfigOptions & OutputOptions;
 
 interface Answer {
   readonly name: string;
@@ -48,7 +54,8 @@ ${examples(
         }),
       );
       if (!answers.every(({ delivered }) => delivered)) process.exitCode = 1;
-      print(options.output === 'json' ? printableJson({ receivers: answers }, 2) : table(answers));
+      if (options.output === 'table') print(table(answers));
+      else await writeData(options.output, { receivers: answers });
     });
 }
 

@@ -1,8 +1,9 @@
 import { Command, Option } from 'commander';
 import { identity } from 'es-toolkit';
-import { from, fromEvent, merge, NEVER, takeUntil, timer, type Observable } from 'rxjs';
+import { filter, from, fromEvent, merge, NEVER, takeUntil, timer, type Observable } from 'rxjs';
 import { UserError } from '../errors.ts';
 import { fileLabel, readChunks } from '../files.ts';
+import { onceLabelled } from '../sources/labelled.ts';
 import { unpack } from '../sources/saved/archive.ts';
 import { followCluster, Health, openCollections, type HealthEvent } from '../sources/watch/cluster.ts';
 import { note, type StreamEvent } from '../sources/watch/events.ts';
@@ -20,23 +21,29 @@ import { printable } from '../text/escape.ts';
 import { count } from '../text/phrases.ts';
 import { DAY, parseDuration, spellDuration } from '../time.ts';
 import { loadConfig } from './common/configuration.ts';
-import { writeJson } from './common/output.ts';
-import { examples, parseObjectArgument, withCluster, withOutput } from './common/options.ts';
+import { writeData } from './common/output.ts';
+import {
+  examples,
+  parseObjectArgument,
+  withCluster,
+  withOutput,
+  type OutputOptions,
+} from './common/options.ts';
 import { withAllNamespaces, withKinds } from './common/input.ts';
 import { showStatus } from './common/progress.ts';
 import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
 import { newsLines, statusText, summaryLines } from '../views/terminal/watch.ts';
 
-interface WatchOptions extends ClusterOptions {
+interface WatchOptions extends ClusterOptions, OutputOptions {
   readonly allNamespaces?: boolean;
   readonly kinds?: readonly string[];
+  readonly selector?: string;
   readonly filename?: string;
   readonly config?: string;
   readonly for?: number;
   readonly record?: string;
   readonly recordValues?: boolean;
   readonly values?: boolean;
-  readonly output: 'table' | 'json';
 }
 
 interface Stream {
@@ -104,8 +111,8 @@ async function watch(object: string | undefined, options: WatchOptions): Promise
   const risks = assessConflicts(session.seenConflicts()).sort(worstFirst);
   // Silence is good news only from a watch that could see.
   process.exitCode = risks.length > 0 ? 1 : blind || stream.replay?.lacksManagedFields ? 2 : 0;
-  if (options.output === 'json')
-    return writeJson(process.stdout, { risks: risks.map(riskAsJson), notes: [...session.notes] });
+  if (options.output !== 'table')
+    return writeData(options.output, { risks: risks.map(riskAsJson), notes: [...session.notes] });
   const seen = stream.replay
     ? `Replayed ${stream.origin}`
     : `Watched ${stream.origin} for ${spellDuration(Date.now() - started)}`;
@@ -116,9 +123,10 @@ async function watch(object: string | undefined, options: WatchOptions): Promise
   ]);
 }
 
-function selectionOf(object: string | undefined, { kinds, namespace }: WatchOptions): Selection {
+function selectionOf(object: string | undefined, { kinds, namespace, selector }: WatchOptions): Selection {
   if (object === undefined) return { kinds, namespace };
   if (kinds) throw new UserError('KIND/NAME already names a kind. Leave out --kinds.');
+  if (selector) throw new UserError('KIND/NAME already names one object. Leave out -l.');
   const { kind, name } = parseObjectArgument(object);
   return { kinds: [kind], name, namespace };
 }
@@ -147,7 +155,7 @@ async function follow(
   recorder: Recorder | undefined,
   options: WatchOptions,
 ): Promise<{ blind: boolean; printed: boolean }> {
-  const out = options.output === 'json' ? process.stderr : process.stdout;
+  const out = options.output === 'table' ? process.stdout : process.stderr;
   const display = {
     ...terminalOf(out, process.env),
     wraps: Boolean(out.isTTY),
@@ -183,9 +191,13 @@ async function follow(
     fromEvent(process, 'SIGTERM'),
     options.for === undefined ? NEVER : timer(options.for),
   );
+  const isSelected = onceLabelled(options.selector);
   try {
     await stream.events$
-      .pipe(takeUntil(stop$))
+      .pipe(
+        filter((event) => !('object' in event) || isSelected(event.object)),
+        takeUntil(stop$),
+      )
       .forEach((event) => (event.type === 'HEALTH' ? onHealth(event) : take(event)));
     for (const message of health.closingNotes()) take(note(message));
     recorder?.close();

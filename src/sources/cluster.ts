@@ -20,7 +20,7 @@ export async function selectInCluster(client: Client, selection: Selection, tool
   return {
     origin: namespace === undefined ? 'all namespaces' : `namespace ${namespace}`,
     subjects,
-    complete: selection.name === undefined ? subjects : undefined,
+    complete: (selection.name ?? selection.selector) === undefined ? subjects : undefined,
     saved: false,
     resources,
     notes: new Set(),
@@ -44,14 +44,14 @@ async function discoverKinds(client: Client, kinds: readonly string[]): Promise<
 async function readSubjects(
   client: Client,
   resources: readonly Resource[],
-  { namespace, name, onProgress }: Selection,
+  { namespace, name, selector, onProgress }: Selection,
   tools: Tools,
 ): Promise<Subject[]> {
   const subjects: Subject[] = [];
   for (const resource of resources) {
     const collection = new ResourceClient(client, resource, resource.namespaced ? namespace : undefined);
     // Only the whole object shows a pod-template key that has no manager. A ConfigMap has no template, and may be large.
-    const reading = { metadataOnly: resource.kind === CONFIG_MAPS.kind };
+    const reading = { metadataOnly: resource.kind === CONFIG_MAPS.kind, labelSelector: selector };
     const showProgress = (): void =>
       onProgress?.(`Reading ${resource.plural}: ${count(subjects.length, 'object')} so far`);
     showProgress();

@@ -19,6 +19,8 @@ export interface Selection {
   readonly namespace?: string;
   readonly kinds?: readonly string[];
   readonly name?: string;
+  /** A label selector, as for kubectl. */
+  readonly selector?: string;
   readonly onProgress?: (status: string) => void;
 }
 

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { writeJson } from '../../src/commands/common/output.ts';
+import { writeData } from '../../src/commands/common/output.ts';
 import { UserError } from '../../src/errors.ts';
 import { selectSaved } from '../../src/sources/saved/select.ts';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
@@ -99,7 +99,7 @@ test('JSON that is printed in pieces is the same text', async () => {
   const property = fc.asyncProperty(fc.dictionary(fc.string(), field, { maxKeys: 3 }), async (object) => {
     const stream = new PassThrough();
     const printed = text(stream);
-    await writeJson(stream, object);
+    await writeData('json', object, stream);
     stream.end();
     expect(await printed).toBe(`${printableJson(object, 2)}\n`);
   });

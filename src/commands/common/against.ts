@@ -4,14 +4,15 @@ import { compareConfigs, isNewRemoval, needsOfBoth } from '../../sources/compari
 import { findingAsJson } from '../../views/json.ts';
 import { loadConfig } from './configuration.ts';
 import { chooseConfig } from './installed.ts';
-import { writeJson } from './output.ts';
+import type { OutputOptions } from './options.ts';
+import { writeData } from './output.ts';
 import { openInput, type InputOptions } from './input.ts';
 import { printNotes, terminalOf, writeLines } from '../../views/terminal/output.ts';
 import { changesView } from '../../views/terminal/changes.ts';
 
 export async function scanAgainst(
   path: string,
-  options: InputOptions & { output: string; values?: boolean },
+  options: InputOptions & OutputOptions & { values?: boolean },
 ): Promise<void> {
   if (path === '-' && [options.config, ...(options.filename ?? [])].includes('-'))
     throw new UserError('only one of --against, -c and -f can read standard input. Put the others in files.');
@@ -25,12 +26,12 @@ export async function scanAgainst(
   const changes = await compareConfigs(input, old, config);
   process.exitCode ??= changes.some(isNewRemoval) ? 1 : 0;
 
-  if (options.output === 'json') {
+  if (options.output !== 'table') {
     const listed = changes.map((change) => ({
       ...findingAsJson(change, options.values ?? false),
       was: change.was,
     }));
-    await writeJson(process.stdout, { changes: listed, notes: [...input.notes] });
+    await writeData(options.output, { changes: listed, notes: [...input.notes] });
   } else writeLines(process.stdout, changesView(changes, input, terminalOf(process.stdout, process.env)));
   printNotes(input.notes);
 

@@ -8,13 +8,14 @@ import { selectSaved } from '../../sources/saved/select.ts';
 import { printable } from '../../text/escape.ts';
 import { configFrom } from './configuration.ts';
 import { openCluster, type Cluster, type ConfigOptions } from './installed.ts';
-import { collect, withCluster } from './options.ts';
+import { collect, withCluster, withSelector } from './options.ts';
 import { withProgress } from './progress.ts';
 
 export interface InputOptions extends ConfigOptions {
   readonly filename?: readonly string[];
   readonly allNamespaces?: boolean;
   readonly kinds?: readonly string[];
+  readonly selector?: string;
   /** Only the object of this name. */
   readonly name?: string;
 }
@@ -27,8 +28,9 @@ export function withInput(command: Command): Command {
   );
 }
 
+/** With -l, which narrows those kinds. */
 export function withKinds(command: Command, byDefault: string): Command {
-  return command.option(
+  return withSelector(command).option(
     '--kinds <kinds>',
     `comma-separated, as for kubectl (default: ${byDefault})`,
     parseKinds,
@@ -50,13 +52,13 @@ function parseKinds(text: string, earlier: readonly string[] = []): string[] {
 /** The objects that the options name. In a cluster, the kinds default to the configuration's. */
 export async function openInput(options: InputOptions, config: Config, cluster?: Cluster): Promise<Input> {
   if (options.filename) return openFiles(options.filename, options, config);
-  const { kinds = config.kinds, name } = options;
+  const { kinds = config.kinds, name, selector } = options;
   const { connection, installations } = cluster ?? openCluster(options);
   const namespace = options.allNamespaces ? undefined : (options.namespace ?? connection.namespace);
   return withProgress(async (onProgress) => {
     const selected = await selectInCluster(
       connection.client,
-      { namespace, kinds, name, onProgress },
+      { namespace, kinds, name, selector, onProgress },
       config.tools,
     );
     return completeInput(selected, namespace, installations, config);
@@ -64,11 +66,11 @@ export async function openInput(options: InputOptions, config: Config, cluster?:
 }
 
 async function openFiles(paths: readonly string[], options: InputOptions, config: Config): Promise<Input> {
-  const { namespace, kinds, name } = options;
+  const { namespace, kinds, name, selector } = options;
   if (options.config === '-' && paths.includes('-'))
     throw new UserError('-c and -f cannot both read standard input. Put one of them in a file.');
   const { reader, ...selected } = await withProgress((onProgress) =>
-    selectSaved(paths, { namespace, kinds, name, onProgress }, config.tools),
+    selectSaved(paths, { namespace, kinds, name, selector, onProgress }, config.tools),
   );
   for (const message of selected.errors ?? []) {
     console.error(`error: ${printable(message)}`);

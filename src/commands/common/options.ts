@@ -67,7 +67,9 @@ export function withConfig(command: Command): Command {
 
 export function withOutput(command: Command): Command {
   return command.addOption(
-    new Option('-o, --output <format>', 'the output format').choices(['table', 'json']).default('table'),
+    new Option('-o, --output <format>', 'the output format')
+      .choices(['table', 'json', 'yaml'])
+      .default('table'),
   );
 }
 

@@ -45,10 +45,6 @@ export async function writeData(
     if (!stream.write(piece)) await once(stream, 'drain');
 }
 
-export function writeJson(stream: Writable, value: object): Promise<void> {
-  return writeData('json', value, stream);
-}
-
 type Fields = readonly [name: string, field: unknown][];
 
 function* yamlPieces(fields: Fields): Generator<string> {

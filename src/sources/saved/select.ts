@@ -6,6 +6,7 @@ import { isOwnConfigMap } from '../../state/configmaps.ts';
 import { count, shortList } from '../../text/phrases.ts';
 import type { Tools } from '../../tools/tools.ts';
 import type { Selected, Selection } from '../input.ts';
+import { labelMatcher } from '../labelled.ts';
 import { savedReader, type Reader } from '../reader.ts';
 import type { Recording } from '../watch/recording.ts';
 import { Inventory, type Saved } from './inventory.ts';
@@ -48,10 +49,12 @@ export async function selectSaved(
     notes.add(`${count(errors.length, 'file')} could not be read, so this result is incomplete.`);
 
   const spellings = selection.kinds?.map(parseSpelling);
+  const hasLabels = labelMatcher(selection.selector);
   const isSelected = (subject: Subject): boolean =>
     subject.namespace === (namespace ?? subject.namespace) &&
     (name === undefined ? !isOwnConfigMap(subject) : subject.name === name) &&
-    (spellings?.some((spelling) => spells(spelling, subject.type)) ?? true);
+    (spellings?.some((spelling) => spells(spelling, subject.type)) ?? true) &&
+    hasLabels(subject.labels);
   const complete = entries.map(({ subject }) => subject);
   const subjects = complete.filter(isSelected);
 
