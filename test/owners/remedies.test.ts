@@ -52,7 +52,9 @@ test('a remedy says when it rolls pods, and how to stop a known writer', () => {
   expect(remedy({ ...KAFKA, location: 'template' }).text).toMatch(
     /spec\.kafka\.template\.pod\.metadata\.annotations.*rolls the pods/,
   );
-  expect(remedy({ location: 'template' }).text).toContain('rolls the pods');
+  expect(fixes({ location: 'template', key: 'kappnav.status.value' }).at(-1).text).toContain(
+    'rolls the pods',
+  );
   expect(fixes({ key: 'kappnav.status.value' })[0].text).toContain('Upgrade kAppNav');
 });
 

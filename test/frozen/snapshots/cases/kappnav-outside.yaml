@@ -13,15 +13,12 @@ scan:
       reason: kAppNav put this annotation on the StatefulSet. Strimzi takes it out at its next sync, and the key comes back in 2 s.
       remedy: |-
         # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
-        # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value.
-        current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.flyover"}}{{printf "%q" $v}}{{end}}{{end}}')
-        if [ -n "$current" ]; then
-          kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.flyover": '"$current"'}}}}}}'
-        else echo 'The key is gone. Try again when it is back.' >&2; fi
-        # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
+        # Strimzi cannot be told to keep a key whose value changes.
+        # Otherwise there is no lasting fix but the guard. Let the guard's webhook keep it out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
-        #   - keys: ["kappnav.status.flyover"]
-        #     objects: { kinds: [StatefulSet.apps] }
+        #   - keys: ["kappnav.status.flyover", "kappnav.status.flyover.nls", "kappnav.status.value"]
+        #     objects: { kinds: [StatefulSet.apps], namespaces: ["kappnav-outside"], names: ["events-kafka"] }
+        #     outside: applications
         #     action: remove
     - kind: StatefulSet
       namespace: kappnav-outside
@@ -35,15 +32,12 @@ scan:
       reason: kAppNav put this annotation on the StatefulSet. Strimzi takes it out at its next sync, and the key comes back in 2 s.
       remedy: |-
         # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
-        # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value.
-        current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.flyover.nls"}}{{printf "%q" $v}}{{end}}{{end}}')
-        if [ -n "$current" ]; then
-          kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.flyover.nls": '"$current"'}}}}}}'
-        else echo 'The key is gone. Try again when it is back.' >&2; fi
-        # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
+        # Strimzi cannot be told to keep a key whose value changes.
+        # Otherwise there is no lasting fix but the guard. Let the guard's webhook keep it out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
-        #   - keys: ["kappnav.status.flyover.nls"]
-        #     objects: { kinds: [StatefulSet.apps] }
+        #   - keys: ["kappnav.status.flyover", "kappnav.status.flyover.nls", "kappnav.status.value"]
+        #     objects: { kinds: [StatefulSet.apps], namespaces: ["kappnav-outside"], names: ["events-kafka"] }
+        #     outside: applications
         #     action: remove
     - kind: StatefulSet
       namespace: kappnav-outside
@@ -57,15 +51,12 @@ scan:
       reason: kAppNav put this annotation on the StatefulSet. Strimzi takes it out at its next sync, and the key comes back in 2 s.
       remedy: |-
         # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
-        # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value.
-        current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.value"}}{{printf "%q" $v}}{{end}}{{end}}')
-        if [ -n "$current" ]; then
-          kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.value": '"$current"'}}}}}}'
-        else echo 'The key is gone. Try again when it is back.' >&2; fi
-        # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
+        # Strimzi cannot be told to keep a key whose value changes.
+        # Otherwise there is no lasting fix but the guard. Let the guard's webhook keep it out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
-        #   - keys: ["kappnav.status.value"]
-        #     objects: { kinds: [StatefulSet.apps] }
+        #   - keys: ["kappnav.status.flyover", "kappnav.status.flyover.nls", "kappnav.status.value"]
+        #     objects: { kinds: [StatefulSet.apps], namespaces: ["kappnav-outside"], names: ["events-kafka"] }
+        #     outside: applications
         #     action: remove
   unknown: []
   findings:
@@ -84,15 +75,12 @@ scan:
       reaction: Strimzi takes the key out again.
       remedy: |-
         # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
-        # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value.
-        current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.flyover"}}{{printf "%q" $v}}{{end}}{{end}}')
-        if [ -n "$current" ]; then
-          kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.flyover": '"$current"'}}}}}}'
-        else echo 'The key is gone. Try again when it is back.' >&2; fi
-        # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
+        # Strimzi cannot be told to keep a key whose value changes.
+        # Otherwise there is no lasting fix but the guard. Let the guard's webhook keep it out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
-        #   - keys: ["kappnav.status.flyover"]
-        #     objects: { kinds: [StatefulSet.apps] }
+        #   - keys: ["kappnav.status.flyover", "kappnav.status.flyover.nls", "kappnav.status.value"]
+        #     objects: { kinds: [StatefulSet.apps], namespaces: ["kappnav-outside"], names: ["events-kafka"] }
+        #     outside: applications
         #     action: remove
     - kind: StatefulSet
       namespace: kappnav-outside
@@ -109,15 +97,12 @@ scan:
       reaction: Strimzi takes the key out again.
       remedy: |-
         # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
-        # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value.
-        current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.flyover.nls"}}{{printf "%q" $v}}{{end}}{{end}}')
-        if [ -n "$current" ]; then
-          kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.flyover.nls": '"$current"'}}}}}}'
-        else echo 'The key is gone. Try again when it is back.' >&2; fi
-        # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
+        # Strimzi cannot be told to keep a key whose value changes.
+        # Otherwise there is no lasting fix but the guard. Let the guard's webhook keep it out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
-        #   - keys: ["kappnav.status.flyover.nls"]
-        #     objects: { kinds: [StatefulSet.apps] }
+        #   - keys: ["kappnav.status.flyover", "kappnav.status.flyover.nls", "kappnav.status.value"]
+        #     objects: { kinds: [StatefulSet.apps], namespaces: ["kappnav-outside"], names: ["events-kafka"] }
+        #     outside: applications
         #     action: remove
     - kind: StatefulSet
       namespace: kappnav-outside
@@ -134,15 +119,12 @@ scan:
       reaction: Strimzi takes the key out again.
       remedy: |-
         # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.
-        # Declare the key and its value at spec.kafka.template.statefulset.metadata.annotations of the Kafka resource; Strimzi then resets any other value.
-        current=$(kubectl get -n kappnav-outside StatefulSet.apps/events-kafka -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "kappnav.status.value"}}{{printf "%q" $v}}{{end}}{{end}}')
-        if [ -n "$current" ]; then
-          kubectl patch -n kappnav-outside kafkas.kafka.strimzi.io/events --type=merge -p '"spec": {"kafka": {"template": {"statefulset": {"metadata": {"annotations": {"kappnav.status.value": '"$current"'}}}}}}'
-        else echo 'The key is gone. Try again when it is back.' >&2; fi
-        # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
+        # Strimzi cannot be told to keep a key whose value changes.
+        # Otherwise there is no lasting fix but the guard. Let the guard's webhook keep it out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
-        #   - keys: ["kappnav.status.value"]
-        #     objects: { kinds: [StatefulSet.apps] }
+        #   - keys: ["kappnav.status.flyover", "kappnav.status.flyover.nls", "kappnav.status.value"]
+        #     objects: { kinds: [StatefulSet.apps], namespaces: ["kappnav-outside"], names: ["events-kafka"] }
+        #     outside: applications
         #     action: remove
     - kind: StatefulSet
       namespace: kappnav-outside

@@ -11,8 +11,9 @@ scan:
       owner: Argo CD
       reason: Strimzi put Argo CD's tracking label on an object that has no manifest and no ownerReference. With label tracking, Argo CD shows it OutOfSync, and deletes it in a sync that prunes.
       remedy: |-
-        # Switch Argo CD to annotation tracking: application.resourceTrackingMethod in argocd-cm, the default from 3.0. Or set IgnoreExtraneous and Prune=false through the owner's template; on the object itself, the owner would undo them.
-        kubectl patch -n platform kafkas.kafka.strimzi.io/bus --type=merge -p '{"spec":{"kafka":{"template":{"clusterRoleBinding":{"metadata":{"annotations":{"argocd.argoproj.io/compare-options":"IgnoreExtraneous","argocd.argoproj.io/sync-options":"Prune=false"}}}}}}}'
+        # Switch Argo CD to annotation tracking: application.resourceTrackingMethod in argocd-cm, the default from 3.0.
+        # Add the options IgnoreExtraneous and Prune=false through spec.kafka.template.clusterRoleBinding.metadata.annotations of the Kafka resource. On the object itself, the owner would undo them. Not checked yet: that needs Kafka/bus.
+        annotation-guard fix ClusterRoleBinding.rbac.authorization.k8s.io/strimzi-platform-bus-kafka-init --key app.kubernetes.io/instance --field labels
   unknown: []
   findings:
     - kind: ClusterRoleBinding
@@ -27,6 +28,7 @@ scan:
       action: report
       reason: This label names the Argo CD Application "bus", and the object has no ownerReference. With label tracking, Argo CD counts it as its own, finds no manifest, and shows it OutOfSync. ignoreDifferences cannot help.
       remedy: |-
-        # Switch Argo CD to annotation tracking: application.resourceTrackingMethod in argocd-cm, the default from 3.0. Or set IgnoreExtraneous and Prune=false through the owner's template; on the object itself, the owner would undo them.
-        kubectl patch -n platform kafkas.kafka.strimzi.io/bus --type=merge -p '{"spec":{"kafka":{"template":{"clusterRoleBinding":{"metadata":{"annotations":{"argocd.argoproj.io/compare-options":"IgnoreExtraneous","argocd.argoproj.io/sync-options":"Prune=false"}}}}}}}'
+        # Switch Argo CD to annotation tracking: application.resourceTrackingMethod in argocd-cm, the default from 3.0.
+        # Add the options IgnoreExtraneous and Prune=false through spec.kafka.template.clusterRoleBinding.metadata.annotations of the Kafka resource. On the object itself, the owner would undo them. Not checked yet: that needs Kafka/bus.
+        annotation-guard fix ClusterRoleBinding.rbac.authorization.k8s.io/strimzi-platform-bus-kafka-init --key app.kubernetes.io/instance --field labels
   notes: []

@@ -14,17 +14,15 @@ scan:
       owner: Zalando's Postgres operator
       reason: Rancher put this annotation on the StatefulSet. Zalando's Postgres operator deletes and recreates the StatefulSet over it at its next sync.
       remedy: |-
-        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. The command assumes the usual name and namespace of its configuration.
-        kubectl get -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator -o 'jsonpath={.configuration.kubernetes.ignored_annotations}' |
-          grep -qF '"field.cattle.io/publicEndpoints"' ||
-          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"add","path":"/configuration/kubernetes/ignored_annotations/-","value":"field.cattle.io/publicEndpoints"}]' 2>/dev/null ||
-          { kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=merge -p '{"configuration":{"kubernetes":{}}}' &&
-          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"test","path":"/configuration/kubernetes/ignored_annotations","value":null},{"op":"add","path":"/configuration/kubernetes/ignored_annotations","value":["field.cattle.io/publicEndpoints"]}]'; }
-        # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
+        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. Not checked yet: that needs the OperatorConfiguration that the owner uses.
+        annotation-guard fix -n owner-under-wildcard StatefulSet/db --key field.cattle.io/publicEndpoints -c /work/lead/test/cases/owner-under-wildcard/config.yaml
+        # Let the guard tag it, with a rule that names it. Removal would lose, since the key returns at once.
         # rules:
         #   - keys: ["field.cattle.io/publicEndpoints"]
-        #     objects: { kinds: [StatefulSet.apps] }
-        #     action: remove
+        #     objects: { kinds: [StatefulSet.apps], namespaces: ["owner-under-wildcard"], names: ["db"] }
+        #     action: tag
+        # tag:
+        #   zalando: { namespace: "postgres-operator", kind: OperatorConfiguration, name: "postgres-operator" } # the usual place of the operator's configuration: check it
   unknown: []
   findings:
     - kind: StatefulSet
@@ -57,15 +55,13 @@ scan:
       line: 2
       reaction: Zalando's Postgres operator deletes and recreates the object at its next sync.
       remedy: |-
-        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. The command assumes the usual name and namespace of its configuration.
-        kubectl get -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator -o 'jsonpath={.configuration.kubernetes.ignored_annotations}' |
-          grep -qF '"field.cattle.io/publicEndpoints"' ||
-          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"add","path":"/configuration/kubernetes/ignored_annotations/-","value":"field.cattle.io/publicEndpoints"}]' 2>/dev/null ||
-          { kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=merge -p '{"configuration":{"kubernetes":{}}}' &&
-          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"test","path":"/configuration/kubernetes/ignored_annotations","value":null},{"op":"add","path":"/configuration/kubernetes/ignored_annotations","value":["field.cattle.io/publicEndpoints"]}]'; }
-        # Let the guard's webhook keep the key out, with a rule that names it. Removal without the webhook is a race with the owner.
+        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. Not checked yet: that needs the OperatorConfiguration that the owner uses.
+        annotation-guard fix -n owner-under-wildcard StatefulSet/db --key field.cattle.io/publicEndpoints -c /work/lead/test/cases/owner-under-wildcard/config.yaml
+        # Let the guard tag it, with a rule that names it. Removal would lose, since the key returns at once.
         # rules:
         #   - keys: ["field.cattle.io/publicEndpoints"]
-        #     objects: { kinds: [StatefulSet.apps] }
-        #     action: remove
+        #     objects: { kinds: [StatefulSet.apps], namespaces: ["owner-under-wildcard"], names: ["db"] }
+        #     action: tag
+        # tag:
+        #   zalando: { namespace: "postgres-operator", kind: OperatorConfiguration, name: "postgres-operator" } # the usual place of the operator's configuration: check it
   notes: []

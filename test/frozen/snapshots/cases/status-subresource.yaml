@@ -14,17 +14,8 @@ scan:
       owner: Zalando's Postgres operator
       reason: GKE put this annotation on the Service. Zalando's Postgres operator takes it out when it next updates the object; without it, backends drop, or an internal load balancer turns public.
       remedy: |-
-        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. The command assumes the usual name and namespace of its configuration.
-        kubectl get -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator -o 'jsonpath={.configuration.kubernetes.ignored_annotations}' |
-          grep -qF '"cloud.google.com/neg-status"' ||
-          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"add","path":"/configuration/kubernetes/ignored_annotations/-","value":"cloud.google.com/neg-status"}]' 2>/dev/null ||
-          { kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=merge -p '{"configuration":{"kubernetes":{}}}' &&
-          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"test","path":"/configuration/kubernetes/ignored_annotations","value":null},{"op":"add","path":"/configuration/kubernetes/ignored_annotations","value":["cloud.google.com/neg-status"]}]'; }
-        # Let the guard keep the key, with a "preserve" entry. It needs Service under "kinds", and without the webhook the key is missing until the guard restores it.
-        # preserve:
-        #   - keys: ["cloud.google.com/neg-status"]
-        #     objects: { kinds: [Service] }
-        #     action: restore
+        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. Not checked yet: that needs the OperatorConfiguration that the owner uses.
+        annotation-guard fix -n status-subresource Service/db --key cloud.google.com/neg-status --key field.cattle.io/publicEndpoints --key metallb.io/ip-allocated-from-pool
   unknown: []
   findings:
     - kind: Service
@@ -42,17 +33,8 @@ scan:
       reason: It belongs to GKE. Without it, backends drop, or an internal load balancer turns public.
       reaction: Zalando's Postgres operator keeps the key until its next update.
       remedy: |-
-        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. The command assumes the usual name and namespace of its configuration.
-        kubectl get -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator -o 'jsonpath={.configuration.kubernetes.ignored_annotations}' |
-          grep -qF '"cloud.google.com/neg-status"' ||
-          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"add","path":"/configuration/kubernetes/ignored_annotations/-","value":"cloud.google.com/neg-status"}]' 2>/dev/null ||
-          { kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=merge -p '{"configuration":{"kubernetes":{}}}' &&
-          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"test","path":"/configuration/kubernetes/ignored_annotations","value":null},{"op":"add","path":"/configuration/kubernetes/ignored_annotations","value":["cloud.google.com/neg-status"]}]'; }
-        # Let the guard keep the key, with a "preserve" entry. It needs Service under "kinds", and without the webhook the key is missing until the guard restores it.
-        # preserve:
-        #   - keys: ["cloud.google.com/neg-status"]
-        #     objects: { kinds: [Service] }
-        #     action: restore
+        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. Not checked yet: that needs the OperatorConfiguration that the owner uses.
+        annotation-guard fix -n status-subresource Service/db --key cloud.google.com/neg-status --key field.cattle.io/publicEndpoints --key metallb.io/ip-allocated-from-pool
     - kind: Service
       namespace: status-subresource
       name: db
@@ -68,12 +50,8 @@ scan:
       reason: The main owner did not write it, and no rule or "allow" entry matches.
       reaction: Zalando's Postgres operator keeps the key until its next update.
       remedy: |-
-        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. The command assumes the usual name and namespace of its configuration.
-        kubectl get -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator -o 'jsonpath={.configuration.kubernetes.ignored_annotations}' |
-          grep -qF '"field.cattle.io/publicEndpoints"' ||
-          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"add","path":"/configuration/kubernetes/ignored_annotations/-","value":"field.cattle.io/publicEndpoints"}]' 2>/dev/null ||
-          { kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=merge -p '{"configuration":{"kubernetes":{}}}' &&
-          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"test","path":"/configuration/kubernetes/ignored_annotations","value":null},{"op":"add","path":"/configuration/kubernetes/ignored_annotations","value":["field.cattle.io/publicEndpoints"]}]'; }
+        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. Not checked yet: that needs the OperatorConfiguration that the owner uses.
+        annotation-guard fix -n status-subresource Service/db --key cloud.google.com/neg-status --key field.cattle.io/publicEndpoints --key metallb.io/ip-allocated-from-pool
     - kind: Service
       namespace: status-subresource
       name: db
@@ -89,10 +67,6 @@ scan:
       reason: The main owner did not write it, and no rule or "allow" entry matches.
       reaction: Zalando's Postgres operator keeps the key until its next update.
       remedy: |-
-        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. The command assumes the usual name and namespace of its configuration.
-        kubectl get -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator -o 'jsonpath={.configuration.kubernetes.ignored_annotations}' |
-          grep -qF '"metallb.io/ip-allocated-from-pool"' ||
-          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"add","path":"/configuration/kubernetes/ignored_annotations/-","value":"metallb.io/ip-allocated-from-pool"}]' 2>/dev/null ||
-          { kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=merge -p '{"configuration":{"kubernetes":{}}}' &&
-          kubectl patch -n postgres-operator operatorconfigurations.acid.zalan.do/postgres-operator --type=json -p '[{"op":"test","path":"/configuration/kubernetes/ignored_annotations","value":null},{"op":"add","path":"/configuration/kubernetes/ignored_annotations","value":["metallb.io/ip-allocated-from-pool"]}]'; }
+        # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. Not checked yet: that needs the OperatorConfiguration that the owner uses.
+        annotation-guard fix -n status-subresource Service/db --key cloud.google.com/neg-status --key field.cattle.io/publicEndpoints --key metallb.io/ip-allocated-from-pool
   notes: []

@@ -15,7 +15,7 @@ scan:
       reason: kubectl rollout restart put this annotation in the pod template. operator keeps a hash of its desired state on the object, so it probably takes it out when it next updates the object, which rolls the pods again.
       remedy: |-
         # Next time, use the owner's own way to restart, or delete the pods one at a time.
-        # operator cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the owner's own resource or configuration.
+        # No setting is known that makes the owner keep such an annotation on its pods.
     - kind: StatefulSet
       namespace: strict-allowlist
       name: db
@@ -28,8 +28,13 @@ scan:
       owner: operator
       reason: The field manager "scanner" put this annotation in the pod template. operator keeps a hash of its desired state on the object, so it probably takes it out when it next updates the object, which rolls the pods again.
       remedy: |-
-        # If nothing needs the key, configure "scanner" to leave this object alone.
-        # If the key should stay and its value is fixed, declare it in the owner's own resource or configuration, so that the owner writes it itself. That may roll the pods once.
+        # If nothing needs the key, configure "scanner" not to write it here.
+        # No setting is known that makes the owner keep such an annotation on its pods.
+        # Otherwise there is no lasting fix but the guard. If nothing needs the key, let the guard's webhook keep it out, with a rule that names it. Removal without the webhook never touches a pod template.
+        # rules:
+        #   - keys: ["scanner.example.net/seen"]
+        #     objects: { kinds: [StatefulSet.apps], namespaces: ["strict-allowlist"], names: ["db"] }
+        #     action: remove
   unknown: []
   findings:
     - kind: StatefulSet
@@ -73,7 +78,7 @@ scan:
       line: 1
       reaction: operator probably keeps the key.
       remedy: |-
-        # If nothing needs the key, configure "scanner" to leave this object alone.
+        # If nothing needs the key, configure "scanner" not to write it here.
         # If nothing needs the key, stop the write at admission with the guard's webhook. An in-house operator can also skip the keys in annotation-guard/ignored-keys.
     - kind: StatefulSet
       namespace: strict-allowlist
@@ -105,7 +110,7 @@ scan:
       reaction: operator probably keeps the key until its next update.
       remedy: |-
         # Next time, use the owner's own way to restart, or delete the pods one at a time.
-        # operator cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the owner's own resource or configuration.
+        # No setting is known that makes the owner keep such an annotation on its pods.
     - kind: StatefulSet
       namespace: strict-allowlist
       name: db
@@ -121,6 +126,11 @@ scan:
       line: 1
       reaction: operator probably keeps the key until its next update.
       remedy: |-
-        # If nothing needs the key, configure "scanner" to leave this object alone.
-        # If the key should stay and its value is fixed, declare it in the owner's own resource or configuration, so that the owner writes it itself. That may roll the pods once.
+        # If nothing needs the key, configure "scanner" not to write it here.
+        # No setting is known that makes the owner keep such an annotation on its pods.
+        # Otherwise there is no lasting fix but the guard. If nothing needs the key, let the guard's webhook keep it out, with a rule that names it. Removal without the webhook never touches a pod template.
+        # rules:
+        #   - keys: ["scanner.example.net/seen"]
+        #     objects: { kinds: [StatefulSet.apps], namespaces: ["strict-allowlist"], names: ["db"] }
+        #     action: remove
   notes: []

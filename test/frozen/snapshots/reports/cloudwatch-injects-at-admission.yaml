@@ -15,7 +15,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -31,7 +40,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -47,7 +65,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -63,7 +90,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -79,7 +115,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -95,7 +140,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -111,7 +165,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -127,7 +190,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
   unknown: []
   findings:
@@ -160,7 +232,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -178,7 +259,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -196,7 +286,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -214,7 +313,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -245,7 +353,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -263,7 +380,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -281,7 +407,16 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
     - kind: Deployment
       namespace: checkout
@@ -299,6 +434,15 @@ scan:
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-java"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["cloudwatch.aws.amazon.com/auto-annotate-python"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-dotnet"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-java"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-nodejs"],
+        #     spec[0].template[0].metadata[0].annotations["instrumentation.opentelemetry.io/inject-python"],
+        #   ]
         # }
   notes: []

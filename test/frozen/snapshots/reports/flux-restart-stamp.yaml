@@ -15,8 +15,8 @@ scan:
       reason: kubectl rollout restart put this annotation in the pod template. Flux's kustomize-controller takes it out when it next applies the object, which rolls the pods again.
       remedy: |-
         # Next time, use the owner's own way to restart, or delete the pods one at a time.
-        # Flux drops what kubectl adds. Put the key in Git, write it with --field-manager=flux-client-side-apply, or make Flux keep all such fields on this object.
-        kubectl annotate -n storefront Deployment.apps/web --overwrite --field-manager=flux-client-side-apply kustomize.toolkit.fluxcd.io/ssa=merge
+        # Flux drops what kubectl adds. Put the key in Git, write it with --field-manager=flux-client-side-apply, or make Flux keep all such fields on this object with the annotation kustomize.toolkit.fluxcd.io/ssa: merge.
+        annotation-guard fix -n storefront Deployment/web --key kubectl.kubernetes.io/restartedAt --field template.annotations
   unknown: []
   findings:
     - kind: Deployment
@@ -48,8 +48,8 @@ scan:
       reaction: Flux's kustomize-controller restarts the pods.
       remedy: |-
         # Next time, use the owner's own way to restart, or delete the pods one at a time.
-        # Flux drops what kubectl adds. Put the key in Git, write it with --field-manager=flux-client-side-apply, or make Flux keep all such fields on this object.
-        kubectl annotate -n storefront Deployment.apps/web --overwrite --field-manager=flux-client-side-apply kustomize.toolkit.fluxcd.io/ssa=merge
+        # Flux drops what kubectl adds. Put the key in Git, write it with --field-manager=flux-client-side-apply, or make Flux keep all such fields on this object with the annotation kustomize.toolkit.fluxcd.io/ssa: merge.
+        annotation-guard fix -n storefront Deployment/web --key kubectl.kubernetes.io/restartedAt --field template.annotations
     - kind: Deployment
       namespace: storefront
       name: api

@@ -11,8 +11,9 @@ scan:
       owner: the MongoDB community operator
       reason: An admission webhook or policy put this label on the StatefulSet. The MongoDB community operator takes it out at each sync, and the webhook adds it to that same write.
       remedy: |-
-        # If nothing needs the key, exclude this object from the webhook or policy that adds it. "kubectl get mutatingwebhookconfigurations" lists the webhooks.
-        # If the key should stay and its value is fixed, declare it in the MongoDBCommunity resource (mongodbcommunity.mongodb.com), so that the owner writes it itself.
+        # If nothing needs the key, exclude this object from the webhook or policy that adds it. Look for that among the MutatingWebhookConfigurations.
+        # If its value is fixed, look in the CRD of MongoDBCommunity for a field that declares such a label on this StatefulSet. It may have none. Not checked yet: that needs the CRD of MongoDBCommunity.
+        annotation-guard fix -n orders StatefulSet/carts --key cost-centre --field labels
   unknown: []
   findings:
     - kind: StatefulSet

@@ -22,9 +22,7 @@ scan:
       action: report
       reason: The main owner did not write it, and no rule or "allow" entry matches.
       reaction: cache-operator may or may not take the key out.
-      remedy: |-
-        # If nothing needs the key, configure "backup-agent" to leave this object alone.
-        # If nothing needs the key, stop the write at admission with the guard's webhook. An in-house operator can also skip the keys in annotation-guard/ignored-keys.
+      remedy: "# If nothing needs the key, stop the write at admission with the guard's webhook. An in-house operator can also skip the keys in annotation-guard/ignored-keys."
   notes: []
 watch:
   exit: 0

@@ -106,6 +106,6 @@ watch:
       recreations: 0
       seconds: 8
       remedy: |-
-        # If the copy need not follow its source, take reflector.v1.k8s.emberstack.com/reflects off it, or narrow the source's reflection-auto-namespaces.
+        # Make the tool that takes the key out keep the keys of others.
         # Declare the key in one place only, or give both sides the same value.
   notes: []

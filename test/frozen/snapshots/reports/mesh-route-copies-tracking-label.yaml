@@ -14,9 +14,10 @@ scan:
       reason: The field manager "pilot-discovery" put Argo CD's tracking label on an object that has no manifest and no ownerReference. With label tracking, Argo CD prunes it, and it is made again.
       remedy: |-
         # Configure the field manager "pilot-discovery" not to copy this label to the objects that it makes.
-        # Switch Argo CD to annotation tracking: application.resourceTrackingMethod in argocd-cm, the default from 3.0. Or set IgnoreExtraneous and Prune=false through the owner's template; on the object itself, the owner would undo them.
-        # argocd.argoproj.io/compare-options: IgnoreExtraneous
-        # argocd.argoproj.io/sync-options: Prune=false
+        # Switch Argo CD to annotation tracking: application.resourceTrackingMethod in argocd-cm, the default from 3.0.
+        # Add the options IgnoreExtraneous and Prune=false through the owner's template. On the object itself, the owner would undo them.
+        # argocd.argoproj.io/compare-options: "IgnoreExtraneous"
+        # argocd.argoproj.io/sync-options: "Prune=false"
   unknown: []
   findings:
     - kind: Gateway

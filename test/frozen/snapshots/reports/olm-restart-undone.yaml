@@ -15,7 +15,7 @@ scan:
       reason: kubectl rollout restart put this annotation in the pod template. Operator Lifecycle Manager (OLM) takes it out when it next updates the object, which rolls the pods again.
       remedy: |-
         # Next time, use the owner's own way to restart, or delete the pods one at a time.
-        # Operator Lifecycle Manager (OLM) cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the ClusterServiceVersion resource (operators.coreos.com).
+        # Operator Lifecycle Manager (OLM) cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the owner's own resource.
   unknown: []
   findings:
     - kind: Deployment
@@ -47,7 +47,7 @@ scan:
       reaction: Operator Lifecycle Manager (OLM) keeps the key until its next update.
       remedy: |-
         # Next time, use the owner's own way to restart, or delete the pods one at a time.
-        # Operator Lifecycle Manager (OLM) cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the ClusterServiceVersion resource (operators.coreos.com).
+        # Operator Lifecycle Manager (OLM) cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the owner's own resource.
     - kind: Deployment
       namespace: operators
       name: widgets
@@ -96,5 +96,5 @@ watch:
       seconds: 11
       remedy: |-
         # Next time, use the owner's own way to restart, or delete the pods one at a time.
-        # Operator Lifecycle Manager (OLM) cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the ClusterServiceVersion resource (operators.coreos.com).
+        # Operator Lifecycle Manager (OLM) cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the owner's own resource.
   notes: []

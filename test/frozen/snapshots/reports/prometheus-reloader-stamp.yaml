@@ -15,7 +15,7 @@ scan:
       reason: Reloader put this annotation in the pod template. prometheus-operator takes it out at its next sync, which rolls the pods again.
       remedy: |-
         # Take Reloader's auto, reload and search annotations out of the place that declares them for this workload. Or, for all workloads, put reloader.stakater.com/ignore: "true" on the ConfigMap or Secret. A change then no longer restarts the pods.
-        # prometheus-operator cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the Prometheus resource (monitoring.coreos.com).
+        # prometheus-operator cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the owner's own resource.
   unknown: []
   findings:
     - kind: Prometheus
@@ -85,5 +85,5 @@ scan:
       reaction: prometheus-operator restarts the pods.
       remedy: |-
         # Take Reloader's auto, reload and search annotations out of the place that declares them for this workload. Or, for all workloads, put reloader.stakater.com/ignore: "true" on the ConfigMap or Secret. A change then no longer restarts the pods.
-        # prometheus-operator cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the Prometheus resource (monitoring.coreos.com).
+        # prometheus-operator cannot be told to keep a key whose value changes. To restart the pods, change a pod annotation in the owner's own resource.
   notes: []

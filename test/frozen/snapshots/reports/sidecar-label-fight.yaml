@@ -13,8 +13,9 @@ scan:
       owner: the MCPServer operator
       reason: The field manager "kagenti-operator" put this annotation in the pod template. The MCPServer operator writes the object with plain updates, so it probably takes it out, which rolls the pods again.
       remedy: |-
-        # If nothing needs the key, configure "kagenti-operator" to leave this object alone.
-        # If the key should stay and its value is fixed, declare it in the MCPServer resource (mcp.x-k8s.io), so that the owner writes it itself. That may roll the pods once.
+        # If nothing needs the key, configure "kagenti-operator" not to write it here.
+        # If its value is fixed, look in the CRD of MCPServer for a field that declares such an annotation on its pods. It may have none. Not checked yet: that needs the CRD of MCPServer.
+        annotation-guard fix -n agents Deployment/forecast --key kagenti.io/config-hash --field template.annotations
     - kind: Deployment
       namespace: agents
       name: forecast
@@ -27,8 +28,9 @@ scan:
       owner: the MCPServer operator
       reason: The field manager "kagenti-operator" put this label in the pod template. The MCPServer operator writes the object with plain updates, so it probably takes it out, which rolls the pods again.
       remedy: |-
-        # If nothing needs the key, configure "kagenti-operator" to leave this object alone.
-        # If the key should stay and its value is fixed, declare it in the MCPServer resource (mcp.x-k8s.io), so that the owner writes it itself. That may roll the pods once.
+        # If nothing needs the key, configure "kagenti-operator" not to write it here.
+        # If its value is fixed, look in the CRD of MCPServer for a field that declares such a label on its pods. It may have none. Not checked yet: that needs the CRD of MCPServer.
+        annotation-guard fix -n agents Deployment/forecast --key kagenti.io/type --field template.labels
   unknown: []
   findings:
     - kind: Deployment
@@ -58,8 +60,9 @@ scan:
       reason: The main owner did not write it, and no rule or "allow" entry matches.
       reaction: The MCPServer operator probably restarts the pods.
       remedy: |-
-        # If nothing needs the key, configure "kagenti-operator" to leave this object alone.
-        # If the key should stay and its value is fixed, declare it in the MCPServer resource (mcp.x-k8s.io), so that the owner writes it itself. That may roll the pods once.
+        # If nothing needs the key, configure "kagenti-operator" not to write it here.
+        # If its value is fixed, look in the CRD of MCPServer for a field that declares such an annotation on its pods. It may have none. Not checked yet: that needs the CRD of MCPServer.
+        annotation-guard fix -n agents Deployment/forecast --key kagenti.io/config-hash --field template.annotations
   notes: []
 watch:
   exit: 1
@@ -80,8 +83,9 @@ watch:
       recreations: 0
       seconds: 8
       remedy: |-
-        # If nothing needs the key, configure "kagenti-operator" to leave this object alone.
-        # If the key should stay and its value is fixed, declare it in the MCPServer resource (mcp.x-k8s.io), so that the owner writes it itself. That may roll the pods once.
+        # If nothing needs the key, configure "kagenti-operator" not to write it here.
+        # If its value is fixed, look in the CRD of MCPServer for a field that declares such a label on its pods. It may have none. Not checked yet: that needs MCPServer/forecast and the CRD of MCPServer.
+        annotation-guard fix -n agents Deployment/forecast --key kagenti.io/type --field template.labels
     - kind: Deployment
       namespace: agents
       name: forecast
@@ -98,6 +102,7 @@ watch:
       recreations: 0
       seconds: 8
       remedy: |-
-        # If nothing needs the key, configure "kagenti-operator" to leave this object alone.
-        # If the key should stay and its value is fixed, declare it in the MCPServer resource (mcp.x-k8s.io), so that the owner writes it itself. That may roll the pods once.
+        # If nothing needs the key, configure "kagenti-operator" not to write it here.
+        # If its value is fixed, look in the CRD of MCPServer for a field that declares such an annotation on its pods. It may have none. Not checked yet: that needs MCPServer/forecast and the CRD of MCPServer.
+        annotation-guard fix -n agents Deployment/forecast --key kagenti.io/config-hash --field template.annotations
   notes: []

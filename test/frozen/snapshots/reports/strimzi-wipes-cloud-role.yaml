@@ -14,15 +14,13 @@ scan:
       owner: Strimzi
       reason: The field manager "manager" put this annotation on the ServiceAccount. Strimzi takes it out at its next sync; without it, cloud credentials are lost.
       remedy: |-
-        # Declare the key and its value at spec.template.serviceAccount.metadata.annotations of the KafkaConnect resource; Strimzi then resets any other value. Strimzi 0.51 and later use server-side apply, and leave other tools' keys alone.
-        current=$(kubectl get -n streams ServiceAccount/sink-connect -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "eks.amazonaws.com/role-arn"}}{{printf "%q" $v}}{{end}}{{end}}')
-        if [ -n "$current" ]; then
-          kubectl patch -n streams kafkaconnects.kafka.strimzi.io/sink --type=merge -p '"spec": {"template": {"serviceAccount": {"metadata": {"annotations": {"eks.amazonaws.com/role-arn": '"$current"'}}}}}'
-        else echo 'The key is gone. Try again when it is back.' >&2; fi
+        # Declare the key and its value at spec.template.serviceAccount.metadata.annotations of the KafkaConnect resource; Strimzi then resets any other value. Not checked yet: that needs the CRD of KafkaConnect.
+        annotation-guard fix -n streams ServiceAccount/sink-connect --key eks.amazonaws.com/role-arn
+        # Upgrade Strimzi to 0.51 or later, which leaves other tools' keys on this kind alone.
         # Let the guard keep the key, with a "preserve" entry. It needs ServiceAccount under "kinds", and without the webhook the key is missing until the guard restores it.
         # preserve:
         #   - keys: ["eks.amazonaws.com/role-arn"]
-        #     objects: { kinds: [ServiceAccount] }
+        #     objects: { kinds: [ServiceAccount], namespaces: ["streams"] }
         #     action: restore
   unknown: []
   findings:
@@ -41,15 +39,13 @@ scan:
       reason: It belongs to EKS. Without it, cloud credentials are lost.
       reaction: Strimzi takes the key out again.
       remedy: |-
-        # Declare the key and its value at spec.template.serviceAccount.metadata.annotations of the KafkaConnect resource; Strimzi then resets any other value. Strimzi 0.51 and later use server-side apply, and leave other tools' keys alone.
-        current=$(kubectl get -n streams ServiceAccount/sink-connect -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "eks.amazonaws.com/role-arn"}}{{printf "%q" $v}}{{end}}{{end}}')
-        if [ -n "$current" ]; then
-          kubectl patch -n streams kafkaconnects.kafka.strimzi.io/sink --type=merge -p '"spec": {"template": {"serviceAccount": {"metadata": {"annotations": {"eks.amazonaws.com/role-arn": '"$current"'}}}}}'
-        else echo 'The key is gone. Try again when it is back.' >&2; fi
+        # Declare the key and its value at spec.template.serviceAccount.metadata.annotations of the KafkaConnect resource; Strimzi then resets any other value. Not checked yet: that needs the CRD of KafkaConnect.
+        annotation-guard fix -n streams ServiceAccount/sink-connect --key eks.amazonaws.com/role-arn
+        # Upgrade Strimzi to 0.51 or later, which leaves other tools' keys on this kind alone.
         # Let the guard keep the key, with a "preserve" entry. It needs ServiceAccount under "kinds", and without the webhook the key is missing until the guard restores it.
         # preserve:
         #   - keys: ["eks.amazonaws.com/role-arn"]
-        #     objects: { kinds: [ServiceAccount] }
+        #     objects: { kinds: [ServiceAccount], namespaces: ["streams"] }
         #     action: restore
   notes: []
 watch:
@@ -72,14 +68,12 @@ watch:
       recreations: 0
       seconds: 8
       remedy: |-
-        # Declare the key and its value at spec.template.serviceAccount.metadata.annotations of the KafkaConnect resource; Strimzi then resets any other value. Strimzi 0.51 and later use server-side apply, and leave other tools' keys alone.
-        current=$(kubectl get -n streams ServiceAccount/sink-connect -o 'go-template={{range $k, $v := .metadata.annotations}}{{if eq $k "eks.amazonaws.com/role-arn"}}{{printf "%q" $v}}{{end}}{{end}}')
-        if [ -n "$current" ]; then
-          kubectl patch -n streams kafkaconnects.kafka.strimzi.io/sink --type=merge -p '"spec": {"template": {"serviceAccount": {"metadata": {"annotations": {"eks.amazonaws.com/role-arn": '"$current"'}}}}}'
-        else echo 'The key is gone. Try again when it is back.' >&2; fi
+        # Declare the key and its value at spec.template.serviceAccount.metadata.annotations of the KafkaConnect resource; Strimzi then resets any other value. Not checked yet: that needs KafkaConnect/sink.
+        annotation-guard fix -n streams ServiceAccount/sink-connect --key eks.amazonaws.com/role-arn
+        # Upgrade Strimzi to 0.51 or later, which leaves other tools' keys on this kind alone.
         # Let the guard keep the key, with a "preserve" entry. It needs ServiceAccount under "kinds", and without the webhook the key is missing until the guard restores it.
         # preserve:
         #   - keys: ["eks.amazonaws.com/role-arn"]
-        #     objects: { kinds: [ServiceAccount] }
+        #     objects: { kinds: [ServiceAccount], namespaces: ["streams"] }
         #     action: restore
   notes: []

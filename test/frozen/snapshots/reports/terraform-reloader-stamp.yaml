@@ -17,7 +17,9 @@ scan:
         # Take Reloader's auto, reload and search annotations out of the place that declares them for this workload. Or, for all workloads, put reloader.stakater.com/ignore: "true" on the ConfigMap or Secret. A change then no longer restarts the pods.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["reloader.stakater.com/last-reloaded-from"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["reloader.stakater.com/last-reloaded-from"],
+        #   ]
         # }
   unknown: []
   findings:
@@ -65,6 +67,8 @@ scan:
         # Take Reloader's auto, reload and search annotations out of the place that declares them for this workload. Or, for all workloads, put reloader.stakater.com/ignore: "true" on the ConfigMap or Secret. A change then no longer restarts the pods.
         # Add the key to the resource's lifecycle.ignore_changes.
         # lifecycle {
-        #   ignore_changes = [spec[0].template[0].metadata[0].annotations["reloader.stakater.com/last-reloaded-from"]]
+        #   ignore_changes = [
+        #     spec[0].template[0].metadata[0].annotations["reloader.stakater.com/last-reloaded-from"],
+        #   ]
         # }
   notes: []
