@@ -20,6 +20,13 @@ export function parseDuration(text: string): number {
   return Math.round(total);
 }
 
+/** For --for. A longer timer would fire at once. */
+export function parseTimeout(text: string): number {
+  const duration = parseDuration(text);
+  if (duration > 24 * DAY) throw new UserError('--for takes at most 24d.');
+  return duration;
+}
+
 /** The start of a period that ends now: a duration, or a time with its zone. */
 export function parseSince(text: string, now: number): number {
   if (!/^\d{4}-/.test(text)) return now - parseDuration(text);

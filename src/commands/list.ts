@@ -6,6 +6,7 @@ export const COMMANDS: Record<string, () => Promise<{ command: () => Command }>>
   watch: () => import('./watch.ts'),
   explain: () => import('./explain.ts'),
   fix: () => import('./fix/command.ts'),
+  probe: () => import('./probe/command.ts'),
   init: () => import('./init.ts'),
   check: () => import('./check.ts'),
   rbac: () => import('./rbac.ts'),

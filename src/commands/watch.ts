@@ -19,7 +19,7 @@ import { riskAsJson } from '../views/json.ts';
 import { clearStatus } from '../status-row.ts';
 import { printable } from '../text/escape.ts';
 import { count } from '../text/phrases.ts';
-import { DAY, parseDuration, spellDuration } from '../time.ts';
+import { parseTimeout, spellDuration } from '../time.ts';
 import { loadConfig } from './common/configuration.ts';
 import { writeData } from './common/output.ts';
 import {
@@ -55,9 +55,6 @@ interface Stream {
   readonly replay?: Replay;
 }
 
-// A longer timer would fire at once.
-const LONGEST_WATCH = 24 * DAY;
-
 export function command(): Command {
   const base = withAllNamespaces(withCluster(new Command('watch')));
   return withOutput(withKinds(base, 'workloads, svc, ing, cm, pvc and sa; with -f, every kind'))
@@ -65,7 +62,7 @@ export function command(): Command {
     .argument('[KIND/NAME]', 'only this object')
     .addOption(
       new Option('--for <duration>', 'stop after this long, such as 10m (default: at Ctrl-C)').argParser(
-        parseLength,
+        parseTimeout,
       ),
     )
     .option('--record <file>', 'save the events, with all values hashed but the few that the analysis reads')
@@ -83,13 +80,6 @@ export function command(): Command {
       ),
     )
     .action(watch);
-}
-
-function parseLength(text: string): number {
-  const duration = parseDuration(text);
-  if (duration > LONGEST_WATCH)
-    throw new UserError('--for takes at most 24d. Without it, watch runs until Ctrl-C.');
-  return duration;
 }
 
 async function watch(object: string | undefined, options: WatchOptions): Promise<void> {

@@ -56,6 +56,8 @@ export const ANNOTATION_BYTES = 256 * 1024;
 export const GUARD_NAME = 'annotation-guard';
 export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 export const MARKER_KEY = 'annotation-guard/ignored-keys';
+/** What `probe` writes. The catalogue protects it from every rule. */
+export const CANARY_KEY = 'annotation-guard/probe';
 
 export function groupOf(apiVersion: string): string {
   return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';

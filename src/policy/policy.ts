@@ -1,3 +1,4 @@
+import { CANARY_KEY } from '../objects/objects.ts';
 import { uniq } from 'es-toolkit';
 import { MERGED_MANAGERS } from '../objects/attribution.ts';
 import { spells, type Spelling } from '../objects/kinds.ts';
@@ -127,5 +128,7 @@ export function preserveEntry(
   key: string,
   list: 'keys' | 'labels' | 'finalizers' = 'keys',
 ): PreserveEntry | undefined {
+  // A canary that is put back would never leave the object.
+  if (key === CANARY_KEY) return undefined;
   return policy.preserve.find((entry) => entry[list].matches(key) && coversObject(entry.objects, subject));
 }

@@ -73,15 +73,14 @@ export class Owner {
     const hooked = builtIn?.hook.exception?.(subject, key, resources);
     const isTold = (fix: Fix): boolean => fits(fix, subject, key) && isInPlace(fix, subject, key, resources);
     if (hooked === 'ignores' || (resources.length > 0 && this.fixes.some(isTold))) return 'ignores';
-    // A label fares like an annotation in the same place, unless an entry says otherwise.
+    // A built-in entry leaves out a label that fares like an annotation. A user's leaves out what nobody has seen.
     const [field, likeField] = [fieldOf(key), fieldOf({ location: key.location })];
     return (
       exceptionIn(own, subject, key) ??
       reactionIn(own, subject.type, [field]) ??
       hooked ??
       exceptionIn(builtIn, subject, key) ??
-      reactionIn(builtIn, subject.type, [field, likeField]) ??
-      reactionIn(own, subject.type, [likeField])
+      reactionIn(builtIn, subject.type, [field, likeField])
     );
   }
 

@@ -70,7 +70,7 @@ export const PLACES: Record<ReturnType<typeof mapOf>, string | undefined> = {
 };
 
 export const HOW_TO_FIND_OUT =
-  'To find out, run "annotation-guard watch" while the operator syncs, scales or upgrades. Then describe the operator under "tools" in the configuration.';
+  'To find out, run "annotation-guard probe" on a test instance, which prints an entry for "tools" in the configuration. Or run "annotation-guard watch" while the operator syncs, scales or upgrades.';
 
 /** `text` stands for the key's name, such as a list of keys in the same place. */
 export function keyLabel(key: Field, text = key.key): string {

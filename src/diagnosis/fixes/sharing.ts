@@ -4,8 +4,8 @@ import { mapOf } from '../../objects/diff.ts';
 import { objectId, objectLabel, type Subject } from '../../objects/subject.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { configFlags, shellCommand } from '../../text/commands.ts';
-import { patchOf } from '../../tools/change.ts';
 import type { Fix } from '../assessment.ts';
+import { removalCommand } from './removal.ts';
 
 // Each key's entry in the JSON repeats the shared fix, so without a limit the output would grow with the square.
 const MOST_KEYS = 20;
@@ -54,26 +54,15 @@ function join(subject: Subject, group: readonly Fix[]): Fix {
 function commandFor(subject: Subject, { change, keys }: Fix): string | undefined {
   const [first] = keys;
   if (!change || !first) return undefined;
-  const names = keys.map(({ key }) => key);
-  if (change.edits[0]?.operation !== 'remove') {
-    const field = mapOf(first) === 'annotations' ? [] : ['--field', mapOf(first)];
-    const chosen = names.flatMap((name) => ['--key', name]);
-    return guardCommand(subject, 'fix', ...chosen, ...field, ...configFlags());
-  }
-  const object = [...namespaceFlag(subject), objectId(subject)];
-  if (first.location === 'metadata')
-    return shellCommand(
-      'kubectl',
-      first.label ? 'label' : 'annotate',
-      ...object,
-      ...names.map((name) => `${name}-`),
-    );
-  const patch = patchOf(change.edits.map(({ path }) => ({ path, before: undefined, after: undefined })));
-  return shellCommand('kubectl', 'patch', ...object, '--type=merge', '-p', JSON.stringify(patch));
-}
-
-function namespaceFlag({ namespace }: Pick<Subject, 'namespace'>): string[] {
-  return namespace ? ['-n', namespace] : [];
+  if (change.edits[0]?.operation === 'remove') return removalCommand(subject, keys);
+  const field = mapOf(first) === 'annotations' ? [] : ['--field', mapOf(first)];
+  return guardCommand(
+    subject,
+    'fix',
+    ...keys.flatMap(({ key }) => ['--key', key]),
+    ...field,
+    ...configFlags(),
+  );
 }
 
 export function guardCommand(
@@ -82,5 +71,11 @@ export function guardCommand(
   ...rest: string[]
 ): string {
   const object = subject.type.group.includes('.') ? objectId(subject) : objectLabel(subject);
-  return shellCommand(GUARD_NAME, command, ...namespaceFlag(subject), object, ...rest);
+  return shellCommand(
+    GUARD_NAME,
+    command,
+    ...(subject.namespace ? ['-n', subject.namespace] : []),
+    object,
+    ...rest,
+  );
 }

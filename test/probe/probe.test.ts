@@ -1,0 +1,128 @@
+/** `probe` on the real API server. The operators are models. */
+import { parse } from 'yaml';
+import { expectRefusal, fileWith, readerOf } from '../inspect/setup.ts';
+import { onEvents } from '../models/loop.ts';
+import { eventDrivenOwner } from '../models/owners.ts';
+import { ownedBy, pasteTwice, risksIn } from '../risks/setup.ts';
+import { test } from '../support/fixtures.ts';
+import { bundlePath, isolatedEnvironment, startChild, statefulSet, waitFor } from '../support/index.ts';
+
+const CANARY = 'annotation-guard/probe';
+const MANAGER = 'ledger-operator';
+const ledger = () => statefulSet('db', ownedBy('db.acme.io/v1', 'Ledger'));
+const hasCanary = (metadata) => CANARY in { ...metadata?.annotations, ...metadata?.labels };
+const isClean = ({ metadata, spec }) => !hasCanary(metadata) && !hasCanary(spec.template.metadata);
+const probe = (ns, ...args) => ns.cli(['probe', 'sts/db', '--yes', '-o', 'yaml', '--for', '3s', ...args]);
+const reactionsIn = ({ stdout }) => parse(stdout).tools[0].reactions?.StatefulSet;
+
+/** Answers a canary in each of these places with that patch. */
+function patchingOwner(ns, answers) {
+  const answerTo = ({ metadata, spec }) =>
+    (metadata.annotations?.[CANARY] && answers.annotations) ??
+    (metadata.labels?.[CANARY] && answers.labels) ??
+    (spec.template.metadata.annotations?.[CANARY] && answers.template);
+  return onEvents(ns, 'db', { relevant: answerTo }, (seen) =>
+    ns.patch('StatefulSet', 'db', answerTo(seen), MANAGER).then(() => undefined),
+  );
+}
+
+function start(ns) {
+  const args = ['probe', '-n', ns.name, '--kubeconfig', ns.plane.kubeconfig, 'sts/db', '--yes'];
+  const child = startChild(process.execPath, [bundlePath(), ...args], { env: isolatedEnvironment() });
+  child.stdout.setEncoding('utf8').on('data', (text) => (child.text = (child.text ?? '') + text));
+  return child;
+}
+
+test.concurrent(
+  'a recreation becomes an entry that turns "unknown" into a risk, under a guard that removes all it may',
+  async ({ ns, expect }) => {
+    await ns.create(ledger(), MANAGER);
+    await ns.startGuardWithWebhook({
+      config: {
+        unlisted: { action: 'remove' },
+        preserve: [{ labels: ['annotation-*/*'], action: 'restore' }],
+      },
+    });
+    const owner = await eventDrivenOwner(ns, ledger(), MANAGER);
+    const result = await probe(ns);
+    await owner.stop();
+    // The label stayed, which settles nothing.
+    expect(parse(result.stdout).tools).toEqual([
+      {
+        name: MANAGER,
+        owns: { references: ['Ledger.db.acme.io'] },
+        reactions: { StatefulSet: { annotations: 'recreates' } },
+      },
+    ]);
+    expect(result.stderr).toMatch(/labels: unknown. It was still there/);
+    expect(isClean(await ns.get('StatefulSet', 'db'))).toBe(true);
+
+    const metadata = { annotations: { 'example.com/a': '1' }, labels: { 'example.com/b': '1' } };
+    await ns.patch('StatefulSet', 'db', { metadata }, 'kubectl-edit');
+    expect(await risksIn(ns)).toEqual([]);
+    expect(await risksIn(ns, '-c', fileWith(result.stdout))).toEqual(['example.com/a recreate']);
+  },
+);
+
+const without = (map) => ({ [map]: { [CANARY]: null } });
+const image = { template: { spec: { containers: [{ name: 'main', image: 'example.invalid/next' }] } } };
+
+test.concurrent.for([
+  [
+    { annotations: 'restarts', labels: 'strips', 'template.annotations': 'restarts' },
+    {
+      annotations: {
+        metadata: without('annotations'),
+        spec: { template: { metadata: { annotations: { stamp: '1' } } } },
+      },
+      labels: { metadata: without('labels') },
+      template: { spec: { template: { metadata: without('annotations') } } },
+    },
+  ],
+  [
+    { annotations: 'drops', labels: 'keeps' },
+    { annotations: { metadata: without('annotations'), spec: { replicas: 2 } }, labels: { spec: image } },
+  ],
+])('it sees %j', async ([expected, answers], { ns, expect }) => {
+  await ns.create(ledger(), MANAGER);
+  const owner = await patchingOwner(ns, answers);
+  const result = await probe(ns, ...(answers.template ? ['--template'] : []));
+  await owner.stop();
+  expect([result.code, reactionsIn(result)]).toEqual([0, expected]);
+  expect(result.stderr).toContain('not all ready');
+  expect(isClean(await ns.get('StatefulSet', 'db'))).toBe(true);
+});
+
+test.concurrent(
+  'Ctrl-C takes the canary off, and after a kill the printed command does',
+  async ({ ns, expect }) => {
+    await ns.create(ledger(), MANAGER);
+    const read = () => ns.get('StatefulSet', 'db');
+    const written = () => waitFor(async () => !isClean(await read()));
+    const interrupted = start(ns);
+    await written();
+    interrupted.kill('SIGINT');
+    expect([await interrupted.exited, isClean(await read())]).toEqual([130, true]);
+
+    const killed = start(ns);
+    await written();
+    killed.kill('SIGKILL');
+    await killed.exited;
+    expectRefusal(await probe(ns), /already has a canary/);
+    await pasteTwice(ns.plane, /kubectl annotate .*/.exec(killed.text)[0]);
+    expect(isClean(await read())).toBe(true);
+  },
+);
+
+test.concurrent(
+  'it writes nothing without consent, without a right, or to a Secret',
+  async ({ ns, expect }) => {
+    const created = await ns.create(ledger(), MANAGER);
+    const unasked = await ns.cli(['probe', 'sts/db']);
+    expect([unasked.code, unasked.stderr]).toEqual([2, expect.stringContaining('Add --yes')]);
+    const asReader = await readerOf(ns, 'statefulsets.apps');
+    expectRefusal(await asReader(['probe', 'sts/db', '--yes']), /lack the right "watch" and "patch"/);
+    expectRefusal(await ns.cli(['probe', 'secret/db', '--yes']), /never reads Secrets/);
+    expect(await ns.get('StatefulSet', 'db')).toEqual(created);
+  },
+);
