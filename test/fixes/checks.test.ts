@@ -55,7 +55,15 @@ test.for([
     { sets: { type: 'array', items: having({ podAnnotations: MAP }) } },
     /spec\.sets\[\]\.podAnnotations/,
   ],
-  ['every field is for another kind', { ingressAnnotations: MAP }, /has no field/],
+  [
+    'every field is for another kind',
+    {
+      ingressAnnotations: MAP,
+      podDisruptionBudget: having({ annotations: MAP }),
+      volumes: having({ podCertificate: having({ userAnnotations: MAP }) }),
+    },
+    /has no field/,
+  ],
 ])('nothing is applied if %s', async ([, spec, text]) => {
   const fix = await toldOwner(crd('Ledger', spec), LEDGER, workload(LEDGER));
   expect(fix).toMatchObject({ text: expect.stringMatching(text), command: undefined });

@@ -82,8 +82,8 @@ function checked(context: FixContext, key: Field, advice: Advice, searched = fal
   if (refused) return decline(refused.refusal);
   const needs = doubts.flatMap((doubt) => ('needs' in doubt ? doubt.needs : [])).join(' and ');
   const covered = does === 'declares' ? coveredBeside(context, key, surroundings) : [];
-  const reach =
-    covered.length > 0 ? shortList(covered.map(({ type, name }) => `${type.kind}/${name}`)) : change.reach;
+  const names = shortList(covered.map(({ type, name }) => `${type.kind}/${name}`));
+  const reach = [names, change.reach].filter(Boolean).join(', and to ') || undefined;
   return {
     ...advice,
     change: { ...change, reach },

@@ -16,7 +16,7 @@ const OWN_ANNOTATIONS = ['metadata', 'annotations'];
 
 /** What a field's name calls each kind of object. A name misleads at times, so these alone settle little. */
 const KIND_WORDS: Record<string, RegExp> = {
-  pods: /\bpods?\b/,
+  pods: /\bpods?\b(?! disruption)/,
   StatefulSet: /\b(stateful ?sets?|sts)\b/,
   Deployment: /\bdeployments?\b/,
   DaemonSet: /\bdaemon ?sets?\b/,
@@ -30,6 +30,7 @@ const KIND_WORDS: Record<string, RegExp> = {
   Job: /\bjobs?\b/,
   ServiceMonitor: /\b(prometheus|monitor)\b/,
 };
+const WORKLOADS = ['StatefulSet', 'Deployment', 'DaemonSet'];
 const FILLERS = /\b(spec|template|metadata|annotations|labels|additional|extra|custom|options|config)\b/g;
 
 /** The resource from which another is made, and which would undo a change of that. */
@@ -71,8 +72,9 @@ export function searchedPlace(context: FixContext, key: Key, start = customOwner
   const { certain, candidates } = placesIn(resource, schema, context, key);
   const name = `${target.kind}/${target.name}`;
   if (certain) {
+    const reach = 'each other object to which the operator gives the keys of that field';
     const text = `If its value is fixed, declare the key under ${spell(certain)} of ${name}. That may roll the pods once.`;
-    return { text, does: 'declares', change: { ...declaring(target, certain, key), restarts: true } };
+    return { text, does: 'declares', change: { ...declaring(target, certain, key), restarts: true, reach } };
   }
   const mayCopy = !key.label && reaches(resource, OWN_ANNOTATIONS, subject, key) === undefined;
   const copying = mayCopy ? " Some operators copy the resource's own annotations." : '';
@@ -104,9 +106,10 @@ function placesIn(
   const kind = key.location === 'template' ? 'pods' : subject.type.kind;
   const named = (path: string[], each: string): boolean => KIND_WORDS[each]?.test(wordsOf(path)) ?? false;
   const forOthers = (path: string[]): boolean =>
-    Object.keys(KIND_WORDS).some((other) => other !== kind && named(path, other)) &&
-    // The pods of a StatefulSet are often described under its name.
-    !(named(path, kind) && ['pods', 'PodDisruptionBudget', 'PersistentVolumeClaim'].includes(kind));
+    Object.keys(KIND_WORDS).some(
+      // A workload's pods and claims are often described under its name.
+      (other) => other !== kind && named(path, other) && !(named(path, kind) && WORKLOADS.includes(other)),
+    );
   const candidates = inSpec
     .filter((path) => reaches(resource, path, subject, key) === undefined && !forOthers(path))
     .sort((one, other) => Number(named(other, kind)) - Number(named(one, kind)) || one.length - other.length);
