@@ -32,11 +32,15 @@ spec:
           args:
             - run
             - --config=/etc/annotation-guard/config.yaml
+            - --watch-config-map
             - --listen=:8080
           env:
             # Five eighths of the memory limit. Change the two together.
             - name: NODE_OPTIONS
               value: --max-old-space-size=160
+            # For commands under kubectl exec.
+            - name: ANNOTATION_GUARD_POD_CONFIG
+              value: /etc/annotation-guard/config.yaml
           ports:
             - name: http
               containerPort: 8080
@@ -61,6 +65,8 @@ spec:
             limits:
               memory: 256Mi
           securityContext:
+            # Not on the pod, where containerd refuses a group without a user.
+            runAsGroup: 65532
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:

@@ -55,6 +55,8 @@ monitoring:
   serviceMonitor: false
   # A PrometheusRule. It covers every namespace, so turn it on in one release only.
   rules: false
+  # Where your copy of docs/runbooks.md is. Each rule gets it as runbook_url, with its own anchor.
+  runbookUrl: ''
   # A ConfigMap for Grafana's sidecar. One is enough, too.
   dashboard: false
   # For a Prometheus that selects by label.
@@ -96,7 +98,7 @@ extraVolumes: []
 extraVolumeMounts: []
 podLabels: {}
 podAnnotations: {}
-# No runAsUser: the image names a user by number, and OpenShift assigns its own.
+# No runAsUser: the image names a user by number, and OpenShift assigns its own. The group is 65532 unless this has runAsGroup.
 podSecurityContext:
   runAsNonRoot: true
   seccompProfile:

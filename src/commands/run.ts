@@ -2,12 +2,13 @@ import { Command, Option } from 'commander';
 import { EMPTY, fromEvent, map, merge, shareReplay, timer } from 'rxjs';
 import { destinationsOf } from '../guard/reporting/alerts/receivers.ts';
 import { configReloads, readConfigText } from '../config/file.ts';
+import { digestOf } from '../config/parse.ts';
 import { messageOf, UserError } from '../errors.ts';
 import { connect } from '../kube/client.ts';
 import type { ClusterOptions } from '../kube/kubeconfig.ts';
 import type { Address } from '../guard/manager/listen.ts';
 import { runManager } from '../guard/manager/manager.ts';
-import type { Settings } from '../guard/manager/settings.ts';
+import { configMapTexts, type Settings } from '../guard/manager/settings.ts';
 import type { WebhookOptions } from '../guard/manager/webhook.ts';
 import { Log, type LogFormat } from '../guard/reporting/log.ts';
 import { setInvocation } from '../text/commands.ts';
@@ -20,6 +21,7 @@ import { VERSION } from './common/version.ts';
 
 interface RunOptions extends ClusterOptions, NamespaceOptions {
   readonly config?: string;
+  readonly watchConfigMap?: boolean;
   readonly dryRun?: boolean;
   readonly alerts: boolean;
   readonly listen?: Address;
@@ -34,6 +36,10 @@ interface RunOptions extends ClusterOptions, NamespaceOptions {
 export function command(): Command {
   return withConfig(withNamespaceChoice(withCluster(new Command('run'))))
     .description('run the controller')
+    .option(
+      '--watch-config-map',
+      '-c is a mount of the ConfigMap annotation-guard: take its edits from the API server, without waiting for the kubelet',
+    )
     .option('--dry-run', 'force audit mode, store no state, take no Lease, and mark alerts as a dry run')
     .option('--no-alerts', 'send no alerts and no Events')
     .option('--listen <host:port>', 'serve /healthz, /readyz and /metrics', parseAddress)
@@ -66,6 +72,7 @@ async function run(options: RunOptions): Promise<void> {
   );
   const stop$ = merge(...signals).pipe(shareReplay(1));
   const { config: path, dryRun = false, leaderElect = false } = options;
+  const file = reloadableFile(options);
   // In a pod, the file is the installed configuration, and its path means nothing to whoever reads an alert.
   if (path !== undefined && process.env.KUBERNETES_SERVICE_HOST && !dryRun)
     setInvocation({ config: ['--installed'] });
@@ -75,7 +82,9 @@ async function run(options: RunOptions): Promise<void> {
     const config = configFrom(text, path);
     const destinations = options.alerts ? destinationsOf(config.alerts, process.env) : [];
     const tag = shared ? { ...config.tag, shared } : config.tag;
-    return { config: { ...config, tag, mode: dryRun ? 'audit' : config.mode }, destinations };
+    // Only an installed guard has a ConfigMap to compare with. Any other stores nothing until it must.
+    const digest = options.watchConfigMap || shared ? digestOf(text) : undefined;
+    return { config: { ...config, tag, digest, mode: dryRun ? 'audit' : config.mode }, destinations };
   };
   const text = path === undefined ? '' : await readConfigText(path);
   const log = new Log(
@@ -90,12 +99,15 @@ async function run(options: RunOptions): Promise<void> {
         { event: 'election-skipped' },
         'A dry run ignores --leader-elect, so that the real guard keeps the Lease.',
       );
+    const [settings, webhook] = [load(text), webhookOptions(options)];
+    const connection = connect(options, process.env, { shared });
+    const configMap$ = options.watchConfigMap ? configMapTexts(connection, log.logger) : EMPTY;
     await runManager({
-      settings: load(text),
-      webhook: webhookOptions(options),
-      connection: connect(options, process.env, { shared }),
+      settings,
+      webhook,
+      connection,
       namespaces,
-      reloads$: path === undefined || path === '-' ? EMPTY : configReloads(path, text, load),
+      reloads$: file === undefined ? EMPTY : configReloads(file, text, load, configMap$),
       stop$,
       dryRun,
       leaderElect: leaderElect && !dryRun,
@@ -111,6 +123,12 @@ async function run(options: RunOptions): Promise<void> {
   await log.flush(timer(SECOND));
   // Kept-alive connections and servers would hold the process open.
   process.exit();
+}
+
+function reloadableFile({ config, watchConfigMap }: RunOptions): string | undefined {
+  if (config !== undefined && config !== '-') return config;
+  if (!watchConfigMap) return undefined;
+  throw new UserError('--watch-config-map needs the mounted file too. Name it with -c.');
 }
 
 /** A value that cannot be logged must not be removed. */

@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { policyCheck } from '../sources/installation/policies.ts';
 import { problemsFirst, serverTime, statusOf, unreadableStatus } from '../sources/installation/status.ts';
 import { count, shortList } from '../text/phrases.ts';
@@ -11,6 +11,7 @@ import { statusView } from '../views/terminal/status.ts';
 
 interface StatusOptions extends AcrossOptions, OutputOptions {
   readonly config?: string;
+  readonly failOn?: 'problem';
 }
 
 export function command(): Command {
@@ -20,12 +21,16 @@ export function command(): Command {
       '-c, --config <file>',
       'the configuration to compare exported policies with (default: the installed configuration)',
     )
-    .addHelpText('after', '\nIt changes nothing. Exits 0 whatever it finds, and 2 if a request fails.')
+    .addOption(new Option('--fail-on <what>', 'exit 1 if a namespace needs attention').choices(['problem']))
+    .addHelpText(
+      'after',
+      '\nIt changes nothing. Without --fail-on it exits 0 whatever it finds, and 2 if a request fails.',
+    )
     .addHelpText(
       'after',
       examples(
         'annotation-guard status -n shop',
-        'annotation-guard status -A',
+        'annotation-guard status -A --fail-on problem',
         'annotation-guard status --namespaces shop,billing -o json',
       ),
     )
@@ -36,15 +41,24 @@ async function status(options: StatusOptions): Promise<void> {
   const given = options.config === undefined ? undefined : await loadConfig(options.config);
   const targets = await targetsOf(options);
   const { connection, installations, others, several } = targets;
-  const now = await serverTime(connection.client);
-  const inputs = { installations, given, now, matches: policyCheck(connection.client, now) };
+  const { client } = connection;
+  const now = await serverTime(client);
+  const unchecked = new Set<string>();
+  const inputs = { installations, client, unchecked, given, now, matches: policyCheck(client, now) };
   const results = await inEach(targets, ({ namespace }) => statusOf(namespace, inputs));
-  if (results.some(({ error }) => error)) process.exitCode = 2;
   const namespaces = results
     .map(({ namespace, value, error = '' }) => value ?? unreadableStatus(namespace, error))
     .sort(problemsFirst);
+  // A check that finds no guard at all must not pass.
+  const isTroubled = namespaces.length === 0 || namespaces.some(({ problems }) => problems.length > 0);
+  if (results.some(({ error }) => error)) process.exitCode = 2;
+  else if (options.failOn && isTroubled) process.exitCode = 1;
 
   const notes = [...hiddenNotes(targets), ...installations.missingRights()];
+  if (unchecked.size > 0)
+    notes.push(
+      `You may not create LocalSubjectAccessReviews in ${shortList([...unchecked].sort())}, so it is unknown whether the guard still has its rights there.`,
+    );
   if (others.length > 0)
     notes.push(`No guard was found in ${count(others.length, 'other namespace')}: ${shortList(others)}.`);
   if (!several && (await installations.of(connection.namespace).isSharedHome()))

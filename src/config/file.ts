@@ -1,19 +1,35 @@
 import {
+  combineLatest,
   distinctUntilChanged,
+  EMPTY,
   exhaustMap,
   filter,
   interval,
   map,
+  merge,
   pairwise,
+  share,
   skip,
+  skipWhile,
   startWith,
+  tap,
   type Observable,
 } from 'rxjs';
 import { messageOf } from '../errors.ts';
-import { MEBIBYTE, readText } from '../files.ts';
+import { decode, MEBIBYTE, readText } from '../files.ts';
+import { textAt, type KubeObject } from '../objects/objects.ts';
+import { MINUTE } from '../time.ts';
+
+export const CONFIG_KEY = 'config.yaml';
 
 export function readConfigText(path: string): Promise<string> {
   return readText(path, MEBIBYTE, 'That is all that a ConfigMap holds. Replace lists of keys with patterns.');
+}
+
+/** The text as `readConfigText` gives it from a mount of this ConfigMap. */
+export function configTextIn(configMap: KubeObject): string | undefined {
+  const text = textAt(configMap, ['data', CONFIG_KEY]);
+  return text && decode(Buffer.from(text));
 }
 
 export type Reload<Loaded> = { readonly config: Loaded } | { readonly refused: string };
@@ -25,6 +41,8 @@ interface Reading {
 
 // The kubelet swaps a symlink two levels up, which file watchers miss. Reading the path again cannot miss it.
 const READ_EVERY = 500;
+// A kubelet updates a mount within its sync period and the age of its cache: two minutes by default.
+const MOUNT_LAG = 5 * MINUTE;
 
 /** Nothing but blank lines, comments and document markers. */
 export function isBlank(text: string): boolean {
@@ -35,11 +53,37 @@ function same(one: Reading, other: Reading): boolean {
   return one.text === other.text && one.problem === other.problem;
 }
 
-/** Each later version of the file, once it has stopped changing. */
+/** The file's readings, with each text of the ConfigMap that it is a mount of, which the API server has sooner. */
+function aheadOfMount(
+  file$: Observable<Reading>,
+  initial: Reading,
+  texts$: Observable<string>,
+): Observable<Reading> {
+  let awaited: { text: string; until: number }[] = [];
+  const early$ = combineLatest([texts$, file$.pipe(startWith(initial))]).pipe(
+    // Until the two have agreed, the file may be from another volume.
+    skipWhile(([text, file]) => text !== file.text),
+    map(([text]) => text),
+    distinctUntilChanged(),
+    skip(1),
+    tap((text) => (awaited = [...awaited.slice(-15), { text, until: Date.now() + MOUNT_LAG }])),
+    map((text) => ({ text })),
+  );
+  const isNews = ({ text }: Reading): boolean => {
+    // A mount that is catching up must not bring back a version that has been replaced.
+    const index = awaited.findIndex((each) => each.text === text && Date.now() < each.until);
+    awaited = index < 0 ? [] : awaited.slice(index + 1);
+    return index < 0;
+  };
+  return merge(file$.pipe(filter(isNews)), early$);
+}
+
+/** Each later version of the file, once it has stopped changing. `configMap$` has the texts of its ConfigMap. */
 export function configReloads<Loaded>(
   path: string,
   initialText: string,
   load: (text: string) => Loaded,
+  configMap$: Observable<string> = EMPTY,
 ): Observable<Reload<Loaded>> {
   const read = (): Promise<Reading> =>
     readConfigText(path).then(
@@ -60,15 +104,17 @@ export function configReloads<Loaded>(
     }
   };
 
-  return interval(READ_EVERY).pipe(
+  const initial: Reading = { text: initialText };
+  const changes = (readings$: Observable<Reading>): Observable<Reading> =>
+    readings$.pipe(startWith(initial), distinctUntilChanged(same), skip(1));
+  const file$ = interval(READ_EVERY).pipe(
     exhaustMap(read),
     pairwise(),
     // Half of a file can be valid, and lack its "allow" entries.
     filter(([earlier, later]) => same(earlier, later)),
     map(([, later]) => later),
-    startWith<Reading>({ text: initialText }),
-    distinctUntilChanged(same),
-    skip(1),
-    map(toReload),
+    changes,
+    share(),
   );
+  return aheadOfMount(file$, initial, configMap$).pipe(changes, map(toReload));
 }

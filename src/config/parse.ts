@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import {
   isMap,
   isNode,
@@ -9,7 +10,7 @@ import {
   type Document,
   type YAMLError,
 } from 'yaml';
-import type * as z from 'zod';
+import * as z from 'zod';
 import { messageOf, UserError } from '../errors.ts';
 import { textAt, valueAt } from '../objects/objects.ts';
 import { truncate } from '../text/phrases.ts';
@@ -87,6 +88,11 @@ export function parseYaml<Data>(
     return { ...entry, line: offset === undefined ? undefined : lineAt(offset) };
   };
   return { data: result.data, located };
+}
+
+/** Names a valid configuration, whatever its comments and layout, and whichever release reads it. */
+export function digestOf(text: string): string {
+  return hash('sha256', JSON.stringify(parseYaml(text, '', z.unknown()).data)).slice(0, 12);
 }
 
 function wholeFileProblem(data: unknown): string | undefined {

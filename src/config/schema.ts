@@ -41,6 +41,8 @@ export interface Config<Receiver = unknown> extends Policy {
   readonly breaker: BreakerSettings;
   readonly tag: TagTargets;
   readonly alerts: readonly Receiver[];
+  /** Present where `status` compares what a guard has loaded with what is installed. */
+  readonly digest?: string;
 }
 
 const keys = patterns('key').describe('Patterns for annotation keys. * also matches "/".');

@@ -2,6 +2,9 @@ import type { Unlisted } from './policy.ts';
 
 export interface Pause {
   readonly until?: string;
+  /** Who ran `pause`, as that command stored it. Whoever can edit the ConfigMap can change it. */
+  readonly by?: string;
+  readonly reason?: string;
 }
 
 /** The stops that only a person lifts. Each ends when `resumed` is no longer the one that it recorded. */

@@ -28,8 +28,8 @@ export interface JudgeInputs {
   readonly exempt?: ReadonlySet<string>;
   /** Keys of this object that an owner held until another manager took them. */
   readonly overwritten?: ReadonlySet<string>;
-  /** Present at admission, where the user is known and nothing has been stored yet. */
-  readonly admission?: { readonly user: string };
+  /** Present at admission, where nothing has been stored yet. Only a real review knows the user. */
+  readonly admission?: { readonly user?: string };
 }
 
 /** Why the action is milder than the configured one. */

@@ -4,7 +4,7 @@ import { groupBy, partition, sumBy } from 'es-toolkit';
 import * as z from 'zod';
 import { MEBIBYTE } from '../files.ts';
 import type { Connection } from '../kube/client.ts';
-import { hasStatus } from '../kube/errors.ts';
+import { Forbidden, hasStatus } from '../kube/errors.ts';
 import type { KubeObject } from '../objects/objects.ts';
 import { configMapsOf, createConfigMap, writeData } from './configmaps.ts';
 import {
@@ -27,8 +27,15 @@ function weightOf({ objects, keys }: { objects: readonly string[]; keys: readonl
   return objects.length * (keys.length * EXEMPTION_BYTES + keyBytes) + keys.length * objectBytes;
 }
 
+export const REMARK_LENGTH = 300;
+// A remark that is wrong must not make the pause unreadable.
+const remark = z.string().max(REMARK_LENGTH).optional().catch(undefined);
+
 const controlSchema = z.object({
-  pause: z.object({ since: z.iso.datetime(), until: z.iso.datetime().optional() }).nullable().default(null),
+  pause: z
+    .object({ since: z.iso.datetime(), until: z.iso.datetime().optional(), by: remark, reason: remark })
+    .nullable()
+    .default(null),
   /** Changes with each `resume`. The guard compares it, so no two clocks have to agree. */
   resumed: z.string().default(''),
   exemptions: z.array(z.object({ object: z.string(), key: z.string(), since: storedTime })).default([]),
@@ -129,6 +136,7 @@ export async function readControl(connection: Connection): Promise<Control> {
 }
 
 const ATTEMPTS = 30;
+const OWN_RIGHTS = `This needs your own right to get, create and patch the ConfigMap ${CONTROL_NAME}. The guard's account lacks it on purpose, so run this outside its pod.`;
 
 export async function updateControl(
   connection: Connection,
@@ -143,6 +151,8 @@ export async function updateControl(
       await writeData(configMaps, stored, encodeControl(changed));
       return changed;
     } catch (error) {
+      if (error instanceof Forbidden && error.message !== error.problem)
+        throw new Forbidden(error.what, error.problem, OWN_RIGHTS);
       if (!hasStatus(error, 409) || attempt === ATTEMPTS) throw error;
       await sleep(Math.random() * 20 * attempt);
     }

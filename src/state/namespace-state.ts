@@ -11,7 +11,14 @@ import {
   type ObjectState,
 } from './object-state.ts';
 import { StopState } from './stops.ts';
-import { SECTION_BYTES, tagId, TOO_MANY_PROTECTORS, type State, type TagRecord } from './stored.ts';
+import {
+  SECTION_BYTES,
+  tagId,
+  TOO_MANY_PROTECTORS,
+  type SelfReport,
+  type State,
+  type TagRecord,
+} from './stored.ts';
 
 const NOTHING: ObjectState = {};
 
@@ -31,6 +38,7 @@ export class NamespaceState {
   private objects = new Map<string, ObjectState>();
   private tagRecords = new Map<string, TagRecord>();
   private protectors: readonly string[] = [];
+  private report: SelfReport = {};
 
   get phase(): Phase['name'] {
     return this.current.name;
@@ -92,6 +100,15 @@ export class NamespaceState {
     this.changed$.next({ urgent: true });
   }
 
+  updateReport(parts: SelfReport): void {
+    // In the schema's order, since a write is due when the JSON differs.
+    const { loaded, firing, polluted } = { ...this.report, ...parts };
+    const next = { loaded, firing, polluted };
+    if (JSON.stringify(next) === JSON.stringify(this.report)) return;
+    this.report = next;
+    this.changed$.next({ urgent: true });
+  }
+
   /** `overflowing` names the sections that had to be cut short. */
   snapshot(): { sections: Omit<State, 'journal'>; overflowing: string[] } {
     const overflowing: string[] = [];
@@ -108,6 +125,7 @@ export class NamespaceState {
       overwritten: fit('overwritten', overwrittenSection(this.objects)),
       tags: fit('tags', this.tagRecords.values()),
       preserved: fit('preserved', preservedSection(this.objects)),
+      guard: this.report,
     };
     return { sections, overflowing };
   }
@@ -115,6 +133,7 @@ export class NamespaceState {
   restore(stored: State): void {
     this.objects = restoreObjects(stored, this.objects);
     this.stops.restore(stored.stops);
+    this.report = stored.guard ?? {};
     this.tagRecords = new Map(stored.tags.map((record) => [tagId(record), record]));
   }
 }

@@ -59,6 +59,17 @@ const preserved = z.object({
   finalizers: z.array(z.string()),
 });
 
+/** What only the running guard knows, for `status`. */
+const selfReport = z.object({
+  loaded: z
+    .object({ digest: z.string(), mode: z.enum(['enforce', 'audit']), kinds: z.array(z.string()) })
+    .optional(),
+  /** The conditions that fire: the first of each type, and how many there are. */
+  firing: z.array(z.object({ type: z.string(), summary: z.string(), count: z.int() })).optional(),
+  /** How many keys a rule matches, and stay. */
+  polluted: z.int().optional(),
+});
+
 function unpacked(text: string): unknown {
   const packed = Buffer.from(text, 'base64');
   const read = (): unknown =>
@@ -75,12 +86,15 @@ const stateSchema = z.object({
   tags: z.array(tag).default([]),
   preserved: z.array(preserved).default([]),
   journal: journalSchema.prefault({}),
+  // No removal depends on it, so one that cannot be read stops none.
+  guard: selfReport.optional().catch(undefined),
 });
 
 export type State = Omit<z.output<typeof stateSchema>, 'counts'>;
 export type Fight = z.output<typeof fight>;
 export type RepeatedKey = z.output<typeof repeatedKey>;
 export type TagRecord = z.output<typeof tag>;
+export type SelfReport = z.output<typeof selfReport>;
 export type PreservedObject = z.output<typeof preserved>;
 
 /** With the journal's head, these stay under the 1 MiB of a ConfigMap. */
@@ -104,7 +118,12 @@ export function decodeState(configMap: KubeObject | undefined): State {
 // A patch waits for a write of this ConfigMap, and the API server's time for that grows with its size.
 const MOST_PLAIN_COUNTS = 20;
 
-export function encodeState({ breaker, ...rest }: Omit<State, 'journal'>): Record<string, string> {
+export function encodeState({
+  breaker,
+  guard = {},
+  ...sections
+}: Omit<State, 'journal'>): Record<string, string> {
+  const rest = { ...sections, guard };
   const [fights, others] = partition(breaker, ({ fight }) => fight !== undefined);
   if (others.length <= MOST_PLAIN_COUNTS) return encodeSections({ ...rest, breaker, counts: '' });
   // Whole seconds pack to a third of the size. Rounded up, a count ends no sooner.

@@ -5,7 +5,10 @@ import { metric } from '../telemetry/scrape.ts';
 import { listen } from './listener.ts';
 import { SCENARIOS, VALUE } from './scenarios.ts';
 
-test.concurrent.for(Object.keys(CONDITIONS))(
+// These need a webhook or a shared guard, and are in test/operations/not-guarding.test.ts.
+const ELSEWHERE = ['webhook-bypassed', 'unguarded'];
+
+test.concurrent.for(Object.keys(CONDITIONS).filter((type) => !ELSEWHERE.includes(type)))(
   '"%s" fires and resolves, in an alert and in a metric, and no value leaves the cluster',
   async (type, { ns, expect, onTestFinished }) => {
     const receiver = await listen({ onTestFinished });

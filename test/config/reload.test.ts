@@ -1,5 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Subject } from 'rxjs';
 import { expect, onTestFinished } from 'vitest';
 import { configFrom } from '../../src/commands/common/configuration.ts';
 import { configReloads } from '../../src/config/file.ts';
@@ -9,12 +10,12 @@ import { consistently, scratchFolder, statefulSet, staysTrue, waitFor } from '..
 function watchedFile() {
   const path = join(scratchFolder(), 'guard.yaml');
   writeFileSync(path, 'mode: audit');
-  const seen = [];
-  const subscription = configReloads(path, readFileSync(path, 'utf8'), configFrom).subscribe((reload) =>
-    seen.push(reload.refused ?? reload.config.mode),
+  const [seen, configMap$] = [[], new Subject()];
+  const subscription = configReloads(path, readFileSync(path, 'utf8'), configFrom, configMap$).subscribe(
+    (reload) => seen.push(reload.refused ?? reload.config.mode),
   );
   onTestFinished(() => subscription.unsubscribe());
-  return { path, seen };
+  return { path, seen, configMap$ };
 }
 
 test('a file that is saved again unchanged is not reloaded, and a changed one is reloaded once', async () => {
@@ -45,6 +46,21 @@ test.for([
     expect(seen).toEqual([expect.stringContaining(cause), 'audit']);
   },
 );
+
+test('a ConfigMap counts once it has matched the file, and a mount that lags brings nothing back', async () => {
+  const { path, seen, configMap$ } = watchedFile();
+  for (const text of ['mode: enforce', 'mode: audit']) configMap$.next(text);
+  expect(seen).toEqual([]);
+
+  for (const text of ['mode: enforce', '# Stop.\nmode: audit']) configMap$.next(text);
+  expect(seen).toEqual(['enforce', 'audit']);
+  writeFileSync(path, 'mode: enforce');
+  await staysTrue(() => seen.length === 2, 1500);
+
+  // The watch may be broken.
+  writeFileSync(path, '# Go.\nmode: enforce');
+  await waitFor(() => seen[2] === 'enforce');
+});
 
 test('a running guard follows a mounted ConfigMap, and keeps the last good version over a bad edit', async ({
   ns,

@@ -82,8 +82,9 @@ test('follows a guarded CRD that is added, deleted and added again', async ({ sc
   });
 
   for (const name of ['first', 'second']) {
-    await expectUnready(guard, /the cluster has no kind "widgets.faults.example.com". Install its CRD/);
-    await scene.expectRecovery(guard, { ready: false });
+    const absent = { event: 'watch-broken', msg: /no kind "widgets.faults.example.com". Install its CRD/ };
+    await eventually(() => expect(guard.logged(absent)).toHaveLength(name === 'first' ? 1 : 2));
+    await scene.expectRecovery(guard);
     await plane.installCrd(crd);
     await ns.create(
       { apiVersion: 'faults.example.com/v1', kind: 'Widget', metadata: { name }, spec: { size: 1 } },

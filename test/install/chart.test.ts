@@ -9,6 +9,7 @@ import { CHART, find, helm, HELM, outputOf, rendered, saved, template } from './
 const podOf = async (values) => find(await rendered(values), 'Deployment').spec.template;
 const containerOf = async (values) => (await podOf(values)).spec.containers[0];
 const CERT_MANAGER = { enabled: true, certManager: { enabled: true } };
+const POD_CONFIG = { name: 'ANNOTATION_GUARD_POD_CONFIG', value: '/etc/annotation-guard/config.yaml' };
 const SLACK = { alerts: [{ type: 'slack', urlEnv: 'SLACK_URL' }] };
 
 test("the chart's derived files are current", async () => {
@@ -62,15 +63,13 @@ describe.skipIf(!HELM[4])('the chart', () => {
     [536_870_912, 320],
   ])('fits the heap into a memory limit of %s', async ([memory, heap]) => {
     const { env } = await containerOf({ resources: { limits: { memory } } });
-    expect(env).toEqual([
-      { name: 'NODE_OPTIONS', value: expect.stringMatching(`--max-old-space-size=${heap}$`) },
-    ]);
+    expect(env).toEqual([{ name: 'NODE_OPTIONS', value: `--max-old-space-size=${heap}` }, POD_CONFIG]);
   });
 
   test("sets no heap limit without a memory limit, and yields to the user's own", async () => {
-    expect((await containerOf({ resources: { limits: null } })).env).toBeUndefined();
+    expect((await containerOf({ resources: { limits: null } })).env).toEqual([POD_CONFIG]);
     const extraEnv = [{ name: 'NODE_OPTIONS', value: '--max-old-space-size=99' }];
-    expect((await containerOf({ extraEnv })).env).toEqual(extraEnv);
+    expect((await containerOf({ extraEnv })).env).toEqual([POD_CONFIG, ...extraEnv]);
   });
 
   test('names the image by tag or by digest', async () => {
@@ -140,6 +139,23 @@ describe.skipIf(!HELM[4])('the chart', () => {
     });
     for (const kind of ['ServiceMonitor', 'PrometheusRule'])
       expect(find(objects, kind).metadata.labels.release).toBe('stack');
+  });
+
+  test('links each rule to its runbook', async () => {
+    const runbookUrl = 'https://git.example.com/guard/runbooks.md?ref=main';
+    const { spec } = find(await rendered({ monitoring: { rules: true, runbookUrl } }), 'PrometheusRule');
+    const links = spec.groups.flatMap(({ rules }) => rules).map(({ annotations }) => annotations);
+    expect(links.length).toBeGreaterThan(0);
+    for (const { runbook, runbook_url } of links)
+      expect(runbook_url).toBe(`${runbookUrl}#${runbook.split('#')[1]}`);
+  });
+
+  test.for([
+    [{}, 65532],
+    [{ podSecurityContext: null }, 65532],
+    [{ podSecurityContext: { runAsUser: 1_000_000, runAsGroup: 2_000_000 } }, 2_000_000],
+  ])('with %j, the container runs as group %i', async ([values, group]) => {
+    expect((await containerOf(values)).securityContext.runAsGroup).toBe(group);
   });
 
   test('leaves the Roles to the user on request', async () => {

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { eventually, KAPPNAV, sandbox, statefulSet } from '../support/index.ts';
 import {
@@ -13,7 +15,7 @@ import {
   testOnOwnPlane,
 } from './cluster.ts';
 import { expectRemoval, startPod } from './kubelet.ts';
-import { CHART, helm, HELM, outputOf, saved } from './tools.ts';
+import { CHART, helm, HELM, MANIFESTS, outputOf, saved } from './tools.ts';
 
 const test = testOnOwnPlane();
 
@@ -48,11 +50,11 @@ describe.skipIf(!HELM[4])('a release', () => {
       expect(await ns.annotations('StatefulSet', 'early')).toEqual(KAPPNAV);
 
       await guard.upgrade();
-      await pod.remount();
       await eventually(async () => expect(await ns.annotations('StatefulSet', 'early')).toEqual({}));
       expect(
         (await ns.get('Deployment', 'annotation-guard')).spec.template.metadata.annotations,
       ).toBeUndefined();
+      expect(pod.logged({ event: 'patch-failed' })).toEqual([]);
       expect(await pod.stop()).toBe(0);
       await guard.expectNoDrift();
 
@@ -155,6 +157,37 @@ describe.skipIf(!HELM[4])('a release', () => {
     await other.label({ tier: ns.name });
     await expectRemoval(other);
   });
+
+  test('for a selector is joined by a new namespace with one manifest', async ({ ns }) => {
+    await release(ns).install({ namespaceSelector: { matchLabels: { 'annotation-guard': 'on' } } });
+    const pod = await startPod(ns);
+    const manifest = readFileSync(join(MANIFESTS, 'examples/many-namespaces/join.yaml'), 'utf8');
+    await outputOf(ns.plane.kubectl(['apply', '-f', '-'], manifest.replaceAll('platform', ns.name)));
+    const polluted = statefulSet('db', { annotations: KAPPNAV });
+    await ns.plane.api('POST', '/apis/apps/v1/namespaces/shop/statefulsets', polluted);
+    await pod.waitForLog({ event: 'removed', namespace: 'shop' });
+  });
+
+  test.for([3, 4])(
+    'is upgraded by Helm %i after a listed namespace is deleted',
+    async (major, { ns, other }) => {
+      const [leaving, gone] = [await sandbox(ns.plane), await sandbox(ns.plane)];
+      const values = { namespaces: [other.name, leaving.name, gone.name] };
+      const guard = release(ns, { major });
+      await guard.install(values);
+      // No namespace controller runs here, so this does its work.
+      for (const { name } of [leaving, gone]) {
+        await ns.plane.api('DELETE', `/api/v1/namespaces/${name}`);
+        await outputOf(ns.plane.kubectl(['delete', 'roles,rolebindings', '--all', '-n', name]));
+      }
+      await ns.plane.api('PUT', `/api/v1/namespaces/${gone.name}/finalize`, {
+        metadata: { name: gone.name },
+      });
+
+      expect(await guard.upgrade(values)).toContain(`got no Role: ${leaving.name},${gone.name}.`);
+      expect((await other.get('Role')).items).toHaveLength(1);
+    },
+  );
 
   test('has a webhook of its own, which outlives that of another namespace', async ({ ns, other }) => {
     const pods = [];

@@ -4,8 +4,11 @@ import { isClean, pollute } from '../support/pollution.ts';
 
 test.concurrent('a pause holds without a restart and across one, until resume', async ({ ns, expect }) => {
   const first = await ns.startGuard();
-  expect((await ns.cli(['pause'])).code).toBe(0);
-  await first.waitForLog({ event: 'paused', status: 'firing' });
+  expect((await ns.cli(['pause', '--reason', 'an upgrade'])).code).toBe(0);
+  await first.waitForLog({ event: 'paused', status: 'firing', msg: /paused it. Reason: an upgrade/ });
+  expect(JSON.parse((await ns.cli(['status', '-o', 'json'])).stdout).namespaces).toMatchObject([
+    { pausedBy: expect.stringMatching(/^admin$|local account/), pauseReason: 'an upgrade' },
+  ]);
   await pollute(ns, 'db');
   expect((await first.waitForLog({ event: 'polluted' })).msg).toContain('paused');
   await first.kill();

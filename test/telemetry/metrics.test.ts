@@ -104,7 +104,11 @@ test
       const variable = /label_values\((\w+),/.exec(DASHBOARD.templating.list[1].query)[1];
       const selectors = RULES.flatMap(({ expr }) => expr.match(/\b(annotation_guard_\w+|up)({.*?})?/g));
       for (const query of [...panels, variable, ...selectors]) {
-        const filledIn = query.replaceAll('$namespace', ns.name).replace(/\$__(rate_interval|range)/g, '5m');
+        // This guard has one namespace, so its series name no home.
+        const filledIn = query
+          .replace('{home!=""}', '')
+          .replaceAll('$namespace', ns.name)
+          .replace(/\$__(rate_interval|range)/g, '5m');
         await waitFor(() => hasData(filledIn).then(() => true));
       }
 

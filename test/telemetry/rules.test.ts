@@ -63,6 +63,8 @@ const CASES = [
   ...Object.entries({
     blind: 5,
     suspended: 0,
+    unguarded: 5,
+    'webhook-bypassed': 5,
     fight: 5,
     polluted: 15,
     conflict: 5,
@@ -105,14 +107,44 @@ test.skipIf(!promtool).for(RULES)(
       },
     );
     expect(tests).not.toEqual([]);
-
-    const cwd = scratchFolder();
-    writeFileSync(`${cwd}/rules.yaml`, JSON.stringify({ groups: [{ name: 'one', rules: [rule] }] }));
-    writeFileSync(`${cwd}/tests.yaml`, JSON.stringify({ rule_files: ['rules.yaml'], tests }));
-    const { code, stdout, stderr } = await runProgram(promtool, ['test', 'rules', 'tests.yaml'], { cwd });
-    expect(code, stdout + stderr).toBe(0);
+    await expectPassing(rule, tests);
   },
 );
+
+async function expectPassing(rule, tests) {
+  const cwd = scratchFolder();
+  writeFileSync(`${cwd}/rules.yaml`, JSON.stringify({ groups: [{ name: 'one', rules: [rule] }] }));
+  writeFileSync(`${cwd}/tests.yaml`, JSON.stringify({ rule_files: ['rules.yaml'], tests }));
+  const { code, stdout, stderr } = await runProgram(promtool, ['test', 'rules', 'tests.yaml'], { cwd });
+  expect(code, stdout + stderr).toBe(0);
+}
+
+test.skipIf(!promtool)('"Nothing guards" names the namespaces that a dead shared guard had last', () => {
+  const rule = RULES.find(({ alert }) => alert === 'AnnotationGuardDown');
+  const guarded = (namespace, home, values) => ({
+    series: `annotation_guard_guarded_timestamp_seconds{namespace="${namespace}",home="${home}"}`,
+    values,
+  });
+  const input_series = [
+    { series: 'up{job="annotation-guard",namespace="platform"}', values: '1x9 0x20' },
+    { series: 'up{job="annotation-guard",namespace="other"}', values: '1x30' },
+    ...['billing', 'shop', 'moved'].map((name) => guarded(name, 'platform', '0+60x9 stale')),
+    guarded('released', 'platform', '0+60x4 stale'),
+    guarded('moved', 'other', '_x11 660+60x19'),
+  ];
+  const exp_alerts = ['billing', 'shop'].map((namespace) => ({
+    exp_labels: { severity: 'critical', namespace, home: 'platform' },
+    exp_annotations: {
+      ...rule.annotations,
+      description: rule.annotations.description.replace(/{{.*?}}/, namespace).replace(/{{.*?}}/, 'platform'),
+    },
+  }));
+  const alert_rule_test = [
+    { alertname: rule.alert, eval_time: '14m', exp_alerts: [] },
+    { alertname: rule.alert, eval_time: '16m', exp_alerts },
+  ];
+  return expectPassing(rule, [{ interval: '1m', input_series, alert_rule_test }]);
+});
 
 test('each condition above info has a rule of the same name and severity', () => {
   for (const [type, severity] of Object.entries(CONDITIONS).filter(([, level]) => level !== 'info')) {

@@ -11,16 +11,30 @@ spec:
     - name: annotation-guard.health
       rules:
         - alert: AnnotationGuardDown
+          # A shared guard's namespaces are those that it had at its last scrape, unless another guard has them now.
+          # Any other guard has the namespace of its pods.
           expr: |-
-            group by (namespace) (max_over_time(up{job="annotation-guard"}[6h]))
-            unless on (namespace) up{job="annotation-guard"} == 1
+            (
+              max by (namespace, home) (max_over_time(annotation_guard_guarded_timestamp_seconds{home!=""}[6h]))
+              > on (home) group_left ()
+              max by (home) (max_over_time(annotation_guard_guarded_timestamp_seconds{home!=""}[6h])) - 30
+              unless on (home) label_replace(up{job="annotation-guard"} == 1, "home", "$1", "namespace", "(.*)")
+              unless on (namespace) annotation_guard_guarded_timestamp_seconds
+            ) or (
+              group by (namespace) (max_over_time(up{job="annotation-guard"}[6h]))
+              unless on (namespace) up{job="annotation-guard"} == 1
+              unless on (namespace) label_replace(
+                group by (home) (max_over_time(annotation_guard_guarded_timestamp_seconds{home!=""}[6h])),
+                "namespace", "$1", "home", "(.*)"
+              )
+            )
           for: 5m
           labels: { severity: critical }
           annotations:
             summary: Prometheus cannot scrape any replica of the guard.
             description: >-
-              Nothing guards {{ $labels.namespace }}. Look at its pods: kubectl describe pods -n
-              {{ $labels.namespace }} -l app.kubernetes.io/name=annotation-guard
+              Nothing guards {{ $labels.namespace }}. Look at the pods of its guard: kubectl describe pods -n
+              {{ or $labels.home $labels.namespace }} -l app.kubernetes.io/name=annotation-guard
             runbook: docs/runbooks.md#annotationguarddown
         - alert: AnnotationGuardNoLeader
           expr: max by (namespace) (annotation_guard_leader) == 0
@@ -105,6 +119,26 @@ spec:
               mutating webhook or policy changes its patches. Exempt the guard from that, then run:
               annotation-guard resume -n {{ $labels.namespace }}
             runbook: docs/runbooks.md#annotationguardsuspended
+        - alert: AnnotationGuardUnguarded
+          expr: max by (namespace, home) (annotation_guard_conditions{type="unguarded"}) > 0
+          for: 5m
+          labels: { severity: critical }
+          annotations:
+            summary: A shared guard has left a namespace, and no other guard runs there.
+            description: >-
+              Nothing guards {{ $labels.namespace }}, because it has the ConfigMap annotation-guard and no
+              guard of its own. For the next step: annotation-guard status -n {{ $labels.namespace }}
+            runbook: docs/runbooks.md#annotationguardunguarded
+        - alert: AnnotationGuardWebhookBypassed
+          expr: max by (namespace, home) (annotation_guard_conditions{type="webhook-bypassed"}) > 0
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: The API server does not reach the webhook.
+            description: >-
+              Writes in {{ $labels.namespace }} are stored unreviewed, so an owner may see a key before the
+              guard removes it. Check the caBundle of the registration, and the firewall of the control plane.
+            runbook: docs/runbooks.md#annotationguardwebhookbypassed
         - alert: AnnotationGuardFight
           expr: max by (namespace, home) (annotation_guard_conditions{type="fight"}) > 0
           for: 5m

@@ -28,3 +28,20 @@
   {{- printf "--namespaces=%s" (uniq .Values.namespaces | join ",") }}
 {{- end }}
 {{- end }}
+
+{{/*
+The listed namespaces that have been deleted, joined by commas. A Role there would fail the upgrade.
+Without a cluster, as under "helm template", not even the release's own is found, and none counts as deleted.
+*/}}
+{{- define "guard.goneNamespaces" -}}
+{{- $gone := list }}
+{{- if and .Release.IsUpgrade .Values.rbac.create .Values.namespaces }}
+  {{- if lookup "v1" "Namespace" "" .Release.Namespace }}
+    {{- range uniq .Values.namespaces }}
+      {{- $namespace := lookup "v1" "Namespace" "" . }}
+      {{- if or (not $namespace) (dig "metadata" "deletionTimestamp" "" $namespace) }}{{ $gone = append $gone . }}{{ end }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- join "," $gone }}
+{{- end }}

@@ -60,6 +60,7 @@ spec:
           args:
             - run
             - --config=/etc/annotation-guard/config.yaml
+            - --watch-config-map
             - --listen=:8080
             {{- if $elects }}
             - --leader-elect
@@ -83,10 +84,9 @@ spec:
             {{- /* The API server refuses to apply two entries of one name. */}}
             {{- if eq .name "NODE_OPTIONS" }}{{ $env = list }}{{ end }}
           {{- end }}
-          {{- with concat $env (.Values.extraEnv | default list) }}
+          {{- $env = append $env (dict "name" "ANNOTATION_GUARD_POD_CONFIG" "value" "/etc/annotation-guard/config.yaml") }}
           env:
-            {{- toYaml . | nindent 12 }}
-          {{- end }}
+            {{- concat $env (.Values.extraEnv | default list) | toYaml | nindent 12 }}
           {{- with .Values.receiverSecret }}
           envFrom:
             - secretRef:
@@ -118,6 +118,8 @@ spec:
             {{- toYaml . | nindent 12 }}
           {{- end }}
           securityContext:
+            # Not on the pod, where containerd refuses a group without a user.
+            runAsGroup: {{ dig "runAsGroup" 65532 (.Values.podSecurityContext | default dict) | int64 }}
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:

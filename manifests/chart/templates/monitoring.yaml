@@ -39,7 +39,13 @@ apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 {{ include "guard.metadata" (list $ "annotation-guard" .labels) }}
 spec:
-  {{- ($.Files.Get "files/prometheusrule.yaml" | fromYaml).spec | toYaml | nindent 2 }}
+  {{- $spec := ($.Files.Get "files/prometheusrule.yaml" | fromYaml).spec }}
+  {{- with $url := .runbookUrl }}
+    {{- range $spec.groups }}
+      {{- range .rules }}{{ $_ := set .annotations "runbook_url" (printf "%s#%s" $url (lower .alert)) }}{{ end }}
+    {{- end }}
+  {{- end }}
+  {{- toYaml $spec | nindent 2 }}
 {{- end }}
 {{- if .dashboard }}
 ---

@@ -22,13 +22,14 @@
   {{- $guarding = append $guarding (list "" "configmaps" $read "annotation-guard-allow") }}
 {{- end }}
 {{- $guarding = append $guarding (list "" "events" (list "create" "patch")) }}
+{{- $configuration := list "" "configmaps" $read "annotation-guard" }}
 {{- $lease := list "coordination.k8s.io" "leases" (concat $read (list "create" "update")) "annotation-guard" }}
 {{- $applications := include "guard.needsApplications" . | empty | ternary (list) (list (list "app.k8s.io" "applications" $read)) }}
 {{- $kafkas := hasKey $tag "strimzi" | ternary (list (list "kafka.strimzi.io" "kafkas" $getAndWrite)) (list) }}
 
-{{- $roles := list (dict "name" "annotation-guard" "namespace" $home "rules" (append (empty $many | ternary $guarding (list)) $lease)) }}
+{{- $roles := list (dict "name" "annotation-guard" "namespace" $home "rules" (concat (empty $many | ternary $guarding (list)) (list $configuration $lease))) }}
 {{- if $many }}
-  {{- $each := dict "name" (printf "annotation-guard-from-%s" $home) "rules" (concat $guarding (list (list "" "configmaps" $read "annotation-guard")) $applications $kafkas) }}
+  {{- $each := dict "name" (printf "annotation-guard-from-%s" $home) "rules" (concat $guarding (list $configuration (list "apps" "deployments" (list "get") "annotation-guard")) $applications $kafkas) }}
   {{- range .Values.namespaces | default list | uniq }}
     {{- $roles = append $roles (merge (dict "namespace" .) $each) }}
   {{- else }}
@@ -53,8 +54,9 @@
   {{- end }}
 {{- end }}
 
+{{- $gone := include "guard.goneNamespaces" . | splitList "," | compact }}
 {{- range $roles }}
-{{- if and $.Values.rbac.create .rules }}
+{{- if and $.Values.rbac.create .rules (not (has .namespace $gone)) }}
 {{- $kind := empty .namespace | ternary "ClusterRole" "Role" }}
 {{- $metadata := merge (pick . "name" "namespace") (dict "labels" (include "guard.labels" $ | fromYaml)) }}
 ---

@@ -12,6 +12,11 @@ export function configFrom(text: string, path = DEFAULT_SOURCE): Config<Receiver
   return parseConfig(text, fileLabel(path), schema);
 }
 
-export async function loadConfig(path?: string): Promise<Config<Receiver>> {
+/** The manifests set this in the guard's container. */
+export function podConfigPath(): string | undefined {
+  return process.env.ANNOTATION_GUARD_POD_CONFIG || undefined;
+}
+
+export async function loadConfig(path = podConfigPath()): Promise<Config<Receiver>> {
   return configFrom(path === undefined ? '' : await readConfigText(path), path);
 }

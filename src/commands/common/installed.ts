@@ -9,7 +9,8 @@ import type { ClusterOptions } from '../../kube/kubeconfig.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { Installations } from '../../sources/installation/installation.ts';
 import { clusterReader } from '../../sources/reader.ts';
-import { configFrom, loadConfig } from './configuration.ts';
+import { setInvocation } from '../../text/commands.ts';
+import { configFrom, loadConfig, podConfigPath } from './configuration.ts';
 import type { NamespaceOptions } from './namespaces.ts';
 
 export interface ConfigOptions extends ClusterOptions {
@@ -38,9 +39,26 @@ export interface InstalledGuard extends Cluster {
 }
 
 export function withInstalled(command: Command): Command {
-  return command.addOption(
-    new Option('--installed', 'use the configuration of the guard in the cluster').conflicts('config'),
-  );
+  return command
+    .addOption(
+      new Option('--installed', 'use the configuration of the guard in the cluster').conflicts('config'),
+    )
+    .hook('preAction', preferPodConfig);
+}
+
+/** Under `kubectl exec`, the guard's own configuration is the default. Its ConfigMap is ahead of the mounted file. */
+async function preferPodConfig(command: Command): Promise<void> {
+  const path = podConfigPath();
+  const options = command.opts<ConfigOptions & { allowlist?: unknown }>();
+  // `check` has a list of files, in its arguments too.
+  const takesFiles = command.registeredArguments.some((argument) => argument.name() === 'file');
+  const isGiven = options.config ?? options.installed ?? options.allowlist ?? (takesFiles && command.args[0]);
+  if (path === undefined || isGiven) return;
+  const guard = await findInstalled(options).catch(() => undefined);
+  if (guard?.file) command.setOptionValue('installed', true);
+  else command.setOptionValue('config', takesFiles ? [path] : path);
+  // A printed command may be run outside the pod, where the path means nothing.
+  setInvocation({ config: ['--installed'] });
 }
 
 export function openCluster(options: ClusterOptions & { readonly allNamespaces?: boolean }): Cluster {

@@ -4,7 +4,7 @@ import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
 import { taggedResources } from '../../guard/tagging/rights.ts';
 import { NAMESPACES, type NamespaceChoice } from '../../kube/namespaces.ts';
-import { CONFIG_MAPS, EVENTS, LEASES, PODS } from '../../kube/resource.ts';
+import { CONFIG_MAPS, DEPLOYMENTS, EVENTS, LEASES, PODS } from '../../kube/resource.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { needsApplications } from '../../policy/policy.ts';
 import { CONTROL_NAME, STATE_NAME } from '../../state/format.ts';
@@ -69,6 +69,7 @@ function grantsFor(
     ...(config.teamAllowlists ? [rule(CONFIG_MAPS, READ, ALLOWLIST_NAME)] : []),
     rule(EVENTS, ['create', 'patch']),
   ];
+  const configuration = rule(CONFIG_MAPS, READ, GUARD_NAME);
   const lease = rule(LEASES, [...READ, 'create', 'update'], GUARD_NAME);
   const applications = needsApplications(config) ? [rule(APPLICATIONS, READ)] : [];
 
@@ -92,7 +93,7 @@ function grantsFor(
   if (!reach) {
     // Rights that a namespace's admin cannot grant each have a Role of their own.
     return [
-      { name: GUARD_NAME, namespace: home, rules: [...guarding, lease] },
+      { name: GUARD_NAME, namespace: home, rules: [...guarding, configuration, lease] },
       { name: `${GUARD_NAME}-applications`, namespace: home, rules: applications },
       ...tagging,
       ...elsewhere,
@@ -102,7 +103,9 @@ function grantsFor(
     name: namespaceRoleName(home),
     rules: [
       ...guarding,
-      rule(CONFIG_MAPS, READ, GUARD_NAME),
+      // Whether the namespace has a guard of its own, and whether that runs.
+      configuration,
+      rule(DEPLOYMENTS, ['get'], GUARD_NAME),
       ...applications,
       ...tagging.flatMap(({ rules }) => rules),
     ],
@@ -114,7 +117,7 @@ function grantsFor(
           { ...each, unbound: !reach.bindClusterWide },
           { name: `${GUARD_NAME}-namespaces-${home}`, rules: [rule(NAMESPACES, ['list', 'watch'])] },
         ];
-  return [{ name: GUARD_NAME, namespace: home, rules: [lease] }, ...many, ...elsewhere];
+  return [{ name: GUARD_NAME, namespace: home, rules: [configuration, lease] }, ...many, ...elsewhere];
 }
 
 /** The least Roles that a configuration needs, each with its binding to the guard's ServiceAccount. */

@@ -1,15 +1,17 @@
 import { backoff } from '../../kube/backoff.ts';
-import { retryAfterOf } from '../../kube/errors.ts';
+import { Forbidden, retryAfterOf } from '../../kube/errors.ts';
 import type { Report } from '../outcomes/outcome.ts';
-import { MINUTE } from '../../time.ts';
+import { MINUTE, SECOND } from '../../time.ts';
 
 const QUICK_RETRIES = 10;
+// A change of mode is one write to the configuration and one to the Role, in either order.
+const ROLE_LAG = 5 * SECOND;
 
 /** The objects whose reconcile has failed, and when each may be tried again. */
 export class ObjectBackoff {
   private readonly objects = new Map<
     string,
-    { failures: number; notBefore?: number; report?: Report<'patch-failed'> }
+    { failures: number; since?: number; notBefore?: number; report?: Report<'patch-failed'> }
   >();
   /** The API server has asked every request to wait. */
   private throttledUntil = 0;
@@ -20,6 +22,10 @@ export class ObjectBackoff {
 
   reportOf(id: string): Report<'patch-failed'> | undefined {
     return this.objects.get(id)?.report;
+  }
+
+  isFailing(id: string): boolean {
+    return this.objects.get(id)?.since !== undefined;
   }
 
   clear(id: string): void {
@@ -41,7 +47,9 @@ export class ObjectBackoff {
     const retryAfter = retryAfterOf(error);
     if (retryAfter > 0) this.throttledUntil = now + backoff(1, retryAfter);
     const delay = this.postpone(id);
-    this.objects.set(id, { failures: 1, ...this.objects.get(id), notBefore: now + delay, report });
+    const { failures = 1, since = now, report: earlier } = this.objects.get(id) ?? {};
+    const mayPass = error instanceof Forbidden && now - since < ROLE_LAG;
+    this.objects.set(id, { failures, since, notBefore: now + delay, report: mayPass ? earlier : report });
     return delay;
   }
 }

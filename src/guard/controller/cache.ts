@@ -22,7 +22,7 @@ import { qualifiedKind, type Kind } from '../../objects/kinds.ts';
 import { objectId } from '../../objects/subject.ts';
 import { SECOND } from '../../time.ts';
 import type { Tools } from '../../tools/tools.ts';
-import type { Discovery } from './discovery.ts';
+import { AbsentKind, type Discovery } from './discovery.ts';
 import type { MemoryAccount } from './memory.ts';
 import { kindIn, ObjectStore, type CacheEntry, type OnChange } from './object-store.ts';
 
@@ -114,7 +114,12 @@ export class Cache {
     let kind = '';
     let isListing = true;
     const locate = async (): Promise<ResourceClient | undefined> => {
-      const resources = new ResourceClient(client, await this.discovery.guardable(spelling), namespace);
+      const resource = await this.discovery.guardable(spelling).catch((error: unknown) => {
+        this.health.setAbsent(spelling, error instanceof AbsentKind);
+        throw error;
+      });
+      this.health.setAbsent(spelling, false);
+      const resources = new ResourceClient(client, resource, namespace);
       kind = qualifiedKind(resources.resource);
       // "sts" and "StatefulSet" are one kind, and two watches would deliver its versions out of order.
       const taken = (this.kinds.get(kind)?.spelling ?? spelling) !== spelling;

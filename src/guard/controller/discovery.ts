@@ -1,10 +1,13 @@
 import { UserError } from '../../errors.ts';
 import type { Client } from '../../kube/client.ts';
-import { discoverApplications, discoverGuardable, requireReadyServer } from '../../kube/discovery.ts';
+import { discover, discoverApplications, requireReadyServer } from '../../kube/discovery.ts';
 import type { Resource } from '../../kube/resource.ts';
+import { whyNotGuardable } from '../../objects/kinds.ts';
 import { SECOND } from '../../time.ts';
 
 const GONE_AFTER = 10 * SECOND;
+
+export class AbsentKind extends UserError {}
 
 export interface Discovery {
   readonly guardable: (spelling: string) => Promise<Resource>;
@@ -26,9 +29,20 @@ export function discoveryFor(client: Client): Discovery {
   };
   const applications = applicationDiscovery(client);
   return {
-    guardable: (spelling) => reused(`kind ${spelling}`, () => discoverGuardable(client, spelling)),
+    guardable: (spelling) => reused(`kind ${spelling}`, () => guardable(client, spelling)),
     applications: () => reused('applications', applications),
   };
+}
+
+async function guardable(client: Client, spelling: string): Promise<Resource> {
+  const resource = await discover(client, spelling);
+  if (!resource)
+    throw new AbsentKind(
+      `the cluster has no kind "${spelling}". Install its CRD, or take it out of "kinds".`,
+    );
+  const refusal = whyNotGuardable(resource);
+  if (refusal) throw new UserError(refusal);
+  return resource;
 }
 
 /** Without the CRD every member loses its keys, so one 404 is not enough: a starting API server gives those too. */

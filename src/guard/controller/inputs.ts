@@ -3,6 +3,7 @@ import {
   defer,
   distinctUntilChanged,
   EMPTY,
+  exhaustMap,
   map,
   merge,
   of,
@@ -52,6 +53,8 @@ export type Freshness = Partial<Record<'all' | 'control' | 'allowlist' | 'applic
 
 /** No write rests on a pause, an allowlist or Applications that are older than this. */
 export const FRESH_FOR = SECOND;
+
+const CHECK_RIGHTS_EVERY = 30 * SECOND;
 
 // A tenant can create and delete without end, and each version that lingers costs as much as one that exists.
 const MOST_DELETED_APPLICATIONS = 50;
@@ -130,6 +133,14 @@ export class InputCache {
       switchMap((config) =>
         defer(() => of(this.update(config))).pipe(repeat({ delay: () => timer(this.untilNextExpiry()) })),
       ),
+    );
+  }
+
+  /** An open watch outlives the right to it, so only a read shows that a RoleBinding has gone. */
+  checkRights(): Observable<unknown> {
+    // Spread out, since a guard of many namespaces starts them all at once.
+    return timer(CHECK_RIGHTS_EVERY * (0.5 + Math.random() / 2), CHECK_RIGHTS_EVERY).pipe(
+      exhaustMap(() => this.confirm({ control: performance.now() - FRESH_FOR })),
     );
   }
 

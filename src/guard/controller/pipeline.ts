@@ -1,6 +1,7 @@
 import {
   auditTime,
   concat,
+  EMPTY,
   endWith,
   ignoreElements,
   interval,
@@ -45,25 +46,31 @@ export function guardNamespace(
   config$: Observable<Config>,
   onDepth: (waiting: number) => void,
 ): Observable<Outcome> {
-  const { connection, health, inputs, cache, state, history, leadership } = scope;
+  const { connection, health, inputs, cache, state, history, leadership, selfReporter, webhookCheck } = scope;
   const inputs$ = inputs.watch(config$).pipe(share());
-  const changed$ = cache.watch(config$, (change) => history.record(change)).pipe(share());
+  const changed$ = cache
+    .watch(config$, (change) => {
+      history.record(change);
+      if (!change.gap) webhookCheck?.observe(change);
+    })
+    .pipe(share());
   const pruning$ = interval(MINUTE).pipe(tap(() => history.prune()));
 
   const terms$ = inPhases(leadership.leading$, (leading, end$) =>
     leading
-      ? lead(scope, { inputs$, changed$, end$, onDepth })
+      ? lead(scope, { config$, inputs$, changed$, end$, onDepth })
       : followStops(connection, health, state, inputs).pipe(takeUntil(end$)),
   ).pipe(endWith<Outcome>({ event: 'drained' }));
   return merge(
     health.outcomes(),
     inputs.warnings$,
-    merge(inputs$, changed$, pruning$).pipe(ignoreElements()),
+    merge(inputs$, changed$, pruning$, inputs.checkRights()).pipe(ignoreElements()),
     terms$,
-  );
+  ).pipe(tap((outcome) => selfReporter.observe(outcome)));
 }
 
 interface Term {
+  readonly config$: Observable<Config>;
   readonly inputs$: Observable<Inputs>;
   readonly changed$: Observable<ReconcileRequest>;
   readonly end$: Observable<unknown>;
@@ -71,7 +78,10 @@ interface Term {
 }
 
 /** One term as leader. After `end$` it finishes the patches in flight, stores the state, and completes. */
-function lead(scope: NamespaceScope, { inputs$, changed$, end$, onDepth }: Term): Observable<Outcome> {
+function lead(
+  scope: NamespaceScope,
+  { config$, inputs$, changed$, end$, onDepth }: Term,
+): Observable<Outcome> {
   const { connection, cache, state, inputs, health, history, expectations, memory, leadership, shared } =
     scope;
   const configMaps = configMapsOf(connection);
@@ -103,6 +113,7 @@ function lead(scope: NamespaceScope, { inputs$, changed$, end$, onDepth }: Term)
     applier: new Applier({ inputs, state, expectations, log: scope.log, termEnd$: end$ }),
     isLeading,
     isCovered: scope.isCovered,
+    selfReporter: scope.selfReporter,
     takeSlot: shared?.takeSlot,
   });
   const limits = { cache, inputs, memory, takeTurn: scope.takeTurn };
@@ -137,6 +148,8 @@ function lead(scope: NamespaceScope, { inputs$, changed$, end$, onDepth }: Term)
     memoryConditions(limits),
     chargeFor(() => journal.bytes, memory),
     tags.recheck(),
+    scope.webhookCheck?.conditions() ?? EMPTY,
+    scope.selfReporter.publish(config$, merge(inputs$, store.loaded$)),
     store.run(),
   );
 

@@ -10,6 +10,7 @@ import type { Loss } from '../../policy/preserve.ts';
 import { reasonFor } from '../../policy/reasons.ts';
 import { bareAnnotation, type Annotation, type Subject } from '../../objects/subject.ts';
 import { tallyId, type ObjectState, type Tally } from '../../state/object-state.ts';
+import { heldUntil } from '../../state/stored.ts';
 import type { UnlistedRoom } from '../../state/stops.ts';
 import { REWRITE_INTERVAL } from '../tagging/tagger.ts';
 import { describeTag, MARKED } from '../tagging/tags.ts';
@@ -34,6 +35,8 @@ export interface Plan {
   /** What to say. */
   readonly left: readonly Left[];
   readonly fights: readonly KeyFight[];
+  /** How many keys a rule matches, and stay. */
+  readonly polluted: number;
   /** What to remember, whether or not the patch lands. */
   readonly state: ObjectState;
   /** Whether this object is one more than `unlisted` may change. */
@@ -108,9 +111,14 @@ export function plan(subject: Subject, inputs: PlanInputs, state: ObjectState, n
 
   const patch = { remove, restore, marked, marker, loss };
   const review = fightsOn(subject, judgements, patch, tallies ?? state.breaker, clock);
+  const staying = new Set([...left, ...unmarked].map(({ annotation }) => annotation));
+  const stays = ({ annotation, decision }: Judgement): boolean =>
+    decision.verdict === 'polluted' &&
+    (staying.has(annotation) || now < heldUntil(review.tallies?.get(annotation.key)?.fight));
   return {
     patch,
     left: left.concat(unmarked),
+    polluted: judgements.filter(stays).length,
     fights: review.fights,
     state: { ...state, breaker: review.tallies, recreatedWith: unheld(state.recreatedWith, review.tallies) },
     stopsUnlisted: 'stop-unlisted' in rest,

@@ -25,6 +25,7 @@ import { isHeavy } from './limits.ts';
 import { ownMarker } from './marker.ts';
 import { annotationsOf, intentOf, isEmpty, type Patch } from './patch.ts';
 import { keysToTag, plan, type Plan } from './plan.ts';
+import type { SelfReporter } from './self-report.ts';
 import { awaitsApplications, judgeStored } from './verdicts.ts';
 
 export interface ReconcilerParts {
@@ -37,6 +38,7 @@ export interface ReconcilerParts {
   readonly intents: Intents;
   readonly journaled: JournaledObjects;
   readonly applier: Applier;
+  readonly selfReporter: Pick<SelfReporter, 'countPolluted'>;
   /** False before the stored state is read, and from the moment that the Lease may have lapsed. */
   readonly isLeading: () => boolean;
   /** False while it cannot be seen whether this namespace is still this guard's. */
@@ -60,6 +62,8 @@ type Requeue = number | undefined;
 const NO_TAGS: ReadonlyMap<string, TagStatus> = new Map();
 // How many waiting objects are judged ahead of their turn, so that one write of the journal serves them all.
 const LOOK_AHEAD = 256;
+// The journal names the object again when it has room. This delay only keeps its alerts from resolving.
+const AWAIT_JOURNAL = HOUR;
 
 /** Brings one object at a time to what the configuration wants: judge, plan, ask the write gate, journal, apply. */
 export class Reconciler {
@@ -96,6 +100,7 @@ export class Reconciler {
   private release(id: string, emit: Emit): Requeue {
     const { intents, journaled } = this.parts;
     this.backoff.clear(id);
+    this.parts.selfReporter.countPolluted(id, 0);
     journaled.noteDeletion(id, Date.now());
     if (this.parts.cache.absenceOf(id) !== 'unknown') intents.settle(id, undefined);
     intents.withdraw(id);
@@ -142,11 +147,18 @@ export class Reconciler {
 
     const retry = await this.journalAndApply(judged, planned.patch, client, emit);
     if (!this.parts.isLeading()) return undefined;
+    this.countPolluted(id, planned, retry);
     const conditions = objectConditions(subject, { ...planned, loss }, config.tag);
     // What cannot be judged now, or could not be removed, has not been cured.
     const uncured = retry !== undefined || judgements.some(awaitsApplications);
     emit(status(id, [...conditions, this.backoff.reportOf(id)], uncured ? ['polluted'] : undefined));
     return sooner(retry, delayUntil(planned.wakeAt));
+  }
+
+  private countPolluted(id: string, { polluted, patch }: Plan, retry: Requeue): void {
+    const isStuck = retry === AWAIT_JOURNAL || this.backoff.isFailing(id);
+    const stuck = isStuck ? patch.remove.filter(({ decision }) => decision.verdict === 'polluted') : [];
+    this.parts.selfReporter.countPolluted(id, polluted + stuck.length);
   }
 
   private judge(id: string, entry: CacheEntry): Judged {
@@ -202,7 +214,7 @@ export class Reconciler {
       if (intents.has(id)) continue;
       if (++looked > LOOK_AHEAD || tookLong?.()) return;
       const entry = cache.get(id);
-      if (!entry || entry.error || expectations.awaitsWatch(id) || this.backoff.reportOf(id)) continue;
+      if (!entry || entry.error || expectations.awaitsWatch(id) || this.backoff.isFailing(id)) continue;
       if (entry.leftAlone || isHeavy(entry.subject, inputs.current.config)) continue;
       const intent = this.foresee(this.judge(id, entry));
       if (intent) yield intent;
@@ -236,8 +248,7 @@ export class Reconciler {
         : await this.parts.applier.apply({ id, entry, patch: allowed, resumed, client, mayWrite, emit });
       touched &&= mayHaveLanded(answer);
       const retry = answer ? this.afterAnswer(judged, allowed, answer) : void this.backoff.clear(id);
-      // The journal names the object again when it has room. This only keeps its alerts from resolving.
-      return intent && !stored ? sooner(retry, HOUR) : retry;
+      return intent && !stored ? sooner(retry, AWAIT_JOURNAL) : retry;
     } finally {
       if (unlisted) state.stops.release(id, touched ? Date.now() : undefined);
     }

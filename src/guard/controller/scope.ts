@@ -11,7 +11,9 @@ import { Expectations } from './expectations.ts';
 import { History } from './history.ts';
 import { InputCache } from './inputs.ts';
 import { MemoryAccount, type MemoryPool } from './memory.ts';
+import { SelfReporter } from './self-report.ts';
 import { heavyTurns, type TakeTurn } from './turns.ts';
+import { WebhookCheck } from './webhook-check.ts';
 
 export interface ScopeOptions {
   readonly connection: Connection;
@@ -23,6 +25,7 @@ export interface ScopeOptions {
   readonly storesState: boolean;
   /** False while it cannot be seen whether this namespace is still this guard's. */
   readonly isCovered: () => boolean;
+  readonly servesWebhook: boolean;
   readonly log: ValueLog;
   readonly discovery: Discovery;
   /** Present if the process guards many namespaces. */
@@ -43,6 +46,8 @@ export interface NamespaceScope extends Omit<ScopeOptions, 'config'> {
   readonly expectations: Expectations;
   readonly history: History;
   readonly memory: MemoryAccount;
+  readonly selfReporter: SelfReporter;
+  readonly webhookCheck?: WebhookCheck;
   /** For the steps that take long. Absent if there is no other namespace to wait for them. */
   readonly takeTurn?: TakeTurn;
 }
@@ -58,5 +63,8 @@ export function createScope({ config, ...options }: ScopeOptions): NamespaceScop
   const isLeading = (): boolean => options.leadership.isLeading();
   const history = new History({ cache, inputs, state, expectations, conflicts, isLeading });
   const takeTurn = options.shared && heavyTurns();
-  return { ...options, health, inputs, cache, state, expectations, history, memory, takeTurn };
+  const selfReporter = new SelfReporter(options.connection.namespace, state, inputs, health);
+  const webhookCheck = options.servesWebhook ? new WebhookCheck(cache, inputs) : undefined;
+  const parts = { health, inputs, cache, state, expectations, history, memory };
+  return { ...options, ...parts, takeTurn, selfReporter, webhookCheck };
 }

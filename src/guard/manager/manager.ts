@@ -191,6 +191,7 @@ function createProcess(
     config$: new BehaviorSubject(settings.config),
     leadership: { leading$, isLeading },
     discovery: discoveryFor(client),
+    servesWebhook: options.webhook !== undefined,
     shared: namespaces && { home, takeSlot: reconcileSlots(), pool: new MemoryPool() },
     seesChoice: () => !namespaces || 'names' in namespaces || health.isSynced(NAMESPACES),
     log,

@@ -2,7 +2,6 @@ import {
   auditTime,
   BehaviorSubject,
   distinctUntilChanged,
-  EMPTY,
   first,
   identity,
   ignoreElements,
@@ -32,11 +31,12 @@ import { GUARD_NAME } from '../../objects/objects.ts';
 import { configMapInformer } from '../../state/configmaps.ts';
 import type { Log } from '../reporting/log.ts';
 import { SECOND } from '../../time.ts';
+import { watchLeftNamespace } from './left-namespace.ts';
 import type { Pending } from './pending.ts';
 import { Reporter, type SharedReporters } from './reporters.ts';
 
 /** What the namespaces of one process share. */
-export interface Process extends Pick<ScopeOptions, 'leadership' | 'discovery' | 'shared'> {
+export interface Process extends Pick<ScopeOptions, 'leadership' | 'discovery' | 'shared' | 'servesWebhook'> {
   readonly client: Client;
   readonly config$: BehaviorSubject<Config>;
   readonly log: Log;
@@ -85,9 +85,15 @@ export function serveNamespace(
 
   const isCovered = (): boolean => process.seesChoice() && health.problems.length === 0;
 
+  const leftUntil = (end$: Observable<unknown>): Observable<unknown> =>
+    watchLeftNamespace(
+      connection,
+      { home: reporters.home, isLeading: () => process.leadership.isLeading() },
+      end$,
+    ).pipe(tap((outcome) => reporter.accept(outcome)));
   const phases$ = inPhases(
     ours$.pipe(takeUntil(released$), shareReplay({ bufferSize: 1, refCount: true })),
-    (ours, end$) => (ours ? guardUntil(end$, { connection, reporter, isCovered }, process) : EMPTY),
+    (ours, end$) => (ours ? guardUntil(end$, { connection, reporter, isCovered }, process) : leftUntil(end$)),
   );
   starting.add(namespace);
   const problems$ = health.outcomes().pipe(tap((outcome) => reporter.accept(outcome)));
@@ -158,6 +164,7 @@ function guardUntil(
     leadership,
     isCovered: () => !released && isCovered(),
     storesState: !process.reporters.dryRun,
+    servesWebhook: process.servesWebhook,
     log,
     discovery,
     shared,

@@ -1,6 +1,10 @@
-import { from, mergeMap, tap, type Observable } from 'rxjs';
+import type { Logger } from 'pino';
+import { distinctUntilChanged, from, mergeMap, tap, type Observable } from 'rxjs';
 import type { Destination } from '../reporting/alerts/receivers.ts';
-import type { Reload } from '../../config/file.ts';
+import { configTextIn, type Reload } from '../../config/file.ts';
+import type { Connection } from '../../kube/client.ts';
+import { GUARD_NAME } from '../../objects/objects.ts';
+import { configMapInformer } from '../../state/configmaps.ts';
 import type { Config } from '../../config/schema.ts';
 import { configWarnings } from '../../config/warnings.ts';
 import { status, type Outcome, type Report, type Status } from '../outcomes/outcome.ts';
@@ -9,6 +13,23 @@ import type { Process } from './namespaces.ts';
 export interface Settings {
   readonly config: Config;
   readonly destinations: readonly Destination[];
+}
+
+/** Each text of the guard's ConfigMap. The file still works without it, so a broken watch is no alert. */
+export function configMapTexts(connection: Connection, logger: Logger): Observable<string> {
+  return configMapInformer(connection, GUARD_NAME, configTextIn)
+    .watch()
+    .pipe(
+      distinctUntilChanged((one, other) => !one.items && !other.items),
+      tap(({ problem }) => {
+        if (problem)
+          logger.warn(
+            { event: 'config-unwatched' },
+            `A new configuration will arrive only when the kubelet updates the file: ${problem}`,
+          );
+      }),
+      mergeMap(({ items = [] }) => items.flatMap((text) => text ?? [])),
+    );
 }
 
 /** Puts the first settings in force, and then each reload that is valid. */

@@ -29,9 +29,11 @@ export const CONDITIONS = {
   'config-refused': 'warning',
   'state-unsaved': 'warning',
   'over-limit': 'warning',
+  'webhook-bypassed': 'warning',
   paused: 'info',
   blind: 'critical',
   suspended: 'critical',
+  unguarded: 'critical',
 } as const satisfies Record<string, Severity>;
 
 export type NoticeType = keyof typeof NOTICES;

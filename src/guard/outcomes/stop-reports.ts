@@ -28,7 +28,7 @@ export function stopReports(
     pause
       ? {
           type: 'paused',
-          summary: `The guard is paused${pause.until ? ` until ${pause.until}` : ''}, and changes nothing.`,
+          summary: `The guard is paused${pause.until ? ` until ${pause.until}` : ''}, and changes nothing.${pause.by ? ` ${pause.by} paused it.` : ''}${pause.reason ? ` Reason: ${pause.reason}` : ''}`,
           next: `To end it: ${resume}`,
         }
       : undefined,

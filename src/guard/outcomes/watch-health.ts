@@ -29,9 +29,13 @@ export class WatchHealth {
   readonly changes$ = new Subject<string>();
   private readonly sources = new Map<string, string | undefined>();
   private readonly breaks$ = new Subject<Outcome>();
+  private readonly absent = new Set<string>();
 
+  /** A kind that the cluster lacks raises its alert, but has no object to miss, and must not block a rollout. */
   get problems(): string[] {
-    return [...this.sources].flatMap(([source, problem]) => (problem ? `${source}: ${problem}` : []));
+    return [...this.sources].flatMap(([source, problem]) =>
+      problem && !this.absent.has(source) ? `${source}: ${problem}` : [],
+    );
   }
 
   get synced(): Map<string, boolean> {
@@ -47,6 +51,11 @@ export class WatchHealth {
     return this.sources.has(source) && this.sources.get(source) === undefined;
   }
 
+  setAbsent(kind: string, isAbsent: boolean): void {
+    if (isAbsent) this.absent.add(kind);
+    else this.absent.delete(kind);
+  }
+
   /** Counts a watch among the sources for as long as it runs. */
   track<T>(source: string, watch$: Observable<T>): Observable<T> {
     return defer(() => {
@@ -56,6 +65,7 @@ export class WatchHealth {
     }).pipe(
       finalize(() => {
         this.sources.delete(source);
+        this.absent.delete(source);
         this.changes$.next(source);
       }),
     );

@@ -107,6 +107,11 @@ export class Metrics {
         ]),
       ),
     );
+    // Its last value outlives the process, so a rule can tell which namespaces a dead guard had.
+    collected(
+      named('guarded_timestamp_seconds', 'The current time, for each namespace that is guarded.'),
+      () => [...scopes.keys()].map((namespace) => [this.labels(namespace), Math.round(Date.now() / SECOND)]),
+    );
     collected(this.named('build_info', 'The running version.', 'version'), () => [[{ version }, 1]]);
     this.gauge('leader', '1 if this replica is the leader.', () => Number(isLeading()));
     this.gauge('resident_memory_bytes', 'Resident memory of the process.', () => process.memoryUsage.rss());

@@ -4,6 +4,7 @@ import { timer } from 'rxjs';
 import * as z from 'zod';
 import { allowlistExcess, isHeavy, objectExcess } from '../controller/limits.ts';
 import { FRESH_FOR } from '../controller/inputs.ts';
+import { CHECK } from '../controller/webhook-check.ts';
 import type { NamespaceScope } from '../controller/scope.ts';
 import type { AdmissionResult } from '../outcomes/outcome.ts';
 import { readSubject } from '../../tools/owners.ts';
@@ -16,6 +17,7 @@ import {
   ANNOTATION_BYTES,
   annotationsPath,
   GUARD_NAME,
+  jsonPointer,
   textAt,
   valueAt,
   type KubeObject,
@@ -57,6 +59,12 @@ export interface Answer {
 
 export const PASS: Answer = { result: 'passed' };
 
+const CHECK_PATH = ['metadata', 'annotations', CHECK.key];
+const ANSWERED: Answer = {
+  result: 'dry-run',
+  patch: [{ op: 'add', path: jsonPointer(...CHECK_PATH), value: CHECK.answered }],
+};
+
 // A reader of the log takes far less. The writer waits for this only until the log is known to be stalled.
 const LOG_WITHIN = 250;
 /** A heavy review that has waited this long passes unchanged, and the controller sees to the object. */
@@ -75,7 +83,9 @@ export class Reviewer {
   async review(request: ReviewRequest): Promise<Answer> {
     const { object, oldObject, userInfo, subResource } = request;
     const type = this.scope.cache.resourceOf(request.kind);
-    if (!type || !object || !oldObject || !this.concerns(request)) return PASS;
+    if (!type || !object || !oldObject) return PASS;
+    if (request.dryRun && textAt(object, CHECK_PATH) === CHECK.sent) return ANSWERED;
+    if (!this.concerns(request)) return PASS;
     const templatePath = annotationsPath(type.kind, 'template');
     if (objectExcess(object, templatePath) ?? objectExcess(oldObject, templatePath)) return PASS;
     const { tools } = this.scope.inputs.current.config;

@@ -53,6 +53,8 @@ export interface Life {
   readonly alive: boolean | null;
   /** What that rests on, as a clause. */
   readonly evidence: string;
+  /** It has no Deployment. */
+  readonly mayBeUninstalled?: boolean;
 }
 
 /** The objects are those of the guard's home. */
@@ -67,10 +69,14 @@ export function lifeOf({ guardsOne, config, deployment, lease }: Signs, now: num
   if (readableDeployment) return deploymentLife(readableDeployment, lease, renewal);
 
   // A guard of one namespace may have left its Lease behind when it went down to one replica.
-  if (renewal && (!guardsOne || !deployment)) return renewal;
+  if (renewal && (!guardsOne || !deployment)) return { ...renewal, mayBeUninstalled: !deployment };
   if (deployment ?? lease) return { alive: null, evidence: 'you may not read its Deployment or its Lease' };
   // Without a configuration in the cluster, it may be a process that runs elsewhere.
-  return { alive: found(config) ? false : null, evidence: 'it has no Deployment and no Lease' };
+  return {
+    alive: found(config) ? false : null,
+    evidence: 'it has no Deployment and no Lease',
+    mayBeUninstalled: true,
+  };
 }
 
 function deploymentLife(deployment: KubeObject, lease: Lookup, renewal: Life | undefined): Life {

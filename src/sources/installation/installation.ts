@@ -1,5 +1,7 @@
 /** The guard of a namespace, as far as the user may see it. Every command asks here, and each part is read once. */
 import { attempt, filterAsync, memoize, once, uniq } from 'es-toolkit';
+import { CONFIG_KEY, configTextIn } from '../../config/file.ts';
+import { digestOf } from '../../config/parse.ts';
 import { ALLOWLIST_NAME, allowlistIn, configIn } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
 import { messageOf, UserError } from '../../errors.ts';
@@ -18,7 +20,6 @@ import { deployed, type Deployed } from './deployment.ts';
 import { StoredState } from './stored.ts';
 
 export const NAMESPACES_AT_ONCE = 16;
-const CONFIG_KEY = 'config.yaml';
 
 const PARTS = {
   config: { ...CONFIG_MAPS, name: GUARD_NAME },
@@ -193,16 +194,20 @@ export class Installation {
     // The annotation stays when a guard releases the namespace, so the home's Deployment has the last word.
     const noted = await this.notedHome();
     if (noted && (await this.isCoveredFrom(noted)) !== false) return { by: 'shared', home: noted };
-    for (const home of await this.all.sharedHomes()) {
-      if (await this.isCoveredFrom(home))
-        return { by: state instanceof Forbidden ? 'shared' : 'not-taken-up', home };
-    }
+    const home = await this.choosingHome();
+    if (home) return { by: state instanceof Forbidden ? 'shared' : 'not-taken-up', home };
 
     if (await this.deployment()) return this.ownGuard();
     if (noted) return { by: 'released', home: noted };
     // A guard that runs outside the cluster has neither a Deployment nor a configuration in it.
     if (found(state) ?? found(await this.get('lease'))) return { by: 'own', home: this.namespace };
     return { by: config instanceof Forbidden || state instanceof Forbidden ? 'unknown' : 'none' };
+  }
+
+  /** The home of a shared guard that lists or selects this namespace. */
+  async choosingHome(): Promise<string | undefined> {
+    for (const home of await this.all.sharedHomes()) if (await this.isCoveredFrom(home)) return home;
+    return undefined;
   }
 
   /** Whether a guard of many namespaces runs in this one. */
@@ -221,7 +226,7 @@ export class Installation {
     const configMap = found(await this.get('config'));
     if (!configMap) return undefined;
     const label = `ConfigMap ${this.namespace}/${GUARD_NAME}`;
-    const text = textAt(configMap, ['data', CONFIG_KEY]);
+    const text = configTextIn(configMap);
     if (text !== undefined) return { text, label };
     throw new UserError(`${label} has no "${CONFIG_KEY}". Pass the guard's configuration with -c.`);
   }
@@ -232,7 +237,10 @@ export class Installation {
     const dryRun = (await this.deployment())?.dryRun;
     try {
       const file = await this.configFile();
-      const config = file && this.all.options.parse(file.text, file.label);
+      const config = file && {
+        ...this.all.options.parse(file.text, file.label),
+        digest: digestOf(file.text),
+      };
       return { config: config && dryRun ? { ...config, mode: 'audit' } : config };
     } catch (error) {
       if (error instanceof UserError) return { invalid: error.message };

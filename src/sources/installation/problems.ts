@@ -1,9 +1,10 @@
 /** The wording of what needs a person. */
 import { uniq } from 'es-toolkit';
 import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
+import { SELF_REPORTED } from '../../guard/controller/self-report.ts';
 import { takeOffCommand } from '../../guard/export/policy.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
-import type { State } from '../../state/stored.ts';
+import type { SelfReport, State } from '../../state/stored.ts';
 import { shellCommand } from '../../text/commands.ts';
 import { count, shortList } from '../../text/phrases.ts';
 import type { Life } from './deployment.ts';
@@ -24,10 +25,16 @@ const WORST_FIRST = [
   'blind',
   'suspended',
   'state-unsaved',
+  'webhook-bypassed',
+  'patch-failed',
   'policy-outdated',
   'config-refused',
+  'config-pending',
+  'over-limit',
   'unlisted-stopped',
   'fight',
+  'lost',
+  'tag-failed',
   'paused',
   'tag-pending',
   'unguarded',
@@ -38,6 +45,53 @@ export function rankOf(problem: Problem | undefined): number {
   return problem ? WORST_FIRST.indexOf(problem.type) : WORST_FIRST.length;
 }
 
+function logCommand(home: string): string {
+  return shellCommand(
+    'kubectl',
+    'logs',
+    '-n',
+    home,
+    '-l',
+    `app.kubernetes.io/name=${GUARD_NAME}`,
+    '--tail=200',
+  );
+}
+
+/** For a namespace that has the ConfigMap of a guard and no Deployment, and that the guard in `home` would cover. */
+export function strayConfigProblem(namespace: string, home: string): Problem {
+  return {
+    type: 'down',
+    summary: `Nothing guards this namespace. The guard in "${home}" has left it because it has the ConfigMap ${GUARD_NAME}, and it has no guard of its own.`,
+    next: `To hand it back: ${shellCommand('kubectl', 'delete', 'configmap', '-n', namespace, GUARD_NAME)}`,
+  };
+}
+
+export function rightsProblem(namespace: string, home: string): Problem {
+  return {
+    type: 'blind',
+    summary: `The guard in "${home}" has no rights in this namespace, so it changes nothing. Most likely its RoleBinding or its Role is gone.`,
+    next: `Run "helm upgrade" again, or apply what this prints: ${shellCommand(GUARD_NAME, 'rbac', '-n', namespace, '--installed')}`,
+  };
+}
+
+/** The conditions that the guard itself has stored. */
+export function reportedProblems(home: string, { firing = [] }: SelfReport = {}): Problem[] {
+  return SELF_REPORTED.flatMap((type) => {
+    const first = firing.find((each) => each.type === type);
+    if (!first) return [];
+    const more = first.count > 1 ? ` (And ${first.count - 1} more like it.)` : '';
+    return { type, summary: first.summary + more, next: `The log has the next step: ${logCommand(home)}` };
+  });
+}
+
+export function pendingConfigProblem(home: string): Problem {
+  return {
+    type: 'config-pending',
+    summary: `The guard has not loaded the configuration that is in the ConfigMap ${home}/${GUARD_NAME}, and still uses another.`,
+    next: `If that lasts, look for "config-refused" and "config-unwatched": ${logCommand(home)}`,
+  };
+}
+
 export function coverageProblem({ by, home = '' }: Coverage, life: Life | undefined): Problem | undefined {
   if (life?.alive === false) {
     const own =
@@ -45,7 +99,9 @@ export function coverageProblem({ by, home = '' }: Coverage, life: Life | undefi
     return {
       type: 'down',
       summary: `The guard in "${home}" is not working: ${life.evidence}.${own}`,
-      next: `Look at its pods: ${shellCommand('kubectl', 'describe', 'pods', '-n', home, '-l', `app.kubernetes.io/name=${GUARD_NAME}`)}`,
+      next: life.mayBeUninstalled
+        ? `Start it again. If it was uninstalled, this lists what it has left: ${shellCommand(GUARD_NAME, 'cleanup', '-A', '--dry-run')}`
+        : `Look at its pods: ${shellCommand('kubectl', 'describe', 'pods', '-n', home, '-l', `app.kubernetes.io/name=${GUARD_NAME}`)}`,
     };
   }
   if (by === 'not-taken-up') {

@@ -8,7 +8,7 @@ import { isoTime } from '../../time.ts';
 import { awaitsRestart } from '../../policy/tagging.ts';
 import { found } from '../reader.ts';
 import { lifeOf, type Life } from './deployment.ts';
-import { coveringHome, type Coverage, type Installation, type Installations } from './installation.ts';
+import { coveringHome, type Coverage, type Installation, type InstalledConfig } from './installation.ts';
 import { policiesOn, type PolicyCheck } from './policies.ts';
 import {
   configProblems,
@@ -18,19 +18,23 @@ import {
   fullJournalProblem,
   policyProblem,
   rankOf,
+  strayConfigProblem,
   tagProblem,
   type Problem,
 } from './problems.ts';
+import { runningIn, type Running, type RunningInputs } from './running.ts';
 import type { StoredState } from './stored.ts';
 
 /** What is in force in one namespace, and what needs a person. As JSON, its fields are public. Null means unknown. */
-export interface NamespaceStatus extends StoredStatus, Activity, Partial<Pick<Life, 'evidence'>> {
+export interface NamespaceStatus
+  extends StoredStatus, Activity, Pick<Running, 'loaded' | 'polluted'>, Partial<Pick<Life, 'evidence'>> {
   readonly namespace: string;
-  /** Whether a guard covers it and is alive. */
+  /** Whether a guard covers it, is alive, and is not known to lack its rights. */
   readonly guarded: boolean | null;
   readonly coverage: Coverage['by'];
   readonly home?: string;
   readonly alive: boolean | null;
+  /** The loaded one, if the guard has said which that is. Otherwise the installed one. */
   readonly mode: Config['mode'] | null;
   readonly problems: readonly Problem[];
   /** The exported policies in force, and whether each matches the configuration. */
@@ -40,6 +44,8 @@ export interface NamespaceStatus extends StoredStatus, Activity, Partial<Pick<Li
 interface StoredStatus {
   readonly paused: boolean | null;
   readonly pausedUntil?: string;
+  readonly pausedBy?: string;
+  readonly pauseReason?: string;
   readonly stops: readonly ('suspended' | 'unlisted-stopped')[] | null;
   /** The write gate's answer for a removal under `unlisted`, which every stop binds. */
   readonly withheld?: Refusal;
@@ -59,8 +65,7 @@ interface OpenFight extends Pick<Fight, 'cause' | 'stance' | 'writers'> {
   readonly heldUntil?: string;
 }
 
-export interface StatusInputs {
-  readonly installations: Installations;
+export interface StatusInputs extends RunningInputs {
   readonly matches: PolicyCheck;
   /** The configuration to compare policies with, in place of the installed one. */
   readonly given?: Config;
@@ -95,11 +100,14 @@ export async function statusOf(namespace: string, inputs: StatusInputs): Promise
     home ? installation.configFrom(home) : undefined,
     comparePolicies(namespace, coverage, inputs),
   ]);
-  const { config, partial } = installed;
+  const { config } = installed;
   const activity = stored.state.value ? activityIn(stored.state.value, now) : UNKNOWN_ACTIVITY;
   const alive = life?.alive ?? null;
+  const running = await runningIn(namespace, { coverage, stored, installed, alive }, inputs);
+  const { loaded, polluted } = running;
   const problems = [
-    coverageProblem(coverage, life),
+    (await strayConfig(installation, by, alive)) ?? coverageProblem(coverage, life),
+    ...running.problems,
     ...configProblems(namespace, installed),
     damageProblem('blind', stored.control.damage),
     damageProblem('state-unsaved', stored.state.damage),
@@ -112,13 +120,14 @@ export async function statusOf(namespace: string, inputs: StatusInputs): Promise
 
   return {
     namespace,
-    guarded: ['own', 'shared', 'unknown'].includes(by) ? alive : false,
+    guarded: ['own', 'shared', 'unknown'].includes(by) && !running.lacksRights ? alive : false,
     coverage: by,
     home: coverage.home,
     alive,
     evidence: life?.evidence,
-    // An allowlist that the user may not read could be invalid, which would mean audit mode.
-    mode: !config || by === 'home-only' || (partial && config.mode === 'enforce') ? null : config.mode,
+    mode: modeOf(by, running, installed),
+    loaded,
+    polluted,
     ...storedStatus(stored, now, config),
     ...activity,
     problems: problems
@@ -126,6 +135,28 @@ export async function statusOf(namespace: string, inputs: StatusInputs): Promise
       .sort((one, other) => rankOf(one) - rankOf(other)),
     policies: policies?.map(({ name, matches }) => ({ name, matches })) ?? null,
   };
+}
+
+function modeOf(
+  by: Coverage['by'],
+  { loaded }: Running,
+  { config, partial }: InstalledConfig,
+): Config['mode'] | null {
+  if (loaded) return loaded.mode;
+  // An allowlist that the user may not read could be invalid, which would mean audit mode.
+  return !config || by === 'home-only' || (partial && config.mode === 'enforce') ? null : config.mode;
+}
+
+async function strayConfig(
+  installation: Installation,
+  by: Coverage['by'],
+  alive: boolean | null,
+): Promise<Problem | undefined> {
+  if (by !== 'own' || alive !== false || (await installation.get('deployment'))) return undefined;
+  const home = (await installation.choosingHome()) ?? (await installation.notedHome());
+  return home && found(await installation.get('config'))
+    ? strayConfigProblem(installation.namespace, home)
+    : undefined;
 }
 
 /** For a namespace whose requests failed. */
@@ -136,6 +167,8 @@ export function unreadableStatus(namespace: string, cause: string): NamespaceSta
     coverage: 'unknown',
     alive: null,
     mode: null,
+    loaded: null,
+    polluted: null,
     policies: null,
     paused: null,
     stops: null,
@@ -181,6 +214,7 @@ async function comparePolicies(
 function storedStatus(stored: StoredState, now: number, config = STRICTEST): StoredStatus {
   const control = stored.control.value;
   const paused = control ? isPaused(control, now) : null;
+  const pause = paused ? control?.pause : undefined;
   const stops = stored.stopsInForce(config);
   const names = [
     stops?.suspension && ('suspended' as const),
@@ -188,7 +222,9 @@ function storedStatus(stored: StoredState, now: number, config = STRICTEST): Sto
   ];
   return {
     paused,
-    pausedUntil: paused ? control?.pause?.until : undefined,
+    pausedUntil: pause?.until,
+    pausedBy: pause?.by,
+    pauseReason: pause?.reason,
     stops: stops ? names.filter((name) => name !== undefined) : null,
     withheld: stored.refusal({ via: 'patch', terminating: false, unlisted: true }, config, now),
     exemptions: control?.exemptions.length ?? null,

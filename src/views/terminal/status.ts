@@ -7,7 +7,17 @@ import { DAY, HOUR, MINUTE, SECOND } from '../../time.ts';
 import { hanging, type Style, type Terminal } from './output.ts';
 
 const UNKNOWN = 'unknown';
-const HEADINGS = ['NAMESPACE', 'GUARD', 'HOME', 'MODE', 'STOPPED', 'FIGHTS', 'TAGS', 'LAST ACTION'];
+const HEADINGS = [
+  'NAMESPACE',
+  'GUARD',
+  'HOME',
+  'MODE',
+  'STOPPED',
+  'FIGHTS',
+  'TAGS',
+  'POLLUTED',
+  'LAST ACTION',
+];
 
 export function statusView(
   statuses: readonly NamespaceStatus[],
@@ -53,7 +63,16 @@ function table(statuses: readonly NamespaceStatus[], now: number, { paint }: Ter
     const { namespace, home = '-', fights, pendingTags, lastAction } = status;
     const last = lastAction ? `${lastAction.action} ${ago(lastAction.time, now)}` : noAction(status);
     const amounts = [fights, pendingTags].map((items) => String(items?.length ?? UNKNOWN));
-    return [namespace, guardWord(status), home, modeOf(status), stoppedBy(status), ...amounts, last];
+    return [
+      namespace,
+      guardWord(status),
+      home,
+      modeOf(status),
+      stoppedBy(status),
+      ...amounts,
+      String(status.polluted ?? '-'),
+      last,
+    ];
   });
   const widths = HEADINGS.map((heading, column) =>
     rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), heading.length),
@@ -80,8 +99,10 @@ function details(status: NamespaceStatus, now: number, terminal: Terminal): stri
     Guard: guardWord(status) + (evidence ? ` (${evidence})` : ''),
     Home: home ?? '-',
     Mode: modeOf(status),
+    ...(status.loaded && { Loaded: loadedWords(status.loaded) }),
     ...(status.policies?.length && { Policy: status.policies.map(policyWords).join(', ') }),
     Stopped: stoppedBy(status),
+    Polluted: status.polluted === null ? UNKNOWN : `${count(status.polluted, 'key')} left in place`,
     Fights: amount(fights?.length),
     'Pending tags': amount(pendingTags?.length),
     Exemptions: amount(exemptions),
@@ -90,6 +111,11 @@ function details(status: NamespaceStatus, now: number, terminal: Terminal): stri
       : noAction(status),
   };
   return Object.entries(fields).flatMap(([name, text]) => hanging(padded(`${name}:`, 14), text, terminal));
+}
+
+function loadedWords({ digest, kinds, current }: NonNullable<NamespaceStatus['loaded']>): string {
+  const compared = current === null ? '' : current ? ', as in the ConfigMap' : ', not as in the ConfigMap';
+  return `${digest}${compared} (${shortList(kinds)})`;
 }
 
 function policyWords({ name, matches }: { name: string; matches: boolean | null }): string {

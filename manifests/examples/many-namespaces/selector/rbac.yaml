@@ -7,6 +7,16 @@ metadata:
     app.kubernetes.io/name: annotation-guard
 rules:
   - apiGroups:
+      - ''
+    resources:
+      - configmaps
+    resourceNames:
+      - annotation-guard
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - coordination.k8s.io
     resources:
       - leases
@@ -131,6 +141,14 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    resourceNames:
+      - annotation-guard
+    verbs:
+      - get
   - apiGroups:
       - app.k8s.io
     resources:
