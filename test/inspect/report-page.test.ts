@@ -69,7 +69,9 @@ describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
   test('each figure on the page is the number of rows that it leads to', async () => {
     const { page, names, choose } = await open('small');
     const links = await page.locator('#summary a[href^="#objects?"]').all();
-    expect(links).toHaveLength(6);
+    expect(links).toHaveLength(7);
+    const tiles = await page.locator('.tile b').allTextContents();
+    expect(tiles.reduce((sum, figure) => sum + Number(figure), 0)).toBe(24);
     for (const link of links) {
       const figure = Number(/\d+/.exec(await link.textContent()));
       await link.click();
@@ -135,6 +137,50 @@ describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
     expect(await (await open('small', { address: '#objects?namespace=elsewhere' })).names()).toEqual([]);
   });
 
+  test('the address and the view never part ways', async () => {
+    const binding = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', metadata: { name: 'system:reader' } };
+    const file = await reportOf([...fleet(120), saved('prod', binding)]);
+    const { page, shown, names } = await openReport(browser, file);
+    const sees = (expected) => eventually(async () => expect(await names()).toEqual(expected));
+    await page.getByRole('searchbox').fill('db-117');
+    await page.getByRole('link', { name: 'Link to this object' }).click();
+    await page.reload();
+    await sees(['db-117']);
+
+    await page.getByRole('searchbox').fill('set-119');
+    expect(page.url()).toMatch(/#objects\?search=set-119$/);
+    await page.goBack();
+    await sees(['db-117']);
+    expect([await page.getByRole('searchbox').inputValue(), (await shown('.copy')).length > 0]).toEqual(['', true]);
+
+    await page.getByRole('link', { name: 'Objects', exact: true }).click();
+    await eventually(async () => expect(await names()).toHaveLength(50));
+    await page.evaluate("location.hash = 'prod/Role.rbac.authorization.k8s.io/system:reader'");
+    await sees(['system:reader']);
+    await page.evaluate("location.hash = 'prod/StatefulSet.apps/absent'");
+    await sees([]);
+    expect(await shown('#showing')).toEqual(['This report has no object prod/StatefulSet.apps/absent.']);
+  });
+
+  test("an exact match comes first, and the page's own forms of a name find it", async () => {
+    const { page, names, shown } = await open('small');
+    const before = await names();
+    for (const text of ['db-1', 'sts/db-1', 'staging/StatefulSet.apps/db-1']) {
+      await page.getByRole('searchbox').fill(text);
+      expect([(await names())[0], await shown('[open] > summary b')], text).toEqual(['db-1', ['db-1']]);
+    }
+    await page.getByRole('searchbox').fill('Recreation');
+    expect(await names()).toHaveLength(12);
+    await page.getByRole('searchbox').fill('');
+    expect(await names()).toEqual(before);
+  });
+
+  test("an object's fix is one Copy, whose caption says that other objects share the setting", async () => {
+    const { copy, shown } = await open('small', { address: '#staging/StatefulSet.apps/db-1' });
+    expect((await copy()).match(/annotation-guard fix|--key/g)).toEqual(['annotation-guard fix', '--key', '--key', '--key']);
+    expect(await shown('.commands span:first-child')).toContainEqual(expect.stringContaining('every Postgres cluster'));
+  });
+
   test('print has every command of the view, of closed rows and later pages too', async () => {
     const { page, shown, choose } = await openReport(browser, await reportOf(fleet(300)));
     const commands = await page.locator('.commands pre').allTextContents();
@@ -169,7 +215,7 @@ describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
     expect([await page.locator('img').count(), await page.locator('script').count()]).toEqual([0, 1]);
     for (const place of ['.cause', '.title', '.name', '.keys .value', '.change h3', '.change .value'])
       expect((await shown(place)).join(), place).toContain(MARKUP);
-    expect((await shown('pre')).join()).toContain('</script></pre>');
+    expect((await page.locator('pre').allTextContents()).join()).toContain('</script></pre>');
 
     await choose('Writer', MARKUP);
     await choose('Namespace', MARKUP);

@@ -8,6 +8,8 @@ runWith: 0.93.0
 note: It keeps template annotations under `kubectl.kubernetes.io/`.
 reactions:
   workloads: { annotations: keeps, template.annotations: restarts }
+  Service: { annotations: keeps }
+  ConfigMap: { annotations: keeps }
 exceptions:
   - fields: [template.annotations]
     keys: [kubectl.kubernetes.io/*]

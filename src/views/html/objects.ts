@@ -3,12 +3,14 @@ import { groupBy, uniq } from 'es-toolkit';
 import type { Config } from '../../config/schema.ts';
 import type { Assessment, Finding, Fix } from '../../diagnosis/assessment.ts';
 import { mapOf } from '../../objects/diff.ts';
+import { qualifiedKind } from '../../objects/kinds.ts';
 import type { Subject } from '../../objects/subject.ts';
 import { shortList } from '../../text/phrases.ts';
 import { snippetText } from '../../tools/fixes.ts';
 import { foldCommands } from '../folding.ts';
 import {
   BASIS_WORDS,
+  EFFECT_WORDS,
   fixText,
   keyLabel,
   needsAttention,
@@ -34,6 +36,7 @@ import {
 import {
   countsOf,
   FACETS,
+  STATUSES,
   traitsAttribute,
   writerOf,
   type Filter,
@@ -83,7 +86,7 @@ function row(object: ObjectRow, { enforced, values }: Report, open: boolean): Ma
   // Where no guard is known to run, an action is what one would do.
   const wording = enforced.has(subject.namespace) ? 'enforce' : 'audit';
   const kept = keys.filter((key) => !needsAttention(key));
-  return markup`<details class="object ${status}" data-traits="${traitsAttribute(object)}" data-words="${wordsOf(object, values)}"${open && markup` open`}>
+  return markup`<details class="object ${status}" data-traits="${traitsAttribute(object)}" data-names="${namesOf(subject)}" data-words="${wordsOf(object, values)}"${open && markup` open`}>
     <summary id="${id}"><span class="badges">${badges(object)}</span><span class="title">${objectName(subject)}</span><span class="muted">${gist(object)}</span></summary>
     <div class="body">
       <p class="about muted"><span>Owner: ${owner ?? 'unknown'}</span><a href="#${id}">Link to this object</a></p>
@@ -116,21 +119,24 @@ function gist({ keys }: ObjectRow): string {
   ].join('. ');
 }
 
-/** What a search looks at. The sentences stay out, since most rows share their words. */
-function wordsOf(
-  { subject: { namespace, type, name }, owner = '', keys }: ObjectRow,
-  values: boolean,
-): string {
+/** As the page, the terminal and kubectl write them. */
+function namesOf({ namespace, type, name }: Subject): string {
+  const kinds = [...(type.shortNames ?? []), type.kind, qualifiedKind(type)];
+  const forms = [name, ...kinds.map((kind) => `${kind}/${name}`)];
+  return uniq([...forms, ...forms.map((form) => `${namespace}/${form}`)]).join(' ').toLowerCase();
+}
+
+/** What else a search looks at. The sentences stay out, since most rows share their words. */
+function wordsOf({ owner = '', status, keys }: ObjectRow, values: boolean): string {
   const ofKeys = keys.flatMap((each) => [
     each.key.key,
     writerOf(each),
     ...each.key.writers,
-    each.risk?.effect ?? '',
+    each.risk ? `${each.risk.effect} ${EFFECT_WORDS[each.risk.effect].label}` : '',
     each.finding?.verdict ?? '',
     shownValue(each, values)?.slice(0, VALUE_LENGTH) ?? '',
   ]);
-  const names = [`${namespace}/${name}`, `${namespace}/${type.kind}/${name}`];
-  return uniq([...names, owner, ...ofKeys])
+  return uniq([owner, status === 'unknown' ? STATUSES.unknown : '', ...ofKeys])
     .join(' ')
     .toLowerCase();
 }

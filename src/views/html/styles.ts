@@ -13,7 +13,7 @@ export const STYLES = `
     --red: #ff8b92; --orange: #ffa566; --amber: #e8c060; --violet: #c3a3ff; --blue: #8ab0ff; --green: #62d19b; --teal: #5ccbd9; --grey: #a3adbd;
   }
 }
-.recreate, .polluted, .removed { --tone: var(--red); }
+.recreate, .tile.risk, .polluted, .removed { --tone: var(--red); }
 .restart, .lost { --tone: var(--orange); }
 .fight, .conflict, .foreign, .unknown { --tone: var(--amber); }
 .drift, .stale, .mistracked { --tone: var(--violet); }
@@ -69,6 +69,7 @@ h1 { margin: 12px 0 6px; font-size: 28px; line-height: 1.2; letter-spacing: -.02
 .cause h3 b { color: var(--text); }
 .tiles { display: flex; flex-wrap: wrap; gap: 6px; margin-bottom: 10px; }
 .tile { display: block; padding: 3px 12px; color: inherit; font-size: 13px; }
+.among { display: flex; flex-wrap: wrap; gap: 0 14px; margin-bottom: 10px; }
 .tile:hover { border-color: var(--link); text-decoration: none; }
 .tile b { margin-right: 2px; color: var(--tone); font-size: 17px; }
 
@@ -90,7 +91,7 @@ summary::before { content: ""; position: absolute; left: 16px; top: 16px; width:
 [open] > summary::before { top: 14px; rotate: 45deg; }
 summary:hover, [open] > summary { background: color-mix(in srgb, var(--link) 6%, transparent); }
 summary:focus-visible { outline-offset: -2px; }
-summary:target { box-shadow: inset 4px 0 var(--link); }
+:root:not(.js) summary:target { box-shadow: inset 4px 0 var(--link); }
 .badges { display: flex; flex-wrap: wrap; gap: 3px; }
 .body { padding: 0 18px 16px 36px; }
 .about { display: flex; flex-wrap: wrap; gap: 0 16px; justify-content: space-between; padding: 8px 0; }

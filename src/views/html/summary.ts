@@ -23,6 +23,7 @@ import {
   type Filter,
   type ObjectRow,
   type Report,
+  type Status,
 } from './rows.ts';
 
 const MOST_CAUSES = 4;
@@ -118,25 +119,32 @@ function cause({ filter, object, key, objects }: Cause): Markup {
     </div>
     <div>
       <h3>First step${objects.length > 1 && ` for ${object.subject.name}`}</h3>
-      <p>${key.fixes()[0]?.text ?? 'Find out whether anything needs the key.'}</p>
+      <p>${key.fixes().find(({ does }) => does !== 'declines')?.text ?? 'Find out whether anything needs the key.'}</p>
       <p><a href="#${object.id}">See the whole fix</a></p>
     </div>
   </li>`;
 }
 
-/** Each figure is the number of rows that its link shows. */
+const TILE_HINTS: Record<Status, string> = {
+  risk: 'A key or a conflict does harm.',
+  unknown: 'Nothing says what the operator does about a key.',
+  look: 'A key is reported, with no known risk.',
+  fine: 'No known risk, and no key is reported.',
+};
+
+/** Each figure is the number of rows that its link shows. Each object is in one tile. */
 function tiles({ objects }: Report): Markup {
   const [statuses, verdicts] = [countsOf(objects, 'status'), countsOf(objects, 'verdict')];
-  const tile = (filter: Filter, figure: number | undefined, label: string, hint: string): Content =>
-    figure &&
-    markup`<li><a class="card tile ${filter.status ?? filter.verdict}" href="${filterAddress(filter)}" title="${hint}"><b>${amount(figure)}</b> ${label}</a></li>`;
+  const link = (style: string, filter: Filter, figure: number | undefined, label: string, hint: string): Content =>
+    figure && markup`<li><a class="${style}" href="${filterAddress(filter)}" title="${hint}"><b>${amount(figure)}</b> ${label}</a></li>`;
+  const among = [
+    ...EFFECTS.map((status) => link('', { status }, statuses.get(status), EFFECT_WORDS[status].label, EFFECT_WORDS[status].meaning)),
+    link('', { verdict: 'polluted' }, verdicts.get('polluted'), 'Polluted', 'A rule of the guard matches a key.'),
+  ].filter(Boolean);
   return markup`<ul class="tiles" aria-label="Numbers of objects">
-    ${EFFECTS.map((status) => tile({ status }, statuses.get(status), EFFECT_WORDS[status].label, EFFECT_WORDS[status].meaning))}
-    ${tile({ status: 'unknown' }, statuses.get('unknown'), STATUSES.unknown, 'Nothing says what the operator does about a key.')}
-    ${tile({ status: 'look' }, statuses.get('look'), STATUSES.look, 'A key is reported, with no known risk.')}
-    ${tile({ status: 'fine' }, statuses.get('fine'), STATUSES.fine, 'No known risk, and no key is reported.')}
-    ${tile({ verdict: 'polluted' }, verdicts.get('polluted'), 'Polluted', 'A rule of the guard matches a key.')}
-  </ul>`;
+    ${(Object.keys(STATUSES) as Status[]).map((status) => link(`card tile ${status}`, { status }, statuses.get(status), STATUSES[status], TILE_HINTS[status]))}
+  </ul>
+  ${among.length > 0 && markup`<ul class="among muted"><li>Among them, where an object can count twice:</li>${among}</ul>`}`;
 }
 
 export function unknownSection({ objects }: Report): Section | undefined {

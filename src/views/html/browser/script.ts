@@ -1,9 +1,15 @@
-/** Runs in the reader's browser. It only hides and shows what the page already holds, and never writes HTML. */
+/**
+ * Runs in the reader's browser. It only hides and shows what the page already holds, and never writes HTML.
+ * The address alone decides the view, so that a reload, Back and a link all show the same.
+ */
 
 interface Row {
   readonly element: HTMLDetailsElement;
   readonly summary: HTMLElement;
   readonly words: string;
+  /** The ways to write the object's name. */
+  readonly names: string;
+  readonly opensAtFirst: boolean;
   /** For each key, the `FILTER=VALUE` pairs that find it. */
   readonly traits: readonly (readonly string[])[];
   shown: boolean;
@@ -14,6 +20,8 @@ type Control = HTMLInputElement | HTMLSelectElement;
 
 // Set before the rows are parsed, so that the browser never lays out all of them.
 document.documentElement.className = 'js';
+// The browser would return to a position that belonged to another view.
+history.scrollRestoration = 'manual';
 
 const PAGE = 50;
 const FEW = 3;
@@ -21,6 +29,8 @@ const numbers = new Intl.NumberFormat('en-US');
 
 let rows: Row[] = [];
 let matching: Row[] = [];
+/** The rows that are out of their place, as exact matches. */
+let promoted: Row[] = [];
 let limit = PAGE;
 let search: HTMLInputElement;
 let selects: HTMLSelectElement[] = [];
@@ -50,10 +60,10 @@ function filter(): void {
   const outside = words.length > 0 ? found.length - inside.length : 0;
   const widened = inside.length === 0 && outside > 0;
   const narrowed = words.length + wanted.length > 0;
-  matching = widened ? found : inside;
-  limit = PAGE;
-  draw();
-  if (narrowed && matching.length <= FEW) for (const { element } of matching) element.open = true;
+  const shown = widened ? found : inside;
+  const exact = shown.filter(({ names }) => words.some((word) => names.includes(` ${word} `)));
+  const few = [exact, shown].find(({ length }) => length > 0 && length <= FEW) ?? [];
+  show(shown, exact, (row) => (narrowed ? few.includes(row) : row.opensAtFirst));
   for (const select of selects) count(select, found, wanted);
 
   const names = chosen.map((select) => select.selectedOptions[0]?.text.replace('– ', ''));
@@ -72,6 +82,26 @@ function filter(): void {
   one('clear').hidden = !narrowed;
   // It keeps its height, so that the search box does not move while the list shrinks.
   one('objects').classList.toggle('narrowed', narrowed);
+}
+
+function show(shown: readonly Row[], first: readonly Row[], opens: (row: Row) => boolean): void {
+  for (const row of promoted.reverse())
+    one('rows').insertBefore(row.element, rows[rows.indexOf(row) + 1]?.element ?? null);
+  promoted = first.slice(0, PAGE);
+  one('rows').prepend(...promoted.map(({ element }) => element));
+  matching = [...new Set([...promoted, ...shown])];
+  limit = PAGE;
+  for (const row of rows) if (row.element.open !== opens(row)) row.element.open = opens(row);
+  draw();
+}
+
+/** No other object's fix may be on the screen, with its Copy button, while the address names this one. */
+function showAlone(address: string, row: Row | undefined): void {
+  show(row ? [row] : [], [], (each) => each === row);
+  one('showing').textContent = row ? `1 of ${objects(rows.length)}: ${address}` : `This report has no object ${address}.`;
+  one('showing').className = row ? '' : 'notice';
+  one('clear').hidden = false;
+  one('objects').classList.add('narrowed');
 }
 
 /** Each choice says how many objects it would show, given the search and the other filters. */
@@ -94,9 +124,9 @@ function count(select: HTMLSelectElement, found: readonly Row[], wanted: readonl
 }
 
 /** Print goes by a mark of its own. The screen's styles ignore it, so thousands of rows can change it at no cost. */
-function draw(target?: Row): void {
+function draw(): void {
   const inView = new Set(matching);
-  const onScreen = new Set([...matching.slice(0, limit), target]);
+  const onScreen = new Set(matching.slice(0, limit));
   for (const row of rows) {
     if (row.printed !== inView.has(row))
       row.printed = row.element.toggleAttribute('data-print', !row.printed);
@@ -125,18 +155,20 @@ function jump(element: HTMLElement): void {
   element.scrollIntoView();
 }
 
+/** A person types a colon as it is, and the page's own links encode it. */
+function decoded(address: string): string {
+  return new URLSearchParams(`=${address.replaceAll('&', '%26')}`).get('') ?? '';
+}
+
 function follow(): void {
-  const [id, query] = location.hash.slice(1).split(/\?(.*)/s);
-  const row = rows.find(({ summary }) => summary.id === id);
-  if (row) {
-    if (!matching.includes(row)) choose('');
-    draw(row);
-    row.element.open = true;
-    jump(row.summary);
-  } else if (query !== undefined) {
-    choose(query);
-    jump(one('objects'));
-  } else if (id === '') choose('');
+  const [id = '', query = ''] = location.hash.slice(1).split(/\?(.*)/s);
+  choose(query);
+  if (!id.includes('/')) return void (id && document.getElementById(id) && jump(one(id)));
+  const address = decoded(id);
+  const row = rows.find(({ summary }) => summary.id === id) ?? rows.find(({ summary }) => decoded(summary.id) === address);
+  showAlone(address, row);
+  jump(one('objects'));
+  row?.summary.focus({ preventScroll: true });
 }
 
 async function copy(button: HTMLElement): Promise<void> {
@@ -161,18 +193,21 @@ addEventListener('DOMContentLoaded', () => {
   rows = all<HTMLDetailsElement>('.object').map((element) => ({
     element,
     summary: element.firstElementChild as HTMLElement,
-    words: element.dataset.words ?? '',
+    words: `${element.dataset.names} ${element.dataset.words}`,
+    names: ` ${element.dataset.names} `,
+    opensAtFirst: element.open,
     traits: (element.dataset.traits ?? '').split('\n\n').map((lines) => lines.split('\n')),
     shown: false,
     printed: false,
   }));
-  filter();
   follow();
 
   addEventListener('hashchange', follow);
   one('filters').addEventListener('input', () => {
     filter();
-    history.replaceState(null, '', addressOf([...selects, search]));
+    // Back returns to where the search began, and not through each letter.
+    const step = location.hash.startsWith('#objects?') ? 'replaceState' : 'pushState';
+    history[step](null, '', addressOf([...selects, search]));
   });
   one('more').addEventListener('click', () => {
     const next = matching[limit];
