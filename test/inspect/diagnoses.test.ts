@@ -1,15 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { delimiter } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
+import { pasteTwice } from '../risks/setup.ts';
 import {
   application,
   bodyOrFail,
-  isolatedEnvironment,
   KAPPNAV,
   looseCrd,
   runCli,
-  runOrFail,
   sandbox,
   startControlPlane,
   statefulSet,
@@ -84,14 +82,9 @@ describe('in a cluster', () => {
 
   /** Pastes into a shell what explain indents as commands. */
   async function paste({ stdout }) {
-    const lines = stdout.split('\n\n').filter((block) => block.startsWith('    kubectl'));
+    const lines = stdout.split('\n\n').filter((block) => /^ {4}(kubectl|annotation-guard)/.test(block));
     expect(lines).not.toEqual([]);
-    const env = isolatedEnvironment({
-      KUBECONFIG: plane.kubeconfig,
-      HOME: plane.dir,
-      PATH: [plane.binaries, process.env.PATH].join(delimiter),
-    });
-    await runOrFail('sh', ['-ec', lines.join('\n')], { env });
+    await pasteTwice(plane, lines.join('\n'));
   }
 
   async function perconaNamespace() {

@@ -37,7 +37,7 @@ test("explain gives a key's writer, time, tool, verdict, line, effect and fix", 
     line: 5,
     owner: 'zalando',
     reaction: expect.stringContaining('recreates'),
-    remedy: expect.stringMatching(/^# .*\n[^]*kubectl patch/),
+    remedy: expect.stringMatching(/^# .*\n[^]*annotation-guard fix/),
   });
 });
 

@@ -9,6 +9,7 @@ import { starterConfig } from '../../src/diagnosis/starter-config.ts';
 import { judge } from '../../src/policy/judge.ts';
 import { toSubject } from '../../src/objects/subject.ts';
 import { assess } from '../../src/diagnosis/assess.ts';
+import { installZalando } from '../models/resources.ts';
 import { test } from '../support/fixtures.ts';
 import { KAPPNAV, runCli, statefulSet } from '../support/index.ts';
 import { expectRefusal, onObjects, writtenBy } from './setup.ts';
@@ -18,6 +19,9 @@ test("init's output passes check, audits first, and with one word changed cleans
   ns,
 }) => {
   await openShop(ns);
+  // Rancher's key returns at once, so it gets a tag. Until the operator restarts, the guard removes it too.
+  const operator = await installZalando(ns, 'ConfigMap');
+  await operator.startPod();
   const file = join(ns.dir, 'guard.yaml');
   const written = await ns.cli(['init', '-o', file]);
   expect([written.code, written.stderr]).toEqual([0, expect.stringContaining('annotation-guard scan')]);
@@ -30,9 +34,10 @@ test("init's output passes check, audits first, and with one word changed cleans
     allow: [{ keys: ['downscaler/original-replicas'] }, { keys: ['example.com/on-call'] }],
     rules: [
       { name: 'kappnav', keys: Object.keys(KAPPNAV), outside: 'applications', action: 'remove' },
-      { name: 'rancher', keys: Object.keys(ENDPOINTS), action: 'remove' },
+      { name: 'rancher', keys: Object.keys(ENDPOINTS), action: 'tag' },
       { name: 'scanner', action: 'report' },
     ],
+    tag: { zalando: operator.target },
   });
 
   const kept = () => Promise.all(['cart', 'search'].map((name) => ns.get('StatefulSet', name)));
@@ -109,7 +114,7 @@ test('whatever the keys and writers, the output is valid and removes only what m
       };
       const policy = configFrom(starterConfig(source, ['StatefulSet'], configFrom('').rules));
       const judged = subjects.flatMap((subject) => judge(subject, { policy, applications: [], now: 0 }));
-      const removed = judged.filter(({ decision }) => decision.action === 'remove');
+      const removed = judged.filter(({ decision }) => ['remove', 'tag'].includes(decision.action));
       for (const { annotation } of removed) expect(informing).toContain(annotation.key);
       removals += removed.length;
     }),

@@ -138,7 +138,11 @@ describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
   });
 
   test('the address and the view never part ways', async () => {
-    const binding = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', metadata: { name: 'system:reader' } };
+    const binding = {
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'Role',
+      metadata: { name: 'system:reader' },
+    };
     const file = await reportOf([...fleet(120), saved('prod', binding)]);
     const { page, shown, names } = await openReport(browser, file);
     const sees = (expected) => eventually(async () => expect(await names()).toEqual(expected));
@@ -151,7 +155,10 @@ describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
     expect(page.url()).toMatch(/#objects\?search=set-119$/);
     await page.goBack();
     await sees(['db-117']);
-    expect([await page.getByRole('searchbox').inputValue(), (await shown('.copy')).length > 0]).toEqual(['', true]);
+    expect([await page.getByRole('searchbox').inputValue(), (await shown('.copy')).length > 0]).toEqual([
+      '',
+      true,
+    ]);
 
     await page.getByRole('link', { name: 'Objects', exact: true }).click();
     await eventually(async () => expect(await names()).toHaveLength(50));
@@ -177,8 +184,15 @@ describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
 
   test("an object's fix is one Copy, whose caption says that other objects share the setting", async () => {
     const { copy, shown } = await open('small', { address: '#staging/StatefulSet.apps/db-1' });
-    expect((await copy()).match(/annotation-guard fix|--key/g)).toEqual(['annotation-guard fix', '--key', '--key', '--key']);
-    expect(await shown('.commands span:first-child')).toContainEqual(expect.stringContaining('every Postgres cluster'));
+    expect((await copy()).match(/annotation-guard fix|--key/g)).toEqual([
+      'annotation-guard fix',
+      '--key',
+      '--key',
+      '--key',
+    ]);
+    expect(await shown('.commands span:first-child')).toContainEqual(
+      expect.stringContaining('every Postgres cluster'),
+    );
   });
 
   test('print has every command of the view, of closed rows and later pages too', async () => {

@@ -1,16 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { createKafka, installZalando, KAFKA_CRD, ZALANDO_CRD } from '../models/resources.ts';
-import {
-  KAPPNAV,
-  PROJECT,
-  runCli,
-  runOrFail,
-  sandbox,
-  startControlPlane,
-  statefulSet,
-} from '../support/index.ts';
+import { KAPPNAV, PROJECT, runCli, sandbox, startControlPlane, statefulSet } from '../support/index.ts';
+import { pasteTwice } from '../risks/setup.ts';
 import { CHROMIUM, launchBrowser, openReport } from './browser.ts';
 import { expectRefusal, fileWith, onObjects } from './setup.ts';
 import { ENDPOINTS, guardForAWhile, kafkaSet, openShop, postgresSet, SHOP_CONFIG } from './shop.ts';
@@ -83,14 +76,7 @@ test('a file that cannot be written, or a format in place of a file, is one erro
 });
 
 describe.skipIf(!CHROMIUM)('in Chromium', () => {
-  const paste = (commands) =>
-    runOrFail('/bin/sh', ['-ec', commands], {
-      env: {
-        PATH: [plane.binaries, process.env.PATH].join(delimiter),
-        HOME: plane.dir,
-        KUBECONFIG: plane.kubeconfig,
-      },
-    });
+  const paste = (commands) => pasteTwice(plane, commands);
 
   test.for([
     { width: 1280, height: 720 },
@@ -149,7 +135,7 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
 
   test("one Copy declares all of a Kafka set's keys with their values, in its own cluster alone", async () => {
     const ns = await sandbox(plane);
-    const keys = { ...KAPPNAV, 'example.com/note': `it's "$HOME" \`id\` \\ é\nsecond line` };
+    const keys = { 'example.com/team': 'red', 'example.com/note': `it's "$HOME" \`id\` \\ é\nsecond line` };
     const clusters = {};
     for (const name of ['one', 'two']) {
       clusters[name] = await createKafka(ns, name);
@@ -174,9 +160,7 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     const keys = { ...KAPPNAV, ...ENDPOINTS };
     await ns.annotate('StatefulSet', 'db', keys, 'tool');
     const commands = await (await openReport(browser, await reportOf(ns))).copy();
-    for (let round = 0; round < 2; round++) {
-      await paste(commands);
-      expect((await operator.list()).sort()).toEqual(Object.keys(keys).sort());
-    }
+    await paste(commands);
+    expect((await operator.list()).sort()).toEqual(Object.keys(keys).sort());
   });
 });

@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
@@ -79,20 +78,6 @@ test('control characters in names, keys, writers and values never reach the outp
     expect(stdout + stderr, args[0]).toContain('\\u001b[2J');
     expect(stdout + stderr, args[0]).not.toMatch(UNSAFE);
   }
-});
-
-test('a printed command hands a value to kubectl as it is, whatever the shell would make of it', async () => {
-  const cwd = scratchFolder();
-  const value = `it's "$(touch made)"; \`touch made\`, {a} \\ !x\n$HOME`;
-  const objects = [annotated(kafkaSet('events-kafka'), { 'kappnav.status.value': value })];
-  const { stdout } = await onObjects(['explain', 'sts/events-kafka'], objects);
-  const command = stdout.slice(stdout.indexOf('    kubectl')).split('\n\n')[0];
-  const last = 'kubectl() { for word; do :; done; printf %s "$word"; }';
-  const patch = JSON.parse(await runOrFail('sh', ['-c', `${last}\n${command}`], { cwd }));
-  expect(patch.spec.kafka.template.statefulset.metadata.annotations).toEqual({
-    'kappnav.status.value': value,
-  });
-  expect(existsSync(join(cwd, 'made'))).toBe(false);
 });
 
 test('the command that scan suggests runs as printed', async () => {

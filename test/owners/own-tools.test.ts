@@ -236,8 +236,8 @@ test.for([
   );
   const { owner, subject, annotation } = of;
   expect(owner.remedy(of).change).toMatchObject({
-    operation: fix.operation,
-    target: { object, namespace: 'shop' },
+    edits: [{ operation: fix.operation }],
+    target: { kind: /^\w+/.exec(object)[0], name: 'main', namespace: 'shop' },
   });
   const resource = { kind: content.kind ?? 'Ledger', metadata: { name: 'main' } };
   expect(owner.reads(subject, {})).toMatchObject([{ kind: resource.kind, name: 'main' }]);

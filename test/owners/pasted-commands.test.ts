@@ -1,4 +1,4 @@
-/** Runs what `scan` prints, and the guard's own tags, against the owners' real CRDs where those are at hand. */
+/** Runs `fix`, and the guard's own tags, against the owners' real CRDs where those are at hand. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test as base } from 'vitest';
@@ -41,7 +41,7 @@ const test = base.extend('ns', async ({ task }, { onCleanup }) => {
   return ns;
 });
 
-/** Pollutes the StatefulSet with two keys, and pastes their remedy into a shell, twice. */
+/** Pollutes the StatefulSet with two keys, and fixes them, twice. */
 async function pasteRemedies(ns, object, { tag, writer = 'tool', keys = [FIRST, SECOND], flags } = {}) {
   await ns.create(object, 'owner');
   await ns.annotate(
@@ -54,9 +54,8 @@ async function pasteRemedies(ns, object, { tag, writer = 'tool', keys = [FIRST, 
   writeFileSync(config, JSON.stringify({ rules: [{ keys }], tag }));
   const { findings } = JSON.parse((await ns.cli(['scan', '-c', config, '-o', 'json'])).stdout);
   expect(findings.map(({ key }) => key)).toEqual(keys);
-  // The keys share one fix.
-  expect(findings[1].remedy).toBe(findings[0].remedy);
-  await pasteTwice(plane, findings[0].remedy, flags);
+  const command = `annotation-guard fix -n ${ns.name} sts/${object.metadata.name} -c ${config} --key ${keys}`;
+  await pasteTwice(plane, command, flags);
   return findings;
 }
 

@@ -130,7 +130,13 @@ test("Typesense's ignore list covers its StatefulSet, by substring, and not its 
   const on = (type) => {
     const of = caseOf({ type, ...ownedBy('ts.opentelekomcloud.com/v1alpha1', 'TypesenseCluster') });
     const owner = ownerOf(of.subject);
-    return [owner.reaction(of.subject, of.annotation, [cluster]), owner.remedy(of).change.path.join('.')];
+    return [
+      owner.reaction(of.subject, of.annotation, [cluster]),
+      owner
+        .remedy(of)
+        .change.edits[0].path.filter((field) => !field.includes('/'))
+        .join('.'),
+    ];
   };
   expect(on(undefined)).toEqual(['ignores', 'spec.ignoreAnnotationsFromExternalMutations']);
   expect(on({ group: '', kind: 'Service' })).toEqual(['strips', 'spec.service.annotations']);

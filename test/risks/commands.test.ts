@@ -135,7 +135,7 @@ test.concurrent('explain shows a write that the webhook prevented', async ({ ns,
 });
 
 test.concurrent(
-  'init takes saved objects of any kind, and removes only where the owner reacts',
+  'init takes saved objects of any kind, and acts only where the owner reacts',
   async ({ expect }) => {
     const workload = (kind, name, labels) =>
       writtenBy('rancher', { ...statefulSet(name, { labels, annotations: ENDPOINTS }), kind });
@@ -150,7 +150,7 @@ test.concurrent(
       (await onObjects(['scan', '-o', 'json', '-c', fileWith(stdout)], objects)).stdout,
     );
     expect(findings.map(({ name, action }) => `${name} ${action}`)).toEqual([
-      'db remove',
+      'db tag',
       'wiki report',
       'web report',
     ]);

@@ -209,7 +209,7 @@ describe('Strimzi', () => {
         {
           name: 'events-kafka-bootstrap',
           effect: 'fight',
-          remedy: expect.stringContaining('bootstrapService'),
+          remedy: expect.stringContaining('Upgrade Strimzi'),
         },
       ]);
     },

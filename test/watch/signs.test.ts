@@ -152,7 +152,7 @@ test('Argo CD against an autoscaler gets both fixes', async ({ ns }) => {
   ]);
   expect(risks[0].reason).toMatch(/Argo CD .* and an autoscaler/);
   expect(risks[0].remedy).toMatch(
-    /Take spec.replicas out[^]*applications.argoproj.io\/shop[^]*"jqPathExpressions":\[".spec.replicas"\]/,
+    /Take spec.replicas out[^]*ignoreDifferences[^]*fix .* --key spec.replicas --field other/,
   );
 });
 

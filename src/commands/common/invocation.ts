@@ -18,6 +18,9 @@ export function invocationOf({
       ...flag('--as', as),
       ...asGroup.flatMap((group) => flag('--as-group', group)),
     ],
-    config: installed ? ['--installed'] : flag('-c', config && config !== '-' ? resolve(config) : undefined),
+    // `check` takes several files, and prints no command that needs one.
+    config: installed
+      ? ['--installed']
+      : flag('-c', typeof config === 'string' && config !== '-' ? resolve(config) : undefined),
   };
 }

@@ -48,7 +48,7 @@ export async function planFixes(argument: string, options: FixOptions): Promise<
   const [examined] = await examine({ ...input, subjects: [subject] }, config, {
     configFor,
     keysFor: () => keys,
-    harmful: true,
+    harmful: keys !== undefined,
     isValueStated: options.value !== undefined,
   });
   const wanted = (examined?.assessments ?? []).filter(({ key, risk, unknown, fixes }) =>

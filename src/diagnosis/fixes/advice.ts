@@ -21,7 +21,7 @@ export function adviceFor(context: FixContext, key: Key, effect?: Effect): Advic
   const owner = (effect ? mainOwnerOf : ownerOf)(subject);
   if (isKubernetesKey(key)) return [yieldToKubernetes(owner)];
 
-  const told = owner && tellOwner(context, owner, key);
+  const told = owner && forHarm(tellOwner(context, owner, key), owner, context, key, effect);
   const advice = [
     stopWriter(subject, key, effect),
     told?.does === 'nothing' ? undefined : told,
@@ -31,6 +31,18 @@ export function adviceFor(context: FixContext, key: Key, effect?: Effect): Advic
   return told && !effect
     ? [told]
     : [{ side: 'owner', text: 'Make the tool that takes the key out keep the keys of others.' }];
+}
+
+/** A deployer's setting is not changed for a key that it tolerates. */
+function forHarm(
+  advice: Advice,
+  owner: Owner,
+  { subject, resources }: FixContext,
+  key: Key,
+  effect?: Effect,
+): Advice {
+  const isIdle = !effect && owner.role === 'deployer' && owner.reaction(subject, key, resources) === 'keeps';
+  return isIdle ? { ...advice, change: undefined } : advice;
 }
 
 function yieldToKubernetes(owner: Owner | undefined): Advice {

@@ -1,5 +1,5 @@
 /** The one entry of the guard's configuration that deals with a key, with the defence that will work. */
-import { qualifiedKind } from '../../objects/kinds.ts';
+import { findBuiltIn, qualifiedKind, whyNotGuardable } from '../../objects/kinds.ts';
 import type { Key, Subject } from '../../objects/subject.ts';
 import { ruleOf } from '../../policy/judge.ts';
 import type { Snippet } from '../../tools/fixes.ts';
@@ -40,7 +40,10 @@ function defenceAgainst(context: FixContext, key: Key): Defence | undefined {
 
 export function defenceFor(context: FixContext, key: Key, effect: Effect): Advice | undefined {
   const { subject } = context;
-  if (!subject.namespace || subject.type.kind === 'Secret' || !LITERAL_KEY.test(key.key)) return undefined;
+  // A saved manifest may name no namespace, so only the kind can tell that it has none.
+  const builtIn = findBuiltIn(qualifiedKind(subject.type));
+  if ((builtIn ? whyNotGuardable(builtIn) : !subject.namespace) || !LITERAL_KEY.test(key.key))
+    return undefined;
   if (effect === 'lost' || seemsNeeded(subject, key)) return preserving(subject, key, effect);
 
   // Under the other effects, the owner takes the key out anyway.
@@ -100,7 +103,8 @@ export function entryFor(
   lines: readonly string[] = [],
 ): Snippet {
   const names = section === 'preserve' ? '' : `, names: [${JSON.stringify(name)}]`;
-  const objects = `{ kinds: [${qualifiedKind(type)}], namespaces: [${JSON.stringify(namespace)}]${names} }`;
+  const namespaces = namespace ? `, namespaces: [${JSON.stringify(namespace)}]` : '';
+  const objects = `{ kinds: [${qualifiedKind(type)}]${namespaces}${names} }`;
   return {
     head: `${section}:\n  - ${key.label ? 'labels' : 'keys'}: [`,
     items: [JSON.stringify(key.key)],

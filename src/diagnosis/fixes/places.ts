@@ -8,6 +8,7 @@ import type { Key, Subject } from '../../objects/subject.ts';
 import { shortList } from '../../text/phrases.ts';
 import { findResource, type ResourceQuery } from '../../tools/change.ts';
 import { declaring, owningResource, type Remedy } from '../../tools/fixes.ts';
+import { MONITORING } from '../../tools/hooks/signs.ts';
 import type { FixContext } from '../check.ts';
 import { ITEM, mapsIn, schemaOf } from './schema.ts';
 
@@ -28,7 +29,7 @@ const KIND_WORDS: Record<string, RegExp> = {
   Secret: /\bsecrets?\b/,
   PodDisruptionBudget: /\b(pdb|disruption)\b/,
   Job: /\bjobs?\b/,
-  ServiceMonitor: /\b(prometheus|monitor)\b/,
+  ServiceMonitor: MONITORING,
 };
 const WORKLOADS = ['StatefulSet', 'Deployment', 'DaemonSet'];
 const FILLERS = /\b(spec|template|metadata|annotations|labels|additional|extra|custom|options|config)\b/g;

@@ -90,10 +90,13 @@ function isLeftAlone(subject: Subject): boolean {
   return switched(subject, 'ssa', 'ignore', 'ifnotpresent') || switched(subject, 'reconcile', 'disabled');
 }
 
-/** Flux takes over the fields that kubectl wrote, and its next apply drops them, unless it is told not to. */
-function takesOver(subject: Subject, { writers }: Annotation): boolean {
-  if (switched(subject, 'ssa', 'merge') || isLeftAlone(subject)) return false;
+function isFromKubectl({ writers }: Annotation): boolean {
   return writers.some((writer) => writer.startsWith('kubectl'));
+}
+
+/** Flux takes over the fields that kubectl wrote, and its next apply drops them, unless it is told not to. */
+function takesOver(subject: Subject, key: Annotation): boolean {
+  return isFromKubectl(key) && !switched(subject, 'ssa', 'merge');
 }
 
 export const fluxKustomize: Hook = {
@@ -108,7 +111,8 @@ export const fluxKustomize: Hook = {
   remedy({ subject, annotation }) {
     // A key that someone overwrites is never absent, so one that is gone was added, and Flux took it over.
     const isGone = annotation.writers.length === 0 && (annotation.value ?? annotation.mask) === undefined;
-    if (takesOver(subject, annotation) || (isGone && !isLeftAlone(subject))) {
+    if (isLeftAlone(subject)) return undefined;
+    if (isFromKubectl(annotation) || isGone) {
       return {
         text: `Flux drops what kubectl adds. Put the key in Git, write it with --field-manager=flux-client-side-apply, or make Flux keep all such fields on this object with the annotation ${KUSTOMIZE}/ssa: merge.`,
         change: {

@@ -24,3 +24,6 @@ export function keepsLastApplied(manager: string): boolean {
 
 export const SERVER_SIDE_FLAGS =
   "kubectl apply --server-side, or --enable-server-side-apply for Crossplane's provider-kubernetes";
+
+/** In the name of a CRD's field, these mean the objects through which metrics are scraped. */
+export const MONITORING = /\b(prometheus|monitor)\b/;

@@ -123,7 +123,9 @@ function gist({ keys }: ObjectRow): string {
 function namesOf({ namespace, type, name }: Subject): string {
   const kinds = [...(type.shortNames ?? []), type.kind, qualifiedKind(type)];
   const forms = [name, ...kinds.map((kind) => `${kind}/${name}`)];
-  return uniq([...forms, ...forms.map((form) => `${namespace}/${form}`)]).join(' ').toLowerCase();
+  return uniq([...forms, ...forms.map((form) => `${namespace}/${form}`)])
+    .join(' ')
+    .toLowerCase();
 }
 
 /** What else a search looks at. The sentences stay out, since most rows share their words. */

@@ -135,11 +135,26 @@ const TILE_HINTS: Record<Status, string> = {
 /** Each figure is the number of rows that its link shows. Each object is in one tile. */
 function tiles({ objects }: Report): Markup {
   const [statuses, verdicts] = [countsOf(objects, 'status'), countsOf(objects, 'verdict')];
-  const link = (style: string, filter: Filter, figure: number | undefined, label: string, hint: string): Content =>
-    figure && markup`<li><a class="${style}" href="${filterAddress(filter)}" title="${hint}"><b>${amount(figure)}</b> ${label}</a></li>`;
+  const link = (
+    style: string,
+    filter: Filter,
+    figure: number | undefined,
+    label: string,
+    hint: string,
+  ): Content =>
+    figure &&
+    markup`<li><a class="${style}" href="${filterAddress(filter)}" title="${hint}"><b>${amount(figure)}</b> ${label}</a></li>`;
   const among = [
-    ...EFFECTS.map((status) => link('', { status }, statuses.get(status), EFFECT_WORDS[status].label, EFFECT_WORDS[status].meaning)),
-    link('', { verdict: 'polluted' }, verdicts.get('polluted'), 'Polluted', 'A rule of the guard matches a key.'),
+    ...EFFECTS.map((status) =>
+      link('', { status }, statuses.get(status), EFFECT_WORDS[status].label, EFFECT_WORDS[status].meaning),
+    ),
+    link(
+      '',
+      { verdict: 'polluted' },
+      verdicts.get('polluted'),
+      'Polluted',
+      'A rule of the guard matches a key.',
+    ),
   ].filter(Boolean);
   return markup`<ul class="tiles" aria-label="Numbers of objects">
     ${(Object.keys(STATUSES) as Status[]).map((status) => link(`card tile ${status}`, { status }, statuses.get(status), STATUSES[status], TILE_HINTS[status]))}

@@ -98,7 +98,9 @@ function show(shown: readonly Row[], first: readonly Row[], opens: (row: Row) =>
 /** No other object's fix may be on the screen, with its Copy button, while the address names this one. */
 function showAlone(address: string, row: Row | undefined): void {
   show(row ? [row] : [], [], (each) => each === row);
-  one('showing').textContent = row ? `1 of ${objects(rows.length)}: ${address}` : `This report has no object ${address}.`;
+  one('showing').textContent = row
+    ? `1 of ${objects(rows.length)}: ${address}`
+    : `This report has no object ${address}.`;
   one('showing').className = row ? '' : 'notice';
   one('clear').hidden = false;
   one('objects').classList.add('narrowed');
@@ -165,7 +167,9 @@ function follow(): void {
   choose(query);
   if (!id.includes('/')) return void (id && document.getElementById(id) && jump(one(id)));
   const address = decoded(id);
-  const row = rows.find(({ summary }) => summary.id === id) ?? rows.find(({ summary }) => decoded(summary.id) === address);
+  const row =
+    rows.find(({ summary }) => summary.id === id) ??
+    rows.find(({ summary }) => decoded(summary.id) === address);
   showAlone(address, row);
   jump(one('objects'));
   row?.summary.focus({ preventScroll: true });
