@@ -28,7 +28,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: guard
-          image: annotation-guard:0.1.0
+          image: annotation-guard:0.2.0
           args:
             - run
             - --config=/etc/annotation-guard/config.yaml
