@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import { EMPTY, fromEvent, map, merge, shareReplay, timer } from 'rxjs';
 import { destinationsOf } from '../guard/reporting/alerts/receivers.ts';
@@ -73,9 +74,11 @@ async function run(options: RunOptions): Promise<void> {
   const stop$ = merge(...signals).pipe(shareReplay(1));
   const { config: path, dryRun = false, leaderElect = false } = options;
   const file = reloadableFile(options);
-  // In a pod, the file is the installed configuration, and its path means nothing to whoever reads an alert.
-  if (path !== undefined && process.env.KUBERNETES_SERVICE_HOST && !dryRun)
-    setInvocation({ config: ['--installed'] });
+  // Whoever reads an alert is in another folder. In a pod, the file is the installed configuration.
+  if (path !== undefined && path !== '-')
+    setInvocation({
+      config: process.env.KUBERNETES_SERVICE_HOST && !dryRun ? ['--installed'] : ['-c', resolve(path)],
+    });
   const namespaces = namespaceChoice(options);
   const shared = namespaces !== undefined;
   const load = (text: string): Settings => {

@@ -34,6 +34,13 @@ test.for([
     { pods: having({ metadata: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } }) },
     'spec.pods.metadata.annotations',
   ],
+  [
+    'the template of a whole StatefulSet',
+    {
+      statefulSet: having({ spec: having({ template: having({ metadata: having({ annotations: MAP }) }) }) }),
+    },
+    'spec.statefulSet.spec.template.metadata.annotations',
+  ],
 ])('an operator without an entry is told through %s', async ([, spec, path]) => {
   const fix = await toldOwner(crd('Ledger', spec), LEDGER, workload(LEDGER));
   expect([pathOf(fix), fix.needs]).toEqual([path, undefined]);

@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import type { Invocation } from '../../text/commands.ts';
 import type { ConfigOptions } from './installed.ts';
 
@@ -21,6 +20,6 @@ export function invocationOf({
     // `check` takes several files, and prints no command that needs one.
     config: installed
       ? ['--installed']
-      : flag('-c', typeof config === 'string' && config !== '-' ? resolve(config) : undefined),
+      : flag('-c', typeof config === 'string' && config !== '-' ? config : undefined),
   };
 }

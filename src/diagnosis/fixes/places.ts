@@ -102,7 +102,11 @@ function placesIn(
   // A resource's own labels are where operators most often take their selectors from.
   const places = key.label ? inSpec : [...inSpec, OWN_ANNOTATIONS];
   const shown = places.filter((path) => reaches(resource, path, subject, key));
-  if (shown.length > 0) return { certain: shown.length === 1 ? shown[0] : undefined, candidates: shown };
+  if (shown.length > 0)
+    return {
+      certain: shown.length === 1 && !shown[0]?.includes(ITEM) ? shown[0] : undefined,
+      candidates: shown,
+    };
 
   const kind = key.location === 'template' ? 'pods' : subject.type.kind;
   const named = (path: string[], each: string): boolean => KIND_WORDS[each]?.test(wordsOf(path)) ?? false;
@@ -111,9 +115,12 @@ function placesIn(
       // A workload's pods and claims are often described under its name.
       (other) => other !== kind && named(path, other) && !(named(path, kind) && WORKLOADS.includes(other)),
     );
+  // A part that the resource leaves out, such as a proxy, has probably made no object.
+  const isUnused = (path: string[]): boolean => path.length > 2 && !valueAt(resource, path.slice(0, 2));
+  const rankOf = (path: string[]): number => (named(path, kind) ? 0 : isUnused(path) ? 2 : 1);
   const candidates = inSpec
     .filter((path) => reaches(resource, path, subject, key) === undefined && !forOthers(path))
-    .sort((one, other) => Number(named(other, kind)) - Number(named(one, kind)) || one.length - other.length);
+    .sort((one, other) => rankOf(one) - rankOf(other) || one.length - other.length);
 
   const [only, another] = candidates;
   const isAlone = !context.surroundings?.()?.relatives.some(({ type }) => type.kind === subject.type.kind);
@@ -129,21 +136,25 @@ function placesIn(
 }
 
 /** Whether the keys that a place already declares are on the object. Undefined if it declares none. */
-export function reaches(
+function reaches(
   resource: KubeObject,
   map: readonly string[],
   subject: Subject,
   key: Key,
 ): boolean | undefined {
-  const declared = Object.entries(valueAt(resource, map) ?? {}).filter(
-    ([name]) => !subject.tools.isManifestCopy(name),
-  );
+  const declared = entriesAt(resource, map).filter(([name]) => !subject.tools.isManifestCopy(name));
   if (declared.length === 0) return undefined;
   const present = keysAt(subject, key);
   // A deployer writes some keys on all that it applies, each with a value of its own.
   return declared.some(
     ([name, value]) => present.has(name) && !areKnownToDiffer(String(value), present.get(name)),
   );
+}
+
+function entriesAt(node: unknown, [field, ...rest]: readonly string[]): [string, unknown][] {
+  if (field === undefined) return Object.entries(node ?? {});
+  const inner = field === ITEM ? [node].flat() : [valueAt(node, [field])];
+  return inner.flatMap((each) => entriesAt(each, rest));
 }
 
 /** All the keys in the map that holds this one, with their values or masks. */
@@ -159,7 +170,8 @@ export function keysAt(subject: Subject, key: Key): Map<string, string | undefin
 function wordsOf(path: readonly string[]): string {
   return words(path.map((field) => (field === ITEM ? 'item' : field)).join(' '))
     .join(' ')
-    .toLowerCase();
+    .toLowerCase()
+    .replace(/(stateful set|deployment|daemon set) spec template/, 'pod');
 }
 
 function spell(path: readonly string[]): string {

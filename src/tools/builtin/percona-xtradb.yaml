@@ -25,6 +25,10 @@ fixes:
     operation: list
     path: spec.ignoreLabels
     text: That needs operator 1.12.0 or later.
+  - kinds: [StatefulSet]
+    fields: [annotations, labels]
+    operation: impossible
+    text: A PerconaXtraDBCluster has no field for a StatefulSet's own annotations or labels.
   - fields: [template.annotations]
     text: >-
       Upgrade the operator to 1.16 or later, which keeps template annotations. Or, if its value is fixed,

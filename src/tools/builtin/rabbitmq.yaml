@@ -7,6 +7,14 @@ reactions:
   ConfigMap: { annotations: keeps }
   PersistentVolumeClaim: { annotations: keeps }
   default: { annotations: keeps, labels: strips }
+fixes:
+  - fields: [template.labels]
+    operation: declare
+    path: spec.override.statefulSet.spec.template.metadata.labels
+  - fields: [labels]
+    operation: declare
+    path: metadata.labels
+    text: The operator puts it on all of the cluster's objects, and in no selector.
 catalogue:
   - class: protected
     keys: [rabbitmq.com/*]

@@ -15,7 +15,7 @@ scan:
       reason: Rancher put this annotation on the StatefulSet. Zalando's Postgres operator deletes and recreates the StatefulSet over it at its next sync.
       remedy: |-
         # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. Not checked yet: that needs the OperatorConfiguration that the owner uses.
-        annotation-guard fix -n owner-under-wildcard StatefulSet/db --key field.cattle.io/publicEndpoints -c /work/lead/test/cases/owner-under-wildcard/config.yaml
+        annotation-guard fix -n owner-under-wildcard StatefulSet/db --key field.cattle.io/publicEndpoints -c cases/owner-under-wildcard/config.yaml
         # Let the guard tag it, with a rule that names it. Removal would lose, since the key returns at once.
         # rules:
         #   - keys: ["field.cattle.io/publicEndpoints"]
@@ -56,7 +56,7 @@ scan:
       reaction: Zalando's Postgres operator deletes and recreates the object at its next sync.
       remedy: |-
         # Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator. Not checked yet: that needs the OperatorConfiguration that the owner uses.
-        annotation-guard fix -n owner-under-wildcard StatefulSet/db --key field.cattle.io/publicEndpoints -c /work/lead/test/cases/owner-under-wildcard/config.yaml
+        annotation-guard fix -n owner-under-wildcard StatefulSet/db --key field.cattle.io/publicEndpoints -c cases/owner-under-wildcard/config.yaml
         # Let the guard tag it, with a rule that names it. Removal would lose, since the key returns at once.
         # rules:
         #   - keys: ["field.cattle.io/publicEndpoints"]
