@@ -1,5 +1,6 @@
 import { Command } from 'commander';
-import { omit, partition, sumBy } from 'es-toolkit';
+import { omit, partition, sortBy, sumBy } from 'es-toolkit';
+import { describeConflict, listed, type ListedConflict } from '../sources/installation/conflicts.ts';
 import { inOrder, JOURNAL_AGE, timeOf, type JournalEntry } from '../state/journal.ts';
 import { printable } from '../text/escape.ts';
 import { count, shortList, truncate } from '../text/phrases.ts';
@@ -23,10 +24,13 @@ interface HistoryOptions extends AcrossOptions, OutputOptions {
 
 /** It names its namespace under -A and --namespaces. */
 type Entry = JournalEntry & { readonly namespace?: string };
+type Conflict = ListedConflict & { readonly namespace?: string };
 
 export function command(): Command {
   return withOutput(withNamespaces(new Command('history')))
-    .description('show what the guard removed, tagged and restored, with the values')
+    .description(
+      'show what the guard removed, tagged and restored, with the values, and the conflicts that it saw',
+    )
     .argument('[kind/name]', 'only this object')
     .option('--since <duration>', 'only entries that are newer than this duration or time')
     .addHelpText(
@@ -46,8 +50,17 @@ async function history(argument: string | undefined, options: HistoryOptions): P
   const { connection, installations, several } = targets;
   const id = argument === undefined ? undefined : (await namedObject(connection, argument)).id;
   const results = await inEach(targets, async ({ namespace }) => {
-    const { entries, unconfirmed, ...rest } = await installations.of(namespace).journal(id);
-    return { ...rest, entries: [...entries, ...unconfirmed].filter((entry) => timeOf(entry) >= earliest) };
+    const installation = installations.of(namespace);
+    const { entries, unconfirmed, ...rest } = await installation.journal(id);
+    const conflicts = (await installation.stored())
+      .conflicts(Date.now())
+      .filter(({ object, lastSeen }) => object === (id ?? object) && lastSeen >= earliest)
+      .map((record): Conflict => ({ namespace: several ? namespace : undefined, ...listed(record) }));
+    return {
+      ...rest,
+      conflicts,
+      entries: [...entries, ...unconfirmed].filter((entry) => timeOf(entry) >= earliest),
+    };
   });
 
   const all = inOrder(
@@ -60,6 +73,10 @@ async function history(argument: string | undefined, options: HistoryOptions): P
     dropped: value?.dropped,
     error,
   }));
+  const conflicts = sortBy(
+    results.flatMap(({ value }) => value?.conflicts ?? []),
+    ['lastSeen'],
+  );
   const dropped = sumBy(namespaces, (each) => each.dropped ?? 0);
 
   if (options.output !== 'table') {
@@ -70,6 +87,7 @@ async function history(argument: string | undefined, options: HistoryOptions): P
         unconfirmed.length > 0
           ? unconfirmed.map((entry) => omit(entry, ['action', 'unconfirmed']))
           : undefined,
+      conflicts: conflicts.length > 0 ? conflicts : undefined,
       dropped,
       namespaces: several ? namespaces : undefined,
     });
@@ -79,6 +97,10 @@ async function history(argument: string | undefined, options: HistoryOptions): P
       ? `The journals of ${read} have`
       : `The journal of "${connection.namespace}" has`;
     print(all.flatMap(describe).map(printable).join('\n') || `${journals} no such entries.`);
+    if (conflicts.length > 0)
+      print(
+        ['', 'Conflicts between other tools:', ...conflicts.flatMap(conflictLines)].map(printable).join('\n'),
+      );
     const where = several
       ? ` (in ${shortList(namespaces.flatMap((each) => (each.dropped ? each.namespace : [])))})`
       : '';
@@ -95,6 +117,14 @@ async function history(argument: string | undefined, options: HistoryOptions): P
     error ? { namespace, error } : { namespace, value },
   );
   reportFailures(incomplete, 'read the journal');
+}
+
+function conflictLines(conflict: Conflict): string[] {
+  const { lastSeen, namespace, object, since } = conflict;
+  return [
+    [lastSeen, namespace, 'conflict', object].filter(Boolean).join('  '),
+    `  ${describeConflict(conflict)}, since ${since}`,
+  ];
 }
 
 function describe({ time, namespace, action, object, keys, unconfirmed, inferred }: Entry): string[] {

@@ -2,9 +2,10 @@ import { sortBy } from 'es-toolkit';
 import { EVENTS } from '../kube/resource.ts';
 import { GUARD_NAME, textAt, type KubeObject } from '../objects/objects.ts';
 import { objectId, type Subject } from '../objects/subject.ts';
+import { CONFLICT_AGE } from '../state/conflicts.ts';
 import type { JournalEntry } from '../state/journal.ts';
 import type { Fight } from '../state/stored.ts';
-import { isoSeconds } from '../time.ts';
+import { DAY, isoSeconds } from '../time.ts';
 import type { Input } from './input.ts';
 
 /** What the running guard has done about one object. As JSON, its fields are public. */
@@ -31,6 +32,10 @@ const PREVENTIONS = ['AnnotationPrevented', 'AnnotationDeletionAttempted'];
 /** None of it needs a key to be on the object now. */
 export async function activityOn(subject: Subject, input: Input): Promise<Activity> {
   const { entries } = await input.journalOf(subject.namespace, objectId(subject));
+  for (const { history } of input.storedIn(subject.namespace).conflictsOn(subject, Date.now()) ?? [])
+    input.notes.add(
+      `The guard last saw the conflict over ${history.field.key} at ${isoSeconds(history.last?.at ?? history.since)}. It remembers one for ${CONFLICT_AGE / DAY} days, so this one may have been fixed since.`,
+    );
   const prevented = (await eventsOn(subject, input))
     .filter(
       (event) =>

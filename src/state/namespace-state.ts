@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Subject } from 'rxjs';
 import type { Stops } from '../policy/gate.ts';
+import { ConflictMemory } from './conflicts.ts';
 import { fitting } from './format.ts';
 import {
   breakerSection,
@@ -34,6 +35,7 @@ export class NamespaceState {
   /** `urgent`: a kill must not lose the change. */
   readonly changes$ = this.changed$.asObservable();
   readonly stops = new StopState(() => this.changed$.next({ urgent: true }));
+  readonly conflicts = new ConflictMemory(() => this.changed$.next({ urgent: false }));
   private current: Phase = { name: 'standby' };
   private objects = new Map<string, ObjectState>();
   private tagRecords = new Map<string, TagRecord>();
@@ -125,6 +127,7 @@ export class NamespaceState {
       overwritten: fit('overwritten', overwrittenSection(this.objects)),
       tags: fit('tags', this.tagRecords.values()),
       preserved: fit('preserved', preservedSection(this.objects)),
+      conflicts: fitting(this.conflicts.snapshot(), SECTION_BYTES.conflicts).kept,
       guard: this.report,
     };
     return { sections, overflowing };
@@ -133,6 +136,7 @@ export class NamespaceState {
   restore(stored: State): void {
     this.objects = restoreObjects(stored, this.objects);
     this.stops.restore(stored.stops);
+    this.conflicts.restore(stored.conflicts ?? []);
     this.report = stored.guard ?? {};
     this.tagRecords = new Map(stored.tags.map((record) => [tagId(record), record]));
   }

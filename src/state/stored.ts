@@ -59,6 +59,17 @@ const preserved = z.object({
   finalizers: z.array(z.string()),
 });
 
+const conflict = z.object({
+  object: storedObject,
+  key: storedKey,
+  location: z.enum(['metadata', 'template']),
+  pattern: z.enum(['recreation', 'flip', 'strip']),
+  writers: z.array(z.string()),
+  since: time,
+  lastSeen: time,
+  rounds: z.int(),
+});
+
 /** What only the running guard knows, for `status`. */
 const selfReport = z.object({
   loaded: z
@@ -72,8 +83,7 @@ const selfReport = z.object({
 
 function unpacked(text: string): unknown {
   const packed = Buffer.from(text, 'base64');
-  const read = (): unknown =>
-    JSON.parse(gunzipSync(packed, { maxOutputLength: 2 * SECTION_BYTES.breaker }).toString());
+  const read = (): unknown => JSON.parse(gunzipSync(packed, { maxOutputLength: 512 * 1024 }).toString());
   return text === '' ? [] : attempt(read)[1];
 }
 
@@ -86,7 +96,8 @@ const stateSchema = z.object({
   tags: z.array(tag).default([]),
   preserved: z.array(preserved).default([]),
   journal: journalSchema.prefault({}),
-  // No removal depends on it, so one that cannot be read stops none.
+  // No removal depends on these two, so one of the wrong shape stops none.
+  conflicts: z.array(conflict).optional().catch(undefined),
   guard: selfReport.optional().catch(undefined),
 });
 
@@ -94,12 +105,14 @@ export type State = Omit<z.output<typeof stateSchema>, 'counts'>;
 export type Fight = z.output<typeof fight>;
 export type RepeatedKey = z.output<typeof repeatedKey>;
 export type TagRecord = z.output<typeof tag>;
+export type ConflictRecord = z.output<typeof conflict>;
 export type SelfReport = z.output<typeof selfReport>;
 export type PreservedObject = z.output<typeof preserved>;
 
-/** With the journal's head, these stay under the 1 MiB of a ConfigMap. */
+/** With the journal's head and the guard's own report, these stay under the 1 MiB of a ConfigMap. */
 export const SECTION_BYTES = {
-  breaker: 256 * 1024,
+  breaker: 228 * 1024,
+  conflicts: 16 * 1024,
   stops: 32 * 1024,
   protectors: 16 * 1024,
   overwritten: 64 * 1024,
@@ -120,10 +133,11 @@ const MOST_PLAIN_COUNTS = 20;
 
 export function encodeState({
   breaker,
+  conflicts = [],
   guard = {},
   ...sections
 }: Omit<State, 'journal'>): Record<string, string> {
-  const rest = { ...sections, guard };
+  const rest = { ...sections, conflicts, guard };
   const [fights, others] = partition(breaker, ({ fight }) => fight !== undefined);
   if (others.length <= MOST_PLAIN_COUNTS) return encodeSections({ ...rest, breaker, counts: '' });
   // Whole seconds pack to a third of the size. Rounded up, a count ends no sooner.

@@ -1,4 +1,4 @@
-import type { ConflictDetector } from '../../diagnosis/conflict/detector.ts';
+import type { Conflict, ConflictDetector } from '../../diagnosis/conflict/detector.ts';
 import { delayUntil } from '../../kube/work-queue.ts';
 import { conflictReport } from '../outcomes/conflict-report.ts';
 import { status, type Emit } from '../outcomes/outcome.ts';
@@ -53,11 +53,7 @@ export class History {
   }
 
   /** For an object that has left the cache. Returns the delay before the next reconcile, if one is needed. */
-  release(
-    id: string,
-
-    emit: Emit,
-  ): number | undefined {
+  release(id: string, emit: Emit): number | undefined {
     const { cache, state, inputs } = this.parts;
     const absence = cache.absenceOf(id);
     if (absence === 'unknown') return MINUTE;
@@ -72,15 +68,12 @@ export class History {
   }
 
   /** Announces a fight between others. Returns the delay before the next reconcile, if one is needed. */
-  reportConflict(
-    id: string,
-
-    emit: Emit,
-  ): number | undefined {
+  reportConflict(id: string, emit: Emit): number | undefined {
     const { cache, conflicts, inputs } = this.parts;
     const subject = cache.get(id)?.subject;
     const { config, exempt } = inputs.current;
     const conflict = conflicts.conflictOf(id, Date.now(), exempt.get(id));
+    if (conflict) this.remember(id, conflict);
     // The gap between a deletion and a recreation must not resolve the alert.
     if (subject ?? !conflict)
       emit(status(`${id} conflict`, [subject && conflict && conflictReport(subject, conflict, config.tag)]));
@@ -93,5 +86,21 @@ export class History {
     for (const id of state.ids())
       state.set(id, { ...state.get(id), breaker: pruneTallies(state.get(id).breaker, clock) });
     conflicts.prune(clock.now);
+    state.conflicts.flush();
+  }
+
+  private remember(object: string, { pattern, histories }: Conflict): void {
+    for (const { field, since, rounds, counts } of histories) {
+      this.parts.state.conflicts.note({
+        object,
+        key: field.key,
+        location: field.location,
+        pattern,
+        writers: [...field.writers],
+        since,
+        lastSeen: rounds.at(-1)?.at ?? since,
+        rounds: counts[pattern] ?? 0,
+      });
+    }
   }
 }

@@ -23,6 +23,8 @@ import { awaitsApplications, whyNotRestore } from './verdicts.ts';
 export interface PlanInputs extends GateInputs {
   readonly config: Config;
   readonly judgements: readonly Judgement[];
+  /** From `overruledByTeam`. These keys stay, and are reported. */
+  readonly overruled?: readonly Judgement[];
   readonly loss?: Loss;
   /** How the owner's setting stands, for each of `keysToTag`. */
   readonly tags: ReadonlyMap<string, TagStatus>;
@@ -59,7 +61,7 @@ const BUSY_RETRY = 200;
 
 /** Decides what happens to one object. It changes nothing, and reads no clock. */
 export function plan(subject: Subject, inputs: PlanInputs, state: ObjectState, now: number): Plan {
-  const { config, judgements, loss } = inputs;
+  const { config, judgements, overruled = [], loss } = inputs;
   const clock = { now, settings: config.breaker };
   const refusal = writeGate({ via: 'patch', terminating: subject.deleting }, inputs, now);
   const lastRemoval = [...(state.breaker?.values() ?? [])].reduce(
@@ -92,6 +94,9 @@ export function plan(subject: Subject, inputs: PlanInputs, state: ObjectState, n
       'none',
   );
 
+  for (const { annotation, decision } of overruled)
+    take(annotation, leave(decision, "The team's allowlist keeps it, so the guard does not remove it."));
+
   const restore = (loss?.keys ?? []).flatMap((lost) => {
     const { annotation } = lost;
     const why = whyNotRestore(subject, lost) ?? (refusal && REFUSALS[refusal]);
@@ -118,7 +123,7 @@ export function plan(subject: Subject, inputs: PlanInputs, state: ObjectState, n
   return {
     patch,
     left: left.concat(unmarked),
-    polluted: judgements.filter(stays).length,
+    polluted: judgements.concat(overruled).filter(stays).length,
     fights: review.fights,
     state: { ...state, breaker: review.tallies, recreatedWith: unheld(state.recreatedWith, review.tallies) },
     stopsUnlisted: 'stop-unlisted' in rest,

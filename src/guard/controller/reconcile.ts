@@ -26,7 +26,7 @@ import { ownMarker } from './marker.ts';
 import { annotationsOf, intentOf, isEmpty, type Patch } from './patch.ts';
 import { keysToTag, plan, type Plan } from './plan.ts';
 import type { SelfReporter } from './self-report.ts';
-import { awaitsApplications, judgeStored } from './verdicts.ts';
+import { awaitsApplications, judgeStored, overruledByTeam } from './verdicts.ts';
 
 export interface ReconcilerParts {
   readonly cache: Cache;
@@ -53,6 +53,7 @@ interface Judged {
   readonly entry: CacheEntry;
   readonly inputs: Inputs;
   readonly judgements: readonly Judgement[];
+  readonly overruled: readonly Judgement[];
   readonly loss?: Loss;
 }
 
@@ -168,18 +169,20 @@ export class Reconciler {
     const { config, applications } = inputs;
     const exempt = inputs.exempt.get(id);
     const { overwritten, preserved } = this.parts.history.rememberPreserved(id, subject);
-    const judgements = judgeStored(subject, {
+    const known = {
       config,
       applications,
       exempt,
       overwritten: overwritten?.uid === subject.uid ? overwritten.keys : undefined,
       tags: state.tags,
       now: Date.now(),
-    });
-    return { id, entry, inputs, judgements, loss: lossSince(preserved, subject, { policy: config, exempt }) };
+    };
+    const judgements = judgeStored(subject, known);
+    const loss = lossSince(preserved, subject, { policy: config, exempt });
+    return { id, entry, inputs, judgements, overruled: overruledByTeam(subject, judgements, known), loss };
   }
 
-  private plan({ id, entry, inputs, judgements, loss }: Judged, tags: typeof NO_TAGS): Plan {
+  private plan({ id, entry, inputs, judgements, overruled, loss }: Judged, tags: typeof NO_TAGS): Plan {
     const { state } = this.parts;
     const { config, control } = inputs;
     const now = Date.now();
@@ -187,7 +190,7 @@ export class Reconciler {
     const stops = state.stops.current;
     return plan(
       entry.subject,
-      { config, control, stops, judgements, loss, tags, unlistedRoom },
+      { config, control, stops, judgements, overruled, loss, tags, unlistedRoom },
       state.get(id),
       now,
     );

@@ -34,7 +34,7 @@ export const SELF_REPORTED = [
 // Patches wait for writes of the state, so these are few and small.
 const SETTLE_FOR = 2 * SECOND;
 const SUMMARY_LENGTH = 400;
-const MOST_KINDS = 50;
+const MOST_KINDS = 20;
 
 export class SelfReporter {
   /** For each type, the summary of each scope. */

@@ -32,6 +32,31 @@ export function judgeStored(subject: Subject, inputs: StoredInputs): Judgement[]
   return judgeWith(new Set(keys));
 }
 
+/**
+ * The verdicts that a team's allowlist has overruled, where the owner is known to recreate the object over the key.
+ * The team may keep the key, but whoever runs the guard must still hear what follows.
+ */
+export function overruledByTeam(
+  subject: Subject,
+  judgements: readonly Judgement[],
+  inputs: StoredInputs,
+): Judgement[] {
+  const { config, tags } = inputs;
+  const harmful = judgements.filter(
+    ({ annotation, decision }) =>
+      decision.verdict === 'allowed' &&
+      decision.team &&
+      ownerOf(subject)?.knownReaction(subject, annotation) === 'recreates' &&
+      ![...(tags?.values() ?? [])].some(({ key, inForce }) => inForce && key === annotation.key),
+  );
+  if (harmful.length === 0) return [];
+  const keys = new Set(harmful.map(({ annotation }) => annotation));
+  const allow = config.allow.filter(({ team }) => !team);
+  return judgeStored(subject, { ...inputs, config: { ...config, allow } }).filter(
+    ({ annotation, decision }) => keys.has(annotation) && decision.action !== 'none',
+  );
+}
+
 /** An ignore list covers the pod template too. Declaring the key there would roll the pods. */
 function isTaggableInTemplate(subject: Subject, judgement: Judgement, { tag }: Config): boolean {
   const { decision } = judgement;

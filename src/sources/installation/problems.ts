@@ -7,6 +7,7 @@ import { GUARD_NAME } from '../../objects/objects.ts';
 import type { SelfReport, State } from '../../state/stored.ts';
 import { shellCommand } from '../../text/commands.ts';
 import { count, shortList } from '../../text/phrases.ts';
+import { describeConflict, type ListedConflict } from './conflicts.ts';
 import type { Life } from './deployment.ts';
 import type { Coverage, InstalledConfig } from './installation.ts';
 import type { InstalledPolicy } from './policies.ts';
@@ -33,6 +34,7 @@ const WORST_FIRST = [
   'over-limit',
   'unlisted-stopped',
   'fight',
+  'conflict',
   'lost',
   'tag-failed',
   'paused',
@@ -175,6 +177,20 @@ export function fightProblem(
     type: 'fight',
     summary: `${count(fights.length, 'fight')} with ${writers}, over ${listed(fights.map(({ key }) => key))} on ${listed(fights.map(({ object }) => object))}.`,
     next: `For the lasting fix: ${shellCommand(GUARD_NAME, 'explain', '-n', namespace, first.object, '--installed')}`,
+  };
+}
+
+export function conflictProblem(
+  namespace: string,
+  conflicts: readonly ListedConflict[],
+): Problem | undefined {
+  const [latest] = conflicts;
+  if (!latest) return undefined;
+  const more = conflicts.length > 1 ? ` "history" lists ${conflicts.length - 1} more.` : '';
+  return {
+    type: 'conflict',
+    summary: `Other tools are in a conflict on ${latest.object}: ${describeConflict(latest)}, last at ${latest.lastSeen}.${more}`,
+    next: `For the lasting fix: ${shellCommand(GUARD_NAME, 'explain', '-n', namespace, latest.object, '--installed')}`,
   };
 }
 

@@ -1,17 +1,20 @@
 import { mapAsync } from 'es-toolkit';
 import type { Config } from '../../config/schema.ts';
+import { CONFLICT_HORIZON } from '../../diagnosis/conflict/detector.ts';
 import type { Client } from '../../kube/client.ts';
 import { isPaused, type GateInputs, type Refusal } from '../../policy/gate.ts';
 import type { JournalEntry } from '../../state/journal.ts';
-import { heldUntil, type Fight, type State } from '../../state/stored.ts';
+import { heldUntil, type Fight } from '../../state/stored.ts';
 import { isoTime } from '../../time.ts';
 import { awaitsRestart } from '../../policy/tagging.ts';
 import { found } from '../reader.ts';
+import { listed, type ListedConflict } from './conflicts.ts';
 import { lifeOf, type Life } from './deployment.ts';
 import { coveringHome, type Coverage, type Installation, type InstalledConfig } from './installation.ts';
 import { policiesOn, type PolicyCheck } from './policies.ts';
 import {
   configProblems,
+  conflictProblem,
   coverageProblem,
   damageProblem,
   fightProblem,
@@ -54,6 +57,8 @@ interface StoredStatus {
 
 interface Activity {
   readonly fights: readonly OpenFight[] | null;
+  /** Between other tools, as far as the guard remembers. The latest comes first. */
+  readonly conflicts: readonly ListedConflict[] | null;
   readonly pendingTags: readonly Readonly<Record<'setting' | 'key' | 'since', string>>[] | null;
   /** Also null if the journal is empty. It never holds a value. */
   readonly lastAction: (Pick<JournalEntry, 'time' | 'action' | 'object'> & { keys: string[] }) | null;
@@ -79,7 +84,7 @@ const STRICTEST: GateInputs['config'] = {
   unlisted: { action: 'remove' },
   breaker: { unlistedObjects: 0 },
 };
-const UNKNOWN_ACTIVITY: Activity = { fights: null, pendingTags: null, lastAction: null };
+const UNKNOWN_ACTIVITY: Activity = { fights: null, conflicts: null, pendingTags: null, lastAction: null };
 
 /** A Lease's age is measured by this, since the user's own clock may be minutes off. */
 export async function serverTime(client: Client): Promise<number> {
@@ -101,7 +106,7 @@ export async function statusOf(namespace: string, inputs: StatusInputs): Promise
     comparePolicies(namespace, coverage, inputs),
   ]);
   const { config } = installed;
-  const activity = stored.state.value ? activityIn(stored.state.value, now) : UNKNOWN_ACTIVITY;
+  const activity = activityIn(stored, now);
   const alive = life?.alive ?? null;
   const running = await runningIn(namespace, { coverage, stored, installed, alive }, inputs);
   const { loaded, polluted } = running;
@@ -114,6 +119,7 @@ export async function statusOf(namespace: string, inputs: StatusInputs): Promise
     fullJournalProblem(namespace, stored.state.value),
     ...stored.stopReports(config ?? STRICTEST, now),
     fightProblem(namespace, activity.fights),
+    conflictProblem(namespace, openConflicts(stored, now)),
     tagProblem(activity.pendingTags),
     ...(policies ?? []).map(({ problem }) => problem),
   ];
@@ -231,7 +237,17 @@ function storedStatus(stored: StoredState, now: number, config = STRICTEST): Sto
   };
 }
 
-function activityIn(state: State, now: number): Activity {
+/** Those for which the guard's alert would still fire. */
+function openConflicts(stored: StoredState, now: number): ListedConflict[] {
+  return stored
+    .conflicts(now)
+    .filter((record) => now - record.lastSeen < CONFLICT_HORIZON && !stored.isSilenced(record))
+    .map(listed);
+}
+
+function activityIn(stored: StoredState, now: number): Activity {
+  const state = stored.state.value;
+  if (!state) return UNKNOWN_ACTIVITY;
   const last = state.journal.entries.at(-1);
   return {
     fights: state.breaker.flatMap(({ object, key, fight }) => {
@@ -240,6 +256,7 @@ function activityIn(state: State, now: number): Activity {
       const { cause, stance, writers } = fight;
       return { object, key, cause, stance, writers, heldUntil: timeOf(heldUntil(fight)) };
     }),
+    conflicts: stored.conflicts(now).map(listed),
     pendingTags: state.tags.flatMap(({ setting, key, changedAt, inForce }) => {
       const since = timeOf(changedAt);
       // Only a restart marks a record as in force.

@@ -1,5 +1,6 @@
 import { groupBy } from 'es-toolkit';
 import type { Config } from '../../config/schema.ts';
+import type { SeenConflict } from '../../diagnosis/conflict/history.ts';
 import type { StoredInputs } from '../../guard/controller/verdicts.ts';
 import { stopReports } from '../../guard/outcomes/stop-reports.ts';
 import { Forbidden } from '../../kube/errors.ts';
@@ -17,6 +18,7 @@ import {
 } from '../../policy/gate.ts';
 import { isActionable, isUnlistedRemoval, type Judgement } from '../../policy/judge.ts';
 import { settingId } from '../../policy/tagging.ts';
+import { isRemembered } from '../../state/conflicts.ts';
 import { decodeControl, exemptKeysByObject, type Control } from '../../state/control.ts';
 import { UnreadableState } from '../../state/format.ts';
 import {
@@ -24,6 +26,7 @@ import {
   heldUntil,
   safeguardsIn,
   tagId,
+  type ConflictRecord,
   type Fight,
   type RepeatedKey,
   type State,
@@ -33,6 +36,7 @@ import { isoSeconds } from '../../time.ts';
 import type { Case } from '../../tools/fixes.ts';
 import { builtInOwnerOf } from '../../tools/owners.ts';
 import { found, type Lookup } from '../reader.ts';
+import { asSeen, isSettled } from './conflicts.ts';
 
 /** The content of one of the guard's ConfigMaps, or why it is unknown. One that does not exist has the defaults. */
 export interface Decoded<Value> {
@@ -141,6 +145,26 @@ export class StoredState {
       });
       return { annotation: label ? { ...absent, label } : (findAnnotation(subject, key) ?? absent), fight };
     });
+  }
+
+  /** The conflicts between other tools that the guard remembers, the latest first. */
+  conflicts(now: number): ConflictRecord[] {
+    return this.state.value?.conflicts?.filter((record) => isRemembered(record, now)) ?? [];
+  }
+
+  /** An exemption silences a conflict, as it does the alert. */
+  isSilenced({ object, key }: ConflictRecord): boolean {
+    return this.exempt.get(object)?.has(key) ?? false;
+  }
+
+  /** Those that are still a risk to this object. Undefined if there are none. */
+  conflictsOn(subject: Subject, now: number): SeenConflict[] | undefined {
+    if (!this.state.value?.conflicts?.length) return undefined;
+    const id = objectId(subject);
+    const records = this.conflicts(now).filter(
+      (record) => record.object === id && !this.isSilenced(record) && !isSettled(subject, record, now),
+    );
+    return records.length > 0 ? records.map((record) => asSeen(subject, record)) : undefined;
   }
 
   /** Whether the guard has seen the owner start with the key in its ignore list. Undefined without a tag. */

@@ -104,6 +104,7 @@ function details(status: NamespaceStatus, now: number, terminal: Terminal): stri
     Stopped: stoppedBy(status),
     Polluted: status.polluted === null ? UNKNOWN : `${count(status.polluted, 'key')} left in place`,
     Fights: amount(fights?.length),
+    Conflicts: conflictWords(status, now),
     'Pending tags': amount(pendingTags?.length),
     Exemptions: amount(exemptions),
     'Last action': last
@@ -111,6 +112,12 @@ function details(status: NamespaceStatus, now: number, terminal: Terminal): stri
       : noAction(status),
   };
   return Object.entries(fields).flatMap(([name, text]) => hanging(padded(`${name}:`, 14), text, terminal));
+}
+
+function conflictWords({ conflicts }: NamespaceStatus, now: number): string {
+  const latest = conflicts?.[0];
+  if (!latest) return conflicts ? '0' : UNKNOWN;
+  return `${conflicts.length}, the latest ${ago(latest.lastSeen, now)}: ${latest.key} on ${latest.object}`;
 }
 
 function loadedWords({ digest, kinds, current }: NonNullable<NamespaceStatus['loaded']>): string {
