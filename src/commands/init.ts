@@ -4,9 +4,9 @@ import { readConfigText } from '../config/file.ts';
 import { toolsSection } from '../config/tools.ts';
 import { UserError } from '../errors.ts';
 import { examine, type Examined } from '../sources/examine.ts';
-import type { Input } from '../sources/input.ts';
+import { isJudged, kindsRead } from '../sources/input.ts';
 import { starterConfig } from '../diagnosis/starter-config.ts';
-import { findBuiltIn, qualifiedKind, whyNotGuardable, type Kind } from '../objects/kinds.ts';
+import { findBuiltIn, qualifiedKind, whyNotGuardable, type Kind, type KnownKind } from '../objects/kinds.ts';
 import type { Subject } from '../objects/subject.ts';
 import { isForeign, isMadeByKubernetes, isRequested } from '../diagnosis/foreign.ts';
 import { revisionKindOf } from '../diagnosis/rollouts.ts';
@@ -33,9 +33,9 @@ interface InitOptions extends InputOptions {
 export function command(): Command {
   return withKinds(
     withAllNamespaces(withInput(new Command('init'))),
-    'StatefulSet; with -f, the kinds that are there',
+    'StatefulSet, and each usual kind that needs the guard; with -f, the kinds that are there',
   )
-    .description('draft a configuration, in audit mode, from the objects in a namespace')
+    .description('draft a configuration, in audit mode, from objects, a recording or an audit log')
     .option('-o, --output <file>', 'write it to this file (default: standard output)', parseOutputPath)
     .option('-c, --config <file>', 'use the "tools" of this configuration, and copy them into the draft')
     .option('--force', 'replace the file if it exists')
@@ -45,6 +45,7 @@ export function command(): Command {
         'annotation-guard init -n shop > guard.yaml',
         'annotation-guard init -A --kinds sts,deploy > guard.yaml',
         'annotation-guard init -n shop --kinds sts,cm,pvc -o guard.yaml',
+        'annotation-guard init -f events.jsonl > guard.yaml',
       ),
     )
     .action(init);
@@ -56,11 +57,15 @@ async function init(options: InitOptions): Promise<void> {
   // With no rules, every third-party key shows as foreign, unattributed or load-bearing.
   const blank = { ...configFrom('rules: []'), tools: configFrom(given, options.config).tools };
   const input = await openInput(options, blank);
-  const examined = await examine(input, blank, { all: true });
-  const objects = examined.filter(({ subject }) => options.kinds ?? isGuardable(subject));
-  const kinds = options.kinds ?? (options.filename ? kindsAmong(objects) : undefined) ?? defaults.kinds;
-  const text =
-    starterConfig({ ...input, objects }, guardedKinds(input, kinds), defaults.rules) + toolsSection(given);
+  const examined = await examine({ ...input, riskResources: [] }, blank, { all: true });
+  const guardable = examined.filter(({ subject }) => options.kinds ?? isGuardable(subject));
+  const needy = uniq(guardable.filter(needsGuard).map(({ subject }) => subject.type));
+  const objects = guardable.filter(({ subject }) => isJudged(input, subject) || needy.includes(subject.type));
+  const kinds = input.resources
+    ? [...input.resources, ...(input.riskResources ?? []).filter((kind) => needy.includes(kind))]
+    : (options.kinds ?? kindsAmong(objects) ?? defaults.kinds);
+  const source = { ...input, objects, kindsRead: kindsRead(input) };
+  const text = starterConfig(source, guardedKinds(kinds), defaults.rules) + toolsSection(given);
   // A custom kind that was typed for a file has met no other check.
   configFrom(text, '--kinds');
   await writeOutput(text, options.output, { overwrite: options.force ?? false });
@@ -85,21 +90,26 @@ function isGuardable(subject: Subject): boolean {
   return !isMadeByKubernetes(subject) && (builtIn ? !whyNotGuardable(builtIn) : subject.namespace !== '');
 }
 
+/** Whether an entry of the configuration can do something about one of its risks. */
+function needsGuard({ assessments }: Examined): boolean {
+  return assessments.some(({ risk, fixes }) => risk && fixes().some(({ does }) => does === 'defends'));
+}
+
 /** The kinds on which another tool writes, or else the workloads. Every other kind would be a watch for nothing. */
 function kindsAmong(objects: readonly Examined[]): string[] | undefined {
   const subjects = objects.map(({ subject }) => subject);
-  const written = subjects.filter((subject) =>
-    subject.annotations.some((key) => isForeign(subject, key) && !isRequested(subject, key)),
-  );
+  const isWrittenOn = ({ subject }: Examined): boolean =>
+    subject.annotations.some((key) => isForeign(subject, key) && !isRequested(subject, key));
+  const written = objects
+    .filter((each) => isWrittenOn(each) || needsGuard(each))
+    .map(({ subject }) => subject);
   const chosen = written.length > 0 ? written : subjects.filter(revisionKindOf);
   return chosen.length > 0 ? uniq(chosen.map(({ type }) => qualifiedKind(type))) : undefined;
 }
 
 /** Spelled in full, so that `rbac` can name the right resources without a cluster. */
-function guardedKinds({ resources }: Input, typed: readonly string[]): string[] {
-  const kinds = (resources ?? typed).map((kind) =>
-    typeof kind === 'string' ? (findBuiltIn(kind) ?? kind) : kind,
-  );
+function guardedKinds(given: readonly (KnownKind | string)[]): string[] {
+  const kinds = given.map((kind) => (typeof kind === 'string' ? (findBuiltIn(kind) ?? kind) : kind));
   return uniq(
     kinds.map((kind) => {
       if (typeof kind === 'string') return kind;

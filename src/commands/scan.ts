@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import type { Assessment } from '../diagnosis/assessment.ts';
 import { assessmentsOf } from '../sources/examine.ts';
+import { kindsRead } from '../sources/input.ts';
 import { assessmentsAsJson } from '../views/json.ts';
 import { scanAgainst } from './common/against.ts';
 import { withInstalled } from './common/installed.ts';
@@ -8,6 +9,7 @@ import { writeData } from './common/output.ts';
 import { examples, withConfig, withOutput, type OutputOptions } from './common/options.ts';
 import {
   inputArguments,
+  USUAL_KINDS,
   withAllNamespaces,
   withKinds,
   withInput,
@@ -32,7 +34,7 @@ interface ScanOptions extends InputOptions, OutputOptions {
 
 export function command(): Command {
   const base = withAllNamespaces(withInput(new Command('scan')));
-  return withOutput(withInstalled(withConfig(withKinds(base, "the configuration's; with -f, every kind"))))
+  return withOutput(withInstalled(withConfig(withKinds(base, USUAL_KINDS))))
     .description('list the risks to your workloads, and what the guard would act on')
     .option('--all', 'also list the keys that are kept')
     .option('--values', "put the annotations' values, which may be confidential, in the JSON")
@@ -52,8 +54,8 @@ export function command(): Command {
     .addHelpText(
       'after',
       examples(
-        'annotation-guard scan -n shop',
-        'annotation-guard scan -A --kinds sts,deploy,svc -c guard.yaml -o json',
+        'annotation-guard scan -A',
+        'annotation-guard scan -n shop --kinds sts,deploy,svc -c guard.yaml -o json',
         'annotation-guard scan -n shop --installed --fail-on risk',
         'annotation-guard scan -n shop -c new.yaml --against old.yaml',
         'kubectl get sts -o yaml --show-managed-fields | annotation-guard scan -f -',
@@ -73,6 +75,7 @@ async function scan(options: ScanOptions): Promise<void> {
   if (options.output !== 'table')
     await writeData(options.output, {
       ...assessmentsAsJson(assessments, options.values ?? false),
+      kinds: kindsRead(input),
       notes: [...input.notes],
     });
   else
@@ -80,7 +83,7 @@ async function scan(options: ScanOptions): Promise<void> {
       process.stdout,
       scanView(
         objects,
-        input.origin,
+        input,
         { all: options.all, argumentsFor: (namespace) => inputArguments({ ...options, namespace }) },
         terminalOf(process.stdout, process.env),
       ),

@@ -1,10 +1,18 @@
 /** Runs the checks on one object, and joins their results and the guard's verdicts into one assessment for each key. */
 import { groupBy, memoize, once, partition, uniqBy } from 'es-toolkit';
 import { fieldId, type Field } from '../objects/diff.ts';
-import { objectId, type Key, type Subject } from '../objects/subject.ts';
+import {
+  findAnnotation,
+  LAST_APPLIED,
+  mainManagers,
+  objectId,
+  type Key,
+  type Subject,
+} from '../objects/subject.ts';
 import { ruleOf, type Judgement } from '../policy/judge.ts';
 import { lineOf, reasonFor } from '../policy/reasons.ts';
 import { tagRoute } from '../policy/tagging.ts';
+import { stopsAtConflict } from '../tools/hooks/signs.ts';
 import { mainOwnerOf } from '../tools/owners.ts';
 import { isTolerant, REACTIONS } from '../tools/reactions.ts';
 import { toolOf } from '../tools/writers.ts';
@@ -21,6 +29,7 @@ import {
 import type { Context, Evidence, FixContext, Result, StoredJudgement } from './check.ts';
 import { CHECKS } from './checks/index.ts';
 import type { SeenConflict } from './conflict/history.ts';
+import { copiedFrom } from './copies.ts';
 import { keysOf } from './detail.ts';
 import { adviceFor } from './fixes/advice.ts';
 import { checkedAdvice } from './fixes/checks.ts';
@@ -60,7 +69,7 @@ export function assess(
   evidence: Evidence,
   { keys, all, harmful }: Scope = {},
 ): Assessment[] {
-  const context = contextOf(subject, evidence, keys?.filter(({ path }) => !path) ?? keysOf(subject));
+  const context = contextOf(subject, evidence, keys);
   const entries = new Map<string, Entry>();
   const entryOf = (key: Field): Entry => {
     const id = fieldId(key);
@@ -68,10 +77,14 @@ export function assess(
     entries.set(id, entry);
     return entry;
   };
-  for (const judgement of evidence.judgements ?? NONE) entryOf(judgement.annotation).judgement = judgement;
+  const { risksOnly } = evidence;
+  const judgements = risksOnly ? undefined : evidence.judgements;
+  for (const judgement of judgements ?? NONE) entryOf(judgement.annotation).judgement = judgement;
   for (const key of keys ?? NONE) entryOf(key).asked = true;
   for (const { code, run } of CHECKS)
-    for (const result of run(context)) entryOf(result.key).results.push({ code, ...result });
+    for (const result of run(context))
+      if (!risksOnly || result.finding || !isAboutVerdict(result))
+        entryOf(result.key).results.push({ code, ...result });
 
   const [replaced, others] = partition([...entries.values()], ({ results }) =>
     results.some(({ finding }) => finding),
@@ -108,10 +121,14 @@ export function offered(context: FixContext, key: Field, advice: readonly Advice
   return shareFixes(context.subject, [checkedAdvice(context, key, advice)]).flat();
 }
 
-function contextOf(subject: Subject, evidence: Evidence, keys: readonly Key[]): Context {
+function contextOf(subject: Subject, evidence: Evidence, asked: Scope['keys']): Context {
+  const keys = asked?.filter(({ path }) => !path) ?? keysOf(subject);
+  const unstored = (subject.detail?.unstored ?? NONE).filter(
+    ({ key }) => asked?.some((each) => each.key === key) ?? true,
+  );
   const owner = mainOwnerOf(subject);
   const reaction = memoize((key: Key) => owner && reactionTo(subject, owner, key, evidence));
-  return { ...evidence, subject, owner, keys, reactionTo: reaction };
+  return { ...evidence, subject, owner, keys, unstored, reactionTo: reaction };
 }
 
 /** Whether the guard's verdict is worth listing. A risk alone does not make it so. */
@@ -190,6 +207,7 @@ function findingOf(
     rule: ruleOf(decision)?.name,
     line: lineOf(decision),
     team: decision.verdict === 'allowed' ? decision.team : undefined,
+    copiedFrom: copiedFrom(context, annotation),
     reaction: describeReaction(context, annotation),
     tag: route?.via === 'nothing' ? { status: route.status, reason: route.reason } : undefined,
     withheld: withheld?.by,
@@ -197,11 +215,21 @@ function findingOf(
   };
 }
 
-function describeReaction({ owner, reactionTo }: Context, key: Key): string | undefined {
+function describeReaction({ subject, owner, reactionTo }: Context, key: Key): string | undefined {
   const { reaction, sign } = reactionTo(key) ?? {};
   if (!owner || !reaction) return undefined;
   const probably = sign && reaction !== 'unknown' ? 'probably ' : '';
   const late =
     reaction === 'ignores' && owner.readsAtStart ? ' It reads that setting only when it starts.' : '';
-  return `${leading(owner.name)} ${probably}${REACTIONS[reaction]}.${late}`;
+  const unless = reaction === 'keeps' && owner.role === 'deployer' ? unlessOverwritten(subject, key) : '';
+  return `${leading(owner.name)} ${probably}${REACTIONS[reaction]}${unless}.${late}`;
+}
+
+/** Without a copy of the manifest, a key that was overwritten looks just like one that was added. */
+function unlessOverwritten(subject: Subject, { declared, writers }: Key): string {
+  if (declared || writers.some(subject.tools.isDeployer) || findAnnotation(subject, LAST_APPLIED)) return '';
+  const fails = mainManagers(subject).some(
+    (each) => subject.appliers.includes(each) && stopsAtConflict(each),
+  );
+  return `, unless what it deploys sets the key too. Then it ${fails ? 'fails with a conflict' : 'may set the value back'} at its next apply`;
 }

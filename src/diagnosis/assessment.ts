@@ -44,6 +44,8 @@ export interface Finding {
   readonly line?: number;
   /** Present if that line is in the team's allowlist. */
   readonly team?: true;
+  /** The owner's resource, as KIND/NAME, if the operator copied the key from its metadata. */
+  readonly copiedFrom?: string;
   /** What the owner does about this key, as a sentence. */
   readonly reaction?: string;
   /** Present where it is known without writing that no tag is needed or possible. */
@@ -55,7 +57,7 @@ export interface Finding {
 }
 
 /** The worst comes first. */
-export const EFFECTS = ['recreate', 'restart', 'lost', 'fight', 'conflict', 'drift'] as const;
+export const EFFECTS = ['recreate', 'restart', 'lost', 'fight', 'conflict', 'stale', 'drift'] as const;
 export type Effect = (typeof EFFECTS)[number];
 
 /** The strongest evidence comes first. */
@@ -70,6 +72,8 @@ export interface Risk {
   readonly reason: string;
   /** Present if the conflict detector saw it happen. */
   readonly conflict?: SeenConflict;
+  /** Common, and of little harm. It comes after all others. */
+  readonly isMild?: true;
 }
 
 /** What might be done about a key, before the checks. */
@@ -100,6 +104,7 @@ export interface Fix extends Advice {
 
 export function worstFirst({ risk: one }: { risk: Risk }, { risk: other }: { risk: Risk }): number {
   return (
+    Number(one.isMild ?? false) - Number(other.isMild ?? false) ||
     EFFECTS.indexOf(one.effect) - EFFECTS.indexOf(other.effect) ||
     BASES.indexOf(one.basis) - BASES.indexOf(other.basis)
   );

@@ -1,7 +1,7 @@
 /** What a check is given, and what it may say. */
 import type { Field } from '../objects/diff.ts';
 import type { KubeObject } from '../objects/objects.ts';
-import type { Key, Subject } from '../objects/subject.ts';
+import type { Key, Subject, UnstoredField } from '../objects/subject.ts';
 import type { Judgement } from '../policy/judge.ts';
 import type { TagTargets } from '../tools/fixes.ts';
 import type { DeployerApplication } from '../tools/hooks/pruning.ts';
@@ -10,6 +10,7 @@ import type { Reaction } from '../tools/reactions.ts';
 import type { Advice, Finding, Risk } from './assessment.ts';
 import type { SeenConflict } from './conflict/history.ts';
 import { isMadeByKubernetes } from './foreign.ts';
+import type { RefusedWrite } from './refusals.ts';
 import type { Rollout } from './rollouts.ts';
 
 /** A verdict, with what only a command can know about it. */
@@ -23,6 +24,8 @@ export interface Evidence {
   /** Where the configuration says that owners keep their settings. */
   readonly targets: TagTargets;
   readonly judgements?: readonly StoredJudgement[];
+  /** For a kind that the guard does not watch: its verdicts shape the fixes, and are no findings. */
+  readonly risksOnly?: boolean;
   /** Whether a "preserve" entry covers the key. */
   readonly preserved?: (key: Key) => boolean;
   /** Whether the running owner has read a key's entry in its ignore list. Undefined where the guard has no such tag. */
@@ -30,6 +33,8 @@ export interface Evidence {
   /** What was found of the resources that the owner's `reads` names. */
   readonly resources?: readonly KubeObject[];
   readonly owningResource?: KubeObject;
+  /** From the Warning Events on the object, on the resources that own it, and on its deployer's. */
+  readonly refusals?: readonly RefusedWrite[];
   /** By name, the deployer's applications that this object's labels name. */
   readonly applications?: ReadonlyMap<string, DeployerApplication>;
   readonly rollouts?: readonly Rollout[];
@@ -61,6 +66,8 @@ export interface Context extends Evidence {
   readonly owner?: Owner;
   /** The keys in question. */
   readonly keys: readonly Key[];
+  /** The fields in question that the manifest sets, and the object lacks. */
+  readonly unstored: readonly UnstoredField[];
   /** What the owner does about a key, with the sign if that is inferred. Undefined unless it is a third party's key. */
   readonly reactionTo: (key: Key) => { readonly reaction: Reaction; readonly sign?: string } | undefined;
 }

@@ -1,11 +1,12 @@
 import type { Tools } from '../tools/tools.ts';
 import { ownerOf, readSubject } from '../tools/owners.ts';
 import { claimsByKey } from '../objects/attribution.ts';
-import { mapPath } from '../objects/keys.ts';
+import { inDomain, mapPath } from '../objects/keys.ts';
 import type { Kind } from '../objects/kinds.ts';
 import { areKnownToDiffer } from '../objects/masks.ts';
 import { textAt, valueAt, type KubeObject, type Location, type StringMap } from '../objects/objects.ts';
 import {
+  bareAnnotation,
   heldByMainOwner,
   LAST_APPLIED,
   mainManagers,
@@ -16,6 +17,7 @@ import {
 } from '../objects/subject.ts';
 import { writerOfKey } from '../tools/writers.ts';
 import { mayBeCopiedPruneLabel } from '../tools/hooks/pruning.ts';
+import { unstoredFields } from './unstored.ts';
 
 const NONE: readonly never[] = [];
 
@@ -35,8 +37,9 @@ function detailOf(subject: Subject, object: KubeObject): Detail {
   const taken = [...found, ...annotations].filter(
     (key: Key) => (key.label ?? key.declared) && key.writers.length > 0 && !heldByMainOwner(subject, key),
   );
-  const manifest =
-    found.length + taken.length > 0 ? parseManifest(object.metadata.annotations?.[LAST_APPLIED]) : undefined;
+  const isCompared = found.length + taken.length > 0 || type.kind !== 'ConfigMap';
+  const manifest = isCompared ? parseManifest(object.metadata.annotations?.[LAST_APPLIED]) : undefined;
+  const unstored = manifest === undefined ? NONE : unstoredFields(subject, object, manifest);
   const inManifest = (key: Key): string | undefined =>
     textAt(manifest, [...mapPath(type.kind, key), key.key]);
   const overwritten = taken.filter((key) => areKnownToDiffer(inManifest(key), key.value));
@@ -51,6 +54,8 @@ function detailOf(subject: Subject, object: KubeObject): Detail {
     labels:
       found.length > 0 ? found.map((key) => ({ ...key, declared: inManifest(key) !== undefined })) : NONE,
     overwritten: overwritten.length > 0 ? overwritten : NONE,
+    unstored: unstored.length > 0 ? unstored : NONE,
+    finalizers: subject.finalizers.length > 0 ? foreignFinalizers(subject, object) : NONE,
     ownerTime: writes
       .flatMap(({ time }) => time ?? [])
       .sort()
@@ -64,6 +69,17 @@ function detailOf(subject: Subject, object: KubeObject): Detail {
       : undefined,
     revisionHistoryLimit: Number.isNaN(limit) ? undefined : limit,
   };
+}
+
+function foreignFinalizers(subject: Subject, { metadata }: KubeObject): Key[] {
+  return subject.finalizers.flatMap((name) => {
+    const path = ['f:metadata', 'f:finalizers', `v:${JSON.stringify(name)}`];
+    const writers = (metadata.managedFields ?? NONE).flatMap(({ manager, fieldsV1 }) =>
+      manager && valueAt(fieldsV1, path) !== undefined ? manager : [],
+    );
+    const key = bareAnnotation(name, { writers });
+    return heldByMainOwner(subject, key) || inDomain(name, 'kubernetes.io') ? [] : key;
+  });
 }
 
 function selectorKeys(object: KubeObject): readonly string[] {

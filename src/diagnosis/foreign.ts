@@ -15,6 +15,7 @@ import {
 } from '../objects/subject.ts';
 import type { Owner } from '../tools/owners.ts';
 import { inferReaction, type Reaction } from '../tools/reactions.ts';
+import { isGeneric, toolsOf } from '../tools/tools.ts';
 import { bareKeyOwner, isThirdPartys, writerOfKey, writerOn } from '../tools/writers.ts';
 
 // The API server writes some of these under no manager, or under that of whoever made the request.
@@ -63,6 +64,17 @@ export function isInOwnGroup(subject: Subject, key: Key): boolean {
   return ownGroups(subject).some((group) => belongsToGroup(key.key, group)) && !isThirdPartys(subject, key);
 }
 
+/** On an object that it did not make, such as a volume, an operator is known by the label that it put there. */
+const markers = perSubject((subject) => {
+  const { isDeployer, isInteractive, recognise } = toolsOf(subject);
+  const marks = recognise(subject)
+    .flatMap(({ tool }) => (tool.role === 'deployer' ? [] : (tool.owns?.labels ?? [])))
+    .map((mark) => mark.split('=')[0]);
+  return (subject.detail?.labels ?? [])
+    .flatMap(({ key, writers }) => (marks.includes(key) ? writers : []))
+    .filter((manager) => !isDeployer(manager) && !isInteractive(manager) && !isGeneric(manager));
+});
+
 export function isForeign(subject: Subject, key: Key): boolean {
   const { writers, known } = key;
   const writer = (writers.length === 0 ? writerOn : writerOfKey)(subject, key.key);
@@ -72,6 +84,7 @@ export function isForeign(subject: Subject, key: Key): boolean {
     return !writer?.needed && writers.every((manager) => writer?.managers.matches(manager));
   }
   if (isKubernetesKey(key) || isInOwnGroup(subject, key) || bareKeyOwner(subject, key)) return false;
+  if (subject.detail?.labels.length && writers.some((each) => markers(subject).includes(each))) return false;
   // Without a record of the writers, only a key that gives its tool away is known not to be the owner's.
   if (writers.length === 0) return writer !== undefined || (subject.fullyTracked && key.key !== LAST_APPLIED);
   // An operator's manager can change its name between releases, and its bookkeeping stays with the old one.

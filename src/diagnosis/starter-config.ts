@@ -9,6 +9,8 @@ import { count, shortList, truncate } from '../text/phrases.ts';
 import { ownerName } from '../tools/owners.ts';
 import type { Assessment, Defence } from './assessment.ts';
 import { LITERAL_KEY, LITERAL_NAME } from './fixes/defence.ts';
+import { isForeign } from './foreign.ts';
+import { callsForPreserve, preserveItem, preserveLists, type PreserveLists } from './preserving.ts';
 
 // These keep the file readable, and below the size that a ConfigMap holds.
 const MOST_ENTRIES = 25;
@@ -16,6 +18,7 @@ const MOST_KEYS = 40;
 const NAME_LENGTH = 40;
 const WIDTH = 80;
 const ITEM = '  ';
+const TOO_MANY = 'Some keys are left out, since there are so many. "annotation-guard scan" lists them all.';
 // They cover an owner's future objects too, which a list of names cannot.
 const OWNER_LABELS = [MANAGED_BY, 'application'];
 const THIRD_PARTY_VERDICTS = new Set<unknown>(['foreign', 'unattributed', 'load-bearing']);
@@ -35,21 +38,25 @@ interface Input {
   /** With all findings, under a configuration that has no rules. */
   readonly objects: readonly { readonly subject: Subject; readonly assessments: readonly Assessment[] }[];
   readonly origin: string;
+  readonly kindsRead?: readonly string[];
   readonly notes: Set<string>;
 }
 
 /** A commented configuration in audit mode, from what is on the objects now. */
 export function starterConfig(
-  { objects, origin, notes }: Input,
+  { objects, origin, kindsRead, notes }: Input,
   kinds: readonly string[],
   builtIn: readonly Rule[],
 ): string {
   const subjects = objects.map(({ subject }) => subject);
-  const groups = groupThirdPartyKeys(objects.flatMap(({ assessments }) => assessments));
+  const assessments = objects.flatMap((object) => object.assessments);
+  const wiped = assessments.filter(isWiped);
+  const preserved = new Set(wiped.map(({ key }) => key.key));
+  const groups = groupThirdPartyKeys(assessments.filter(({ key }) => !preserved.has(key.key)));
   const ofSort = (...sorts: Sort[]): Group[] => {
     const wanted = groups.filter(({ sort }) => sorts.includes(sort));
     if (wanted.length > MOST_ENTRIES || wanted.some((group) => keysOf(group).length > MOST_KEYS)) {
-      notes.add('Some keys are left out, since there are so many. "annotation-guard scan" lists them all.');
+      notes.add(TOO_MANY);
     }
     return wanted.slice(0, MOST_ENTRIES);
   };
@@ -62,6 +69,7 @@ export function starterConfig(
   );
   return [
     ...comment(`Written by "annotation-guard init" from ${count(subjects.length, 'object')} in ${origin}.`),
+    ...(kindsRead ? comment(`Kinds that it read: ${kindsRead.join(', ')}.`) : []),
     ...comment(`Owners: ${describeOwners(subjects)}.`),
     ...comment(`Other writers: ${shortList(uniq(groups.map(({ by }) => by)), 10) || 'none'}.`),
     'version: 1',
@@ -75,6 +83,7 @@ export function starterConfig(
     ...comment('Keys that the guard leaves alone.'),
     ...(allow.length > 0 ? ['allow:', ...allow] : ['allow: []']),
     '',
+    ...preserveSection(wiped, notes),
     ...comment(`Keys to act on.${rules.length > 0 ? '' : ' No key here needs a rule.'}`),
     ...(rules.length > 0 ? ['rules:', ...rules] : ['rules: []']),
     '',
@@ -95,11 +104,53 @@ function sortOf({ key: { known, writers }, risk }: Assessment): Sort {
   return risk && writers.length > 0 ? 'suspect' : 'unknown';
 }
 
+/** The key of a recorded conflict is often gone at the end, and then has no verdict. */
+function isThirdPartys({ subject, key, finding, risk }: Assessment): boolean {
+  if (finding) return THIRD_PARTY_VERDICTS.has(finding.verdict);
+  const isAnnotation = risk?.conflict !== undefined && !key.path && !key.label;
+  return isAnnotation && key.known?.class !== 'protected' && isForeign(subject, key);
+}
+
+function isWiped({ subject, key, risk }: Assessment): boolean {
+  if (!risk || key.path || !LITERAL_KEY.test(key.key) || !isForeign(subject, key)) return false;
+  return callsForPreserve(subject, key, risk.effect);
+}
+
+/** One entry for each kind and writer. */
+function preserveSection(wiped: readonly Assessment[], notes: Set<string>): string[] {
+  const groups = Object.values(
+    groupBy(wiped, ({ subject, key }) => `${qualifiedKind(subject.type)} ${key.writers.join()}`),
+  );
+  if (groups.length > MOST_ENTRIES) notes.add(TOO_MANY);
+  const entries = groups.slice(0, MOST_ENTRIES).flatMap((keys) => {
+    const [{ subject, key, tool }] = keys as [Assessment];
+    const each = keys.map((one) => preserveLists(one.subject, one.key));
+    const all = (list: keyof PreserveLists): string[] => {
+      const names = uniq(each.flatMap((lists) => lists[list])).sort();
+      if (names.length > MOST_KEYS) notes.add(TOO_MANY);
+      return names.slice(0, MOST_KEYS);
+    };
+    const lists = {
+      keys: all('keys'),
+      labels: all('labels'),
+      finalizers: all('finalizers'),
+      users: all('users'),
+    };
+    const group: Group = { sort: 'needed', by: tool ?? key.writers[0] ?? 'an unknown writer', keys };
+    return [
+      ...remarks(group, 'Something seems to need them.'),
+      ...preserveItem(lists, qualifiedKind(subject.type)),
+    ];
+  });
+  const about = comment(
+    "What an owner wipes. The guard puts it back, and the guard's webhook keeps it in the write.",
+  );
+  return entries.length > 0 ? [...about, 'preserve:', ...entries, ''] : [];
+}
+
 /** Each key is in one group, so that no rule names a key that an `allow` entry keeps. */
 function groupThirdPartyKeys(assessments: readonly Assessment[]): Group[] {
-  const wanted = assessments.filter(
-    ({ key, finding }) => THIRD_PARTY_VERDICTS.has(finding?.verdict) && LITERAL_KEY.test(key.key),
-  );
+  const wanted = assessments.filter((each) => isThirdPartys(each) && LITERAL_KEY.test(each.key.key));
   const byKey = Object.values(groupBy(wanted, ({ key }) => `key ${key.key}`)).map((keys): Group => {
     const sorts = keys.map(sortOf);
     const sort = SORTS.find((each) => sorts.includes(each)) ?? 'unknown';

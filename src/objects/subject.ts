@@ -38,12 +38,23 @@ export interface Key extends Annotation {
   readonly label?: true;
 }
 
+export interface UnstoredField extends Key {
+  /** An item of a list is found by the `value` of its `field`, or without a `field` by its index. */
+  readonly path: readonly (string | { readonly field: string; readonly value: string | number })[];
+  /** Whether the manifest says `false`, `0` or an empty text, which Go cannot tell from an absent field. */
+  readonly isZero: boolean;
+}
+
 /** What only the whole object shows. Commands add it to a subject, and the controller does without it. */
 export interface Detail {
   /** The labels of the object and of its pod template that could be a risk. */
   readonly labels: readonly Key[];
   /** The keys whose value is not the one in the last-applied manifest. */
   readonly overwritten: readonly Key[];
+  /** The fields of that manifest that the object lacks. */
+  readonly unstored: readonly UnstoredField[];
+  /** The finalizers of third parties, in the shape of keys. */
+  readonly finalizers: readonly Key[];
   /** When the main owner last changed one of its fields. */
   readonly ownerTime?: string;
   /** Whether a changed pod template leaves the running pods alone. */

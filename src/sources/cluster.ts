@@ -1,37 +1,76 @@
+import { compact, difference, differenceBy } from 'es-toolkit';
 import { readDetailedSubject } from '../diagnosis/detail.ts';
 import { UserError } from '../errors.ts';
+import { MEBIBYTE } from '../files.ts';
 import type { Client } from '../kube/client.ts';
-import { discoverOrFail } from '../kube/discovery.ts';
+import { discover, discoverOrFail } from '../kube/discovery.ts';
+import { Forbidden } from '../kube/errors.ts';
 import { ResourceClient } from '../kube/resource-client.ts';
 import { CONFIG_MAPS, type Resource } from '../kube/resource.ts';
 import { qualifiedKind } from '../objects/kinds.ts';
+import type { KubeObject } from '../objects/objects.ts';
 import type { Subject } from '../objects/subject.ts';
 import { isOwnConfigMap } from '../state/configmaps.ts';
 import { count } from '../text/phrases.ts';
 import type { Tools } from '../tools/tools.ts';
 import type { Selected, Selection } from './input.ts';
 
+// A CRD can take a megabyte, and a page of 250 of them several hundred once it is parsed.
+const PAGE_BYTES = 8 * MEBIBYTE;
+
 /** Each page becomes subjects at once, so that the objects are never all in memory. */
 export async function selectInCluster(client: Client, selection: Selection, tools: Tools): Promise<Selected> {
-  const { namespace, kinds = [], onProgress } = selection;
+  const { namespace, kinds = [], riskKinds = [], onProgress } = selection;
   onProgress?.('Asking the API server for its kinds');
-  const resources = await discoverKinds(client, kinds);
-  const subjects = await readSubjects(client, resources, selection, tools);
+  const notes = new Set<string>();
+  // The guard runs without a kind of its configuration whose CRD is absent. One that the user named must exist.
+  const resources = await discoverKinds(client, kinds, riskKinds.length > 0 ? notes : undefined);
+  const subjects: Subject[] = [];
+  const read = async (resource: Resource): Promise<void> => {
+    const showProgress = (): void =>
+      onProgress?.(`Reading ${resource.plural}: ${count(subjects.length, 'object')} so far`);
+    showProgress();
+    for await (const objects of objectsOf(client, resource, selection)) {
+      subjects.push(...objects.map((object) => readDetailedSubject(resource, object, tools)));
+      showProgress();
+    }
+  };
+  for (const resource of resources) await read(resource);
+
+  // An old server may lack one of the usual kinds.
+  const served = compact(await Promise.all(riskKinds.map((kind) => discover(client, kind))));
+  const others = differenceBy(served, resources, qualifiedKind);
+  const refused: Resource[] = [];
+  for (const resource of others)
+    await read(resource).catch((error: unknown) => {
+      if (!(error instanceof Forbidden)) throw error;
+      refused.push(resource);
+    });
+  if (refused.length > 0)
+    notes.add(`Left out, since you may not list them: ${refused.map(({ plural }) => plural).join(', ')}.`);
+
+  const selected = subjects.filter((subject) => selection.name !== undefined || !isOwnConfigMap(subject));
   return {
     origin: namespace === undefined ? 'all namespaces' : `namespace ${namespace}`,
-    subjects,
-    complete: (selection.name ?? selection.selector) === undefined ? subjects : undefined,
+    subjects: selected,
+    complete: (selection.name ?? selection.selector) === undefined ? selected : undefined,
     saved: false,
     resources,
-    notes: new Set(),
+    riskResources: difference(others, refused),
+    notes,
   };
 }
 
-async function discoverKinds(client: Client, kinds: readonly string[]): Promise<Resource[]> {
+async function discoverKinds(
+  client: Client,
+  kinds: readonly string[],
+  notes?: Set<string>,
+): Promise<Resource[]> {
   const resources = new Map<string, Resource>();
   for (const kind of kinds) {
-    const resource = await discoverOrFail(client, kind);
-    resources.set(qualifiedKind(resource), resource);
+    const resource = await (notes ? discover : discoverOrFail)(client, kind);
+    if (resource) resources.set(qualifiedKind(resource), resource);
+    else notes?.add(`The configuration names the kind "${kind}", which the cluster does not have.`);
   }
   if (resources.has('Secret')) {
     throw new UserError(
@@ -41,31 +80,20 @@ async function discoverKinds(client: Client, kinds: readonly string[]): Promise<
   return [...resources.values()];
 }
 
-async function readSubjects(
+async function* objectsOf(
   client: Client,
-  resources: readonly Resource[],
-  { namespace, name, selector, onProgress }: Selection,
-  tools: Tools,
-): Promise<Subject[]> {
-  const subjects: Subject[] = [];
-  for (const resource of resources) {
-    const collection = new ResourceClient(client, resource, resource.namespaced ? namespace : undefined);
-    // Only the whole object shows a pod-template key that has no manager. A ConfigMap has no template, and may be large.
-    const reading = { metadataOnly: resource.kind === CONFIG_MAPS.kind, labelSelector: selector };
-    const showProgress = (): void =>
-      onProgress?.(`Reading ${resource.plural}: ${count(subjects.length, 'object')} so far`);
-    showProgress();
-    if (name !== undefined) {
-      const object = await collection.get(name, reading);
-      if (object) return [readDetailedSubject(resource, object, tools)];
-      const where = resource.namespaced ? ` in "${namespace}". Check the name and -n.` : '. Check the name.';
-      throw new UserError(`there is no ${resource.kind} "${name}"${where}`);
-    }
-    for await (const { items } of collection.pages(reading)) {
-      const page = items.map((object) => readDetailedSubject(resource, object, tools));
-      page.filter((subject) => !isOwnConfigMap(subject)).forEach((subject) => subjects.push(subject));
-      showProgress();
-    }
+  resource: Resource,
+  { namespace, name, selector }: Selection,
+): AsyncGenerator<KubeObject[]> {
+  const collection = new ResourceClient(client, resource, resource.namespaced ? namespace : undefined);
+  // Only the whole object shows a pod-template key that has no manager. A ConfigMap has no template, and may be large.
+  const reading = { metadataOnly: resource.kind === CONFIG_MAPS.kind, labelSelector: selector };
+  if (name === undefined) {
+    for await (const { items } of collection.pages({ ...reading, pageBytes: PAGE_BYTES })) yield items;
+    return;
   }
-  return subjects;
+  const object = await collection.get(name, reading);
+  const where = resource.namespaced ? ` in "${namespace}". Check the name and -n.` : '. Check the name.';
+  if (!object) throw new UserError(`there is no ${resource.kind} "${name}"${where}`);
+  yield [object];
 }

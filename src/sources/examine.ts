@@ -6,29 +6,30 @@ import type { Assessment } from '../diagnosis/assessment.ts';
 import type { Evidence, StoredJudgement, Surroundings } from '../diagnosis/check.ts';
 import { possiblyStale } from '../diagnosis/checks/stale-key.ts';
 import { keysOf } from '../diagnosis/detail.ts';
-import { isForeign } from '../diagnosis/foreign.ts';
+import { customOwner } from '../diagnosis/fixes/places.ts';
+import { isForeign, isKubernetesKey } from '../diagnosis/foreign.ts';
 import { revisionKindOf, rolloutsOf, type Rollout } from '../diagnosis/rollouts.ts';
 import { judgeStored } from '../guard/controller/verdicts.ts';
 import type { KubeObject } from '../objects/objects.ts';
 import { objectId, type Subject } from '../objects/subject.ts';
 import { preserveEntry } from '../policy/policy.ts';
-import { owningResource } from '../tools/fixes.ts';
 import {
   APPLICATION_LOOKUP,
   applicationsNamedBy,
   trackingsAmong,
   type DeployerApplication,
 } from '../tools/hooks/pruning.ts';
-import { operatorOf, ownerName, ownerOf } from '../tools/owners.ts';
+import { mainOwnerOf, operatorOf, ownerName, ownerOf } from '../tools/owners.ts';
 import { found, type Query } from './reader.ts';
 import { doubtAbout } from './saved/masked.ts';
-import type { Input } from './input.ts';
+import { isJudged, type Input } from './input.ts';
+import { refusalFinder, resourceFinder } from './owner-evidence.ts';
 import { surroundingsFinder } from './surroundings.ts';
 
 export interface Examination extends Pick<Scope, 'all' | 'harmful'>, Pick<Evidence, 'isValueStated'> {
   /** In place of the keys that are on each object. */
   readonly keysFor?: (subject: Subject) => Scope['keys'];
-  /** Also keep what each past rollout changed. */
+  /** Also keep what each past rollout changed, and trace each key to the owner's resource. */
   readonly rollouts?: boolean;
   /** For a configuration that differs between namespaces. */
   readonly configFor?: (namespace: string) => Config;
@@ -54,6 +55,8 @@ export async function examine(input: Input, config: Config, options: Examination
   const trackings = once(() => trackingsAmong(input.complete ?? input.subjects));
   const [surroundingsOf, around] = [surroundingsFinder(input, targets), new Map<Subject, Surroundings>()];
 
+  const [findResource, findRefusals] = [resourceFinder(input), refusalFinder(input)];
+
   const objects: Examined[] = [];
   for (const subject of input.subjects) {
     const stored = input.storedIn(subject.namespace);
@@ -61,18 +64,23 @@ export async function examine(input: Input, config: Config, options: Examination
     const judgements = judgementsOf(subject, input, policy, now);
     const fights = stored.fightsOn(subject).map(({ annotation }) => annotation);
     const keys = keysFor?.(subject);
+    const resources = await ownerSettings(subject, input, targets, fights.length > 0 || keys !== undefined);
+    const past = await rollouts(subject, input, options.rollouts ? 2 : FEWEST_GENERATIONS);
+    const need = needOfResource(subject, judgements, past) ?? (options.rollouts ? {} : undefined);
     const evidence: Evidence = {
       targets,
       isValueStated,
       surroundings: () => around.get(subject),
       judgements,
+      risksOnly: !isJudged(input, subject),
       fights,
-      conflicts: conflicts[idOf(subject)],
+      conflicts: conflicts[idOf(subject)] ?? stored.conflictsOn(subject, now),
       preserved: (key) => preserveEntry(policy, subject, key.key, key.label && 'labels') !== undefined,
       tagged: (annotation) => stored.isIgnoredByOwner({ subject, annotation, targets }),
-      resources: await ownerSettings(subject, input, targets, fights.length > 0 || keys !== undefined),
-      owningResource: await declaringResource(subject, input, judgements),
-      rollouts: await rollouts(subject, input, options.rollouts ? 2 : FEWEST_GENERATIONS),
+      resources,
+      owningResource: need && (await owningResource(subject, input, findResource, need.consequence)),
+      refusals: mayBeRefused(subject) ? await findRefusals(subject, resources) : undefined,
+      rollouts: past,
       applications: await applications(subject, input, trackings),
     };
     const assessments = assess(subject, evidence, { all, harmful, keys });
@@ -111,8 +119,11 @@ async function ownerSettings(
 ): Promise<KubeObject[] | undefined> {
   const owner = ownerOf(subject);
   if (!owner) return undefined;
+  const { overwritten = [], unstored = [] } = subject.detail ?? {};
   const matters =
-    isAsked || subject.detail?.overwritten.length || keysOf(subject).some((key) => isForeign(subject, key));
+    isAsked ||
+    overwritten.length + unstored.length > 0 ||
+    keysOf(subject).some((key) => isForeign(subject, key));
   if (!matters) return undefined;
   const consequence = "A risk may be shown although the owner's settings rule it out";
   const settings: KubeObject[] = [];
@@ -120,19 +131,38 @@ async function ownerSettings(
   return settings;
 }
 
-async function declaringResource(
+/** Whether the owner's resource is worth reading. It has a `consequence` if the user should know that it is missing. */
+function needOfResource(
+  subject: Subject,
+  judgements: readonly StoredJudgement[],
+  past: readonly Rollout[] = [],
+): { consequence?: string } | undefined {
+  if (!customOwner(subject)) return undefined;
+  const stale = possiblyStale(subject, judgements);
+  if (operatorOf(subject)?.declaredTemplateKeys && stale.some(({ location }) => location === 'template'))
+    return { consequence: 'Stale keys cannot be found' };
+  const changesKeys = ({ changes }: Rollout): boolean => changes.every(({ field }) => field !== 'other');
+  return stale.length > 0 || past.some(changesKeys) ? {} : undefined;
+}
+
+async function owningResource(
   subject: Subject,
   input: Input,
-  judgements: readonly StoredJudgement[],
+  find: ReturnType<typeof resourceFinder>,
+  consequence?: string,
 ): Promise<KubeObject | undefined> {
-  const [query] = operatorOf(subject)?.declaredTemplateKeys ? owningResource(subject) : [];
-  if (!query || possiblyStale(judgements).length === 0) return undefined;
-  const [resource] = await input.find(query, 'Stale keys cannot be found');
-  if (!resource && input.saved)
+  const query = customOwner(subject);
+  const resource = query && (await find(query, consequence));
+  if (query && !resource && input.saved && consequence)
     input.notes.add(
       `An owning ${query.kind} is not in the input, so stale keys cannot be found. Save it too.`,
     );
   return resource;
+}
+
+/** Whether an owner could leave a key out of its updates, or change one that it has copied. */
+function mayBeRefused(subject: Subject): boolean {
+  return mainOwnerOf(subject) !== undefined && keysOf(subject).some((key) => !isKubernetesKey(key));
 }
 
 async function rollouts(subject: Subject, input: Input, fewest: number): Promise<Rollout[] | undefined> {

@@ -12,12 +12,14 @@ import { readJournal, type Journal } from '../state/journal-pages.ts';
 import { dependsOnApplications, FoundApplications, readApplications } from './applications.ts';
 import { NAMESPACES_AT_ONCE, type Installations } from './installation/installation.ts';
 import { StoredState } from './installation/stored.ts';
-import { found, lookUp, type Query, type Reader } from './reader.ts';
+import { found, lookUp, withoutManagedFields, type Query, type Reader } from './reader.ts';
 
 export interface Selection {
   /** Without one, every namespace. */
   readonly namespace?: string;
   readonly kinds?: readonly string[];
+  /** In a cluster: more kinds, which are read for their risks if they are there and may be read. */
+  readonly riskKinds?: readonly string[];
   readonly name?: string;
   /** A label selector, as for kubectl. */
   readonly selector?: string;
@@ -35,6 +37,8 @@ export interface Selected {
   readonly saved: boolean;
   /** The kinds that were asked for, as the cluster serves them. */
   readonly resources?: readonly KnownKind[];
+  /** Those of `riskKinds` that were read beside them. */
+  readonly riskResources?: readonly KnownKind[];
   /** The conflicts that recordings among the files show. */
   readonly conflicts?: readonly SeenConflict[];
   /** What could not be seen, and how to change that. Looking things up can add to it. */
@@ -45,6 +49,8 @@ export interface Selected {
 
 export interface Input extends Selected {
   readonly reader: Reader;
+  /** Without one, every namespace. */
+  readonly namespace?: string;
   /** Present if a verdict depends on Applications that may not be read. */
   readonly applicationsRefusal?: Forbidden;
   /** The namespaces that hold a guard's configuration, or whose state names a shared guard. */
@@ -81,12 +87,14 @@ export async function completeInput(
   };
   const { stored, configured } = await readGuards(installations, namespace, notes, noteRefusal);
 
-  const needed = subjects.some((subject) => dependsOnApplications(subject, policy));
+  const dependent = subjects.filter((subject) => dependsOnApplications(subject, policy));
+  const needed = dependent.length > 0;
+  const judged = dependent.filter((subject) => isJudged(selected, subject));
   const objects = needed ? await readApplications(reader, namespace, policy) : [];
-  const refusal = objects instanceof Forbidden ? objects : undefined;
+  const refusal = objects instanceof Forbidden && judged.length > 0 ? objects : undefined;
   const applications = new FoundApplications(found(objects) ?? [], policy);
   if (refusal) noteRefusal('Members of Applications are unknown', refusal);
-  for (const warning of applications.warnings(subjects)) notes.add(warning);
+  for (const warning of applications.warnings(judged)) notes.add(warning);
   if (saved && needed && found(objects)?.length === 0) {
     notes.add(
       'The input holds no Application, so no object counts as a member of one. Save "applications.app.k8s.io" too.',
@@ -107,12 +115,13 @@ export async function completeInput(
   return {
     ...selected,
     reader,
+    namespace,
     configured,
     withJournal,
     find,
     journalOf,
     applicationsRefusal: refusal,
-    applications: (each) => (refusal ? 'unknown' : applications.readByGuard(each)),
+    applications: (each) => (objects instanceof Forbidden ? 'unknown' : applications.readByGuard(each)),
     revisionsOf: revisionFinder(find),
     storedIn: (each) => stored.get(each) ?? nothingStored,
     stopNotes: (configFor, now) =>
@@ -122,6 +131,16 @@ export async function completeInput(
           .map(({ summary, next }) => `In "${each}": ${summary} ${next}`),
       ),
   };
+}
+
+/** Whether the object gets verdicts, and not only risks. */
+export function isJudged({ riskResources = [] }: Selected, { type }: Subject): boolean {
+  return !riskResources.some((each) => each === type);
+}
+
+/** The kinds that were read from a cluster. */
+export function kindsRead({ resources, riskResources = [] }: Selected): string[] | undefined {
+  return resources && [...resources, ...riskResources].map(({ kind }) => kind);
 }
 
 type NoteRefusal = (consequence: string, refusal: Forbidden) => void;
@@ -177,7 +196,7 @@ function revisionFinder(find: Input['find']): Input['revisionsOf'] {
   return async ({ namespace, type, name }, kind) => {
     const id = `${kind}/${namespace}`;
     if (latest?.id !== id) {
-      const query = { group: 'apps', kind, namespace, transient: true };
+      const query = { group: 'apps', kind, namespace, transient: true, trim: withoutManagedFields };
       const byOwner = groupBy(await find(query, 'Past rollouts are left out'), ({ metadata }) => {
         const [owner] = metadata.ownerReferences ?? [];
         return [metadata.namespace ?? '', owner?.kind, owner?.name].join('/');

@@ -13,6 +13,8 @@ export interface Query extends Kind, Pick<Reading, 'name' | 'metadataOnly' | 'fi
   readonly namespace?: string;
   /** The answer may be large, and is needed once, so the reader does not keep it. */
   readonly transient?: boolean;
+  /** For a transient list from a cluster: what to keep of each object as its page arrives. */
+  readonly trim?: (object: KubeObject) => KubeObject | undefined;
 }
 
 /** Undefined if the object does not exist. */
@@ -38,6 +40,10 @@ export async function lookUp(reader: Reader, query: Query): Promise<readonly Kub
 
 export function found<Answer>(answer: Answer | Forbidden): Answer | undefined {
   return answer instanceof Forbidden ? undefined : answer;
+}
+
+export function withoutManagedFields(object: KubeObject): KubeObject {
+  return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
 }
 
 export function clusterReader(client: Client): Reader {
@@ -79,10 +85,14 @@ export function clusterReader(client: Client): Reader {
       return resource && get({ ...DEFINITIONS, name: `${resource.plural}.${resource.group}` });
     },
     list: (query) =>
-      ask('list', query, async (collection) =>
+      ask('list', query, async (collection) => {
+        const { kind, trim = (object) => object } = query;
+        const objects: KubeObject[] = [];
         // The items of a list of a built-in kind do not name it.
-        ((await collection?.list(query)) ?? []).map((object) => ({ ...object, kind: query.kind })),
-      ),
+        for await (const { items } of collection?.pages(query) ?? [])
+          objects.push(...items.flatMap((object) => trim({ ...object, kind }) ?? []));
+        return objects;
+      }),
   };
 }
 

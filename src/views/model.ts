@@ -38,9 +38,10 @@ export const VERDICTS = Object.keys(VERDICT_MEANINGS) as Finding['verdict'][];
 export const EFFECT_WORDS: Record<Effect, { label: string; meaning: string }> = {
   recreate: { label: 'Recreation', meaning: 'The object is deleted and recreated.' },
   restart: { label: 'Pod restarts', meaning: 'Pods restart.' },
-  lost: { label: 'Lost key', meaning: 'A key that something needs is deleted.' },
+  lost: { label: 'Loss', meaning: 'A key that something needs, or a volume, is deleted.' },
   fight: { label: 'Fight', meaning: 'Two writers undo each other.' },
-  conflict: { label: 'Failed apply', meaning: 'A server-side apply fails.' },
+  conflict: { label: 'Failed write', meaning: 'A server-side apply fails, or an update is refused.' },
+  stale: { label: 'Stale key', meaning: 'A copied key stays after its source is gone.' },
   drift: { label: 'Drift', meaning: 'A deployer shows a difference, or reverts it.' },
 };
 

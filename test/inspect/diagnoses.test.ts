@@ -4,7 +4,6 @@ import { parseAllDocuments } from 'yaml';
 import { pasteTwice } from '../risks/setup.ts';
 import {
   application,
-  bodyOrFail,
   KAPPNAV,
   looseCrd,
   runCli,
@@ -20,7 +19,6 @@ const objectsOf = (story) =>
 const [replicaSet, mongoDb] = objectsOf('stale-percona');
 const [argoApplication, binding] = objectsOf('mistracked-argocd');
 const BINDING = `clusterrolebinding/${binding.metadata.name}`;
-const STALE = 'small-rs0 deleted stale report';
 const MISTRACKED = `${binding.metadata.name} app.kubernetes.io/instance mistracked report`;
 const withMetadata = (object, more) => ({ ...object, metadata: { ...object.metadata, ...more } });
 
@@ -98,14 +96,6 @@ describe('in a cluster', () => {
     return ns;
   }
 
-  test('a stale key is found, and the printed command removes that key alone', async () => {
-    const ns = await perconaNamespace();
-    expect(brief(await ns.cli(['scan', '-o', 'json']))).toEqual([STALE]);
-    await paste(await ns.cli(['explain', 'sts/small-rs0']));
-    const { spec } = await ns.get('StatefulSet', 'small-rs0');
-    expect(Object.keys(spec.template.metadata.annotations)).toEqual(['kept', 'percona.com/ssl-hash']);
-  });
-
   test('without the right to read the owning resource, explain names the right and carries on', async () => {
     const asReader = await readerOf(await perconaNamespace(), 'statefulsets.apps', 'configmaps');
     const result = await asReader(['explain', 'sts/small-rs0', '-o', 'json']);
@@ -116,30 +106,14 @@ describe('in a cluster', () => {
     );
   });
 
-  test("a mistracked binding is found, and the printed command fills Strimzi's template", async () => {
-    await (await sandbox(plane, 'argocd')).create(argoApplication);
-    const ns = await sandbox(plane, 'platform');
-    await ns.create({ apiVersion: 'kafka.strimzi.io/v1beta2', kind: 'Kafka', metadata: { name: 'bus' } });
-    bodyOrFail(await plane.api('POST', '/apis/rbac.authorization.k8s.io/v1/clusterrolebindings', binding));
-
-    expect(brief(await ns.cli(['scan', '--kinds', 'clusterrolebindings', '-o', 'json']))).toEqual([
-      MISTRACKED,
-    ]);
-    await paste(await ns.cli(['explain', BINDING]));
-    expect(
-      (await ns.get('Kafka', 'bus')).spec.kafka.template.clusterRoleBinding.metadata.annotations,
-    ).toEqual({
-      'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
-      'argocd.argoproj.io/sync-options': 'Prune=false',
-    });
-  });
-
   test("without the right to list Argo CD's Applications, scan says so once and carries on", async () => {
     const ns = await sandbox(plane);
     await ns.create(statefulSet('bus-kafka', { labels: binding.metadata.labels }));
     const { code, stderr } = await (await readerOf(ns, 'statefulsets.apps', 'configmaps'))(['scan']);
     expect(code).toBe(0);
-    expect(stderr).toMatch(/^note: Mistracked labels .*applications\.argoproj\.io.*"list"\.\n$/);
+    expect(stderr).toMatch(
+      /^note: Left out, .*\nnote: Mistracked labels .*applications\.argoproj\.io.*"list"\.\n$/,
+    );
   });
 
   test("the folded fix for Zalando's operator makes its list, then adds to it", async () => {

@@ -10,6 +10,7 @@ import { judge } from '../../src/policy/judge.ts';
 import { toSubject } from '../../src/objects/subject.ts';
 import { assess } from '../../src/diagnosis/assess.ts';
 import { installZalando } from '../models/resources.ts';
+import { createClaim, enrol, FINALIZER, KEYS, LABEL } from '../preserve/claims.ts';
 import { test } from '../support/fixtures.ts';
 import { KAPPNAV, runCli, statefulSet } from '../support/index.ts';
 import { expectRefusal, onObjects, writtenBy } from './setup.ts';
@@ -121,4 +122,47 @@ test('whatever the keys and writers, the output is valid and removes only what m
     { seed: 5, numRuns: 150 },
   );
   expect(removals).toBeGreaterThan(50);
+});
+
+test('what an operator wipes from a claim becomes one "preserve" entry, and adds that kind', async ({
+  ns,
+}) => {
+  await enrol(ns, await createClaim(ns));
+  const { stdout } = await ns.cli(['init']);
+  expect(await runCli(['check', '--strict', '-c', '-'], { input: stdout })).toMatchObject({
+    code: 0,
+    stderr: '',
+  });
+  expect(parse(stdout)).toMatchObject({
+    kinds: ['StatefulSet', 'PersistentVolumeClaim'],
+    rules: [],
+    preserve: [
+      {
+        keys: Object.keys(KEYS),
+        labels: [LABEL],
+        finalizers: [FINALIZER],
+        users: ['system:serviceaccount:*:strimzi-cluster-operator'],
+        objects: { kinds: ['PersistentVolumeClaim'] },
+        action: 'restore',
+      },
+    ],
+  });
+});
+
+test('a recording gives a rule for a key that is gone at its end', async () => {
+  const version = (uid, resourceVersion, annotations) => {
+    const set = postgresSet('db');
+    const metadata = { ...set.metadata, namespace: 'shop', uid, resourceVersion, annotations };
+    return annotations ? writtenBy('controller', { ...set, metadata }) : { ...set, metadata };
+  };
+  const events = [
+    { type: 'ADDED', object: version('a', '1') },
+    { type: 'MODIFIED', object: version('a', '2', KAPPNAV) },
+    { type: 'DELETED', object: version('a', '3', KAPPNAV) },
+    { type: 'ADDED', object: version('b', '4') },
+  ];
+  const { stdout } = await runCli(['init', '-f', '-'], {
+    input: events.map((each) => JSON.stringify(each)).join('\n'),
+  });
+  expect(parse(stdout).rules).toMatchObject([{ keys: Object.keys(KAPPNAV), action: 'remove' }]);
 });

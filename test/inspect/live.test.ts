@@ -1,6 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { DEFAULT_KINDS } from '../../src/sources/default-kinds.ts';
+import { flowing, service } from '../risks/setup.ts';
 import { test } from '../support/fixtures.ts';
 import { freePort, inParallel, KAPPNAV, runCli, statefulSet, writeKubeconfig } from '../support/index.ts';
 import { brief, expectRefusal, fileWith, readerOf } from './setup.ts';
@@ -32,7 +34,12 @@ test('what kubectl saves gives the same findings as the cluster', async ({ ns })
   const config = join(ns.dir, 'config.yaml');
   writeFileSync(config, `tag: { zalando: { namespace: ${ns.name}, kind: ConfigMap, name: absent } }`);
   const scan = ['scan', '--all', '-o', 'json', '-c', config];
-  const live = await ns.cli(scan);
+  const result = ({ stdout, ...rest }) => ({
+    ...rest,
+    ...JSON.parse(stdout.replace(/ --kubeconfig [\w./-]+/g, '')),
+    kinds: undefined,
+  });
+  const live = result(await ns.cli(scan));
   for (const format of ['yaml', 'json']) {
     const saved = await ns.plane.kubectl([
       'get',
@@ -43,7 +50,7 @@ test('what kubectl saves gives the same findings as the cluster', async ({ ns })
       format,
       '--show-managed-fields',
     ]);
-    expect(await runCli([...scan, '-f', '-'], { input: saved.stdout })).toEqual(live);
+    expect(result(await runCli([...scan, '-f', '-'], { input: saved.stdout }))).toEqual(live);
   }
 });
 
@@ -51,7 +58,7 @@ test('a clean namespace exits 0 and says so', async ({ ns }) => {
   await ns.create(statefulSet('db'));
   const { code, stdout, stderr } = await ns.cli(['scan']);
   expect([code, stderr]).toEqual([0, '']);
-  expect(stdout).toContain(`Scanned 1 object in namespace ${ns.name}: nothing is polluted.`);
+  expect(stdout).toContain(`Scanned 2 objects in namespace ${ns.name}: nothing is polluted.`);
 });
 
 test("--kinds takes kubectl's spellings, and otherwise the configuration's kinds count", async ({ ns }) => {
@@ -66,6 +73,30 @@ test("--kinds takes kubectl's spellings, and otherwise the configuration's kinds
   expect(await names('--kinds', 'CM, statefulsets.apps', '--kinds', 'sts')).toEqual(['db', 'map']);
   expectRefusal(await ns.cli(['scan', '--kinds', 'secrets']), /never reads Secrets/);
   expectRefusal(await ns.cli(['scan', '--kinds', 'gadgets']), /no kind "gadgets"/);
+  expect(await ns.cli(['scan', '-c', fileWith('kinds: [sts, gadgets.example.com]')])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^note: .*"gadgets.example.com", which the cluster does not have/),
+  });
+});
+
+test('without --kinds, the usual kinds give risks, and only those of the configuration give verdicts', async ({
+  ns,
+}) => {
+  const labels = { 'app.kubernetes.io/managed-by': 'strimzi-cluster-operator' };
+  await ns.create(service('bus', { labels }), 'strimzi-cluster-operator');
+  await ns.annotate('Service', 'bus', STATUS, 'controller');
+
+  const result = await ns.cli(['scan', '--all', '-o', 'json']);
+  expect([result.code, brief(result)]).toEqual([0, []]);
+  const { risks, kinds } = JSON.parse(result.stdout);
+  expect(risks).toMatchObject([{ kind: 'Service', effect: 'fight' }]);
+  expect(kinds).toEqual(DEFAULT_KINDS);
+  const { code, stdout } = await ns.cli(['scan', '--fail-on', 'risk']);
+  expect(code).toBe(1);
+  expect(flowing(stdout)).toContain(
+    `Kinds: ${kinds.join(', ')}. Verdicts are only for the configuration's: StatefulSet.`,
+  );
+  expect((await ns.cli(['scan', '--kinds', 'svc'])).code).toBe(1);
 });
 
 test('scan reads every page of a long list', async ({ ns }) => {
@@ -84,7 +115,7 @@ test("scan works with the guard's own rights, and honours its exemptions", async
   const result = await runCli(['scan', '--all', '-o', 'json', '--kubeconfig', await ns.guardKubeconfig()]);
   expect([result.code, result.stderr, brief(result)]).toEqual([
     0,
-    '',
+    expect.stringMatching(/^note: Left out, since you may not list them: deployments, [a-z, ]*\.\n$/),
     ['db kappnav.status.value allowed none'],
   ]);
 });
@@ -106,7 +137,7 @@ test('unreadable Applications stop a scan only if a verdict depends on them, and
   const clean = await asReader(['scan']);
   expect(clean.code).toBe(0);
   expect(clean.stderr).toMatch(
-    /^note: The guard's exemptions and journal are left out: cannot get configmaps.*\n$/,
+    /^note: Left out, .*\nnote: The guard's exemptions and journal are left out: cannot get configmaps.*\n$/,
   );
 
   await ns.annotate('StatefulSet', 'db', KAPPNAV, 'controller');

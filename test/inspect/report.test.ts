@@ -83,7 +83,7 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     { width: 390, height: 844 },
   ])('at $width px the first screen has the database, the tool and the first step', async (viewport) => {
     const { page, events, shown } = await openReport(browser, await reportOf(shop), { viewport });
-    expect(await shown('h1')).toEqual(['2 of 4 objects are at risk']);
+    expect(await shown('h1')).toEqual(['2 of 5 objects are at risk']);
     const first = page.locator('.cause').first();
     expect(await first.textContent()).toMatch(
       /Recreation[^]*shop\/orders-db[^]*Written by Rancher[^]*First step\s*\w+/,

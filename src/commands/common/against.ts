@@ -22,7 +22,9 @@ export async function scanAgainst(
     );
   const old = await loadConfig(path);
   const { config } = await chooseConfig(options);
-  const input = await openInput(options, needsOfBoth(old, config));
+  const both = needsOfBoth(old, config);
+  // Only verdicts are compared, so no kind is read for its risks.
+  const input = await openInput(options.filename ? options : { kinds: both.kinds, ...options }, both);
   const changes = await compareConfigs(input, old, config);
   process.exitCode ??= changes.some(isNewRemoval) ? 1 : 0;
 

@@ -2,6 +2,7 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { Config } from '../../config/schema.ts';
 import { UserError } from '../../errors.ts';
 import { selectInCluster } from '../../sources/cluster.ts';
+import { CLUSTER_KINDS, DEFAULT_KINDS } from '../../sources/default-kinds.ts';
 import { completeInput, type Input } from '../../sources/input.ts';
 import { Installations } from '../../sources/installation/installation.ts';
 import { selectSaved } from '../../sources/saved/select.ts';
@@ -49,16 +50,21 @@ function parseKinds(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...kinds];
 }
 
-/** The objects that the options name. In a cluster, the kinds default to the configuration's. */
+/** For the help of --kinds. */
+export const USUAL_KINDS =
+  "the configuration's, and for risks also workloads, svc, ing, cm, pvc and sa; with -A also clusterrolebindings, pv and crd; with -f, every kind";
+
+/** The objects that the options name. In a cluster, the kinds default to the configuration's and the usual ones. */
 export async function openInput(options: InputOptions, config: Config, cluster?: Cluster): Promise<Input> {
   if (options.filename) return openFiles(options.filename, options, config);
   const { kinds = config.kinds, name, selector } = options;
   const { connection, installations } = cluster ?? openCluster(options);
   const namespace = options.allNamespaces ? undefined : (options.namespace ?? connection.namespace);
+  const riskKinds = options.kinds ? [] : [...DEFAULT_KINDS, ...(options.allNamespaces ? CLUSTER_KINDS : [])];
   return withProgress(async (onProgress) => {
     const selected = await selectInCluster(
       connection.client,
-      { namespace, kinds, name, selector, onProgress },
+      { namespace, kinds, riskKinds, name, selector, onProgress },
       config.tools,
     );
     return completeInput(selected, namespace, installations, config);

@@ -9,6 +9,7 @@ import { isAddedAtAdmission, writerOfKey, writerOn } from '../../tools/writers.t
 import type { Advice, Defence, Effect } from '../assessment.ts';
 import type { FixContext } from '../check.ts';
 import { isStamp, seemsNeeded } from '../foreign.ts';
+import { callsForPreserve, preserveSnippet } from '../preserving.ts';
 import { removalOf } from './removal.ts';
 
 // In a configuration, other characters could be a pattern.
@@ -67,10 +68,14 @@ export function defenceFor(context: FixContext, key: Key, effect: Effect): Advic
     side: 'guard',
     does: 'defends',
     defence,
-    text: `${condition} ${howTo(defence, key)}${isStored ? ' Removing the stored key rolls the pods.' : ''}`,
+    text: `${condition} ${howTo(defence, key)}${unwatched(context)}${isStored ? ' Removing the stored key rolls the pods.' : ''}`,
     snippet: entryFor('rules', subject, key, lines),
     change: isStored ? removalOf(subject, key) : undefined,
   };
+}
+
+function unwatched({ subject, risksOnly }: FixContext): string {
+  return risksOnly ? ` It needs ${qualifiedKind(subject.type)} under "kinds".` : '';
 }
 
 function howTo({ by }: Defence, { location }: Key): string {
@@ -83,28 +88,24 @@ function howTo({ by }: Defence, { location }: Key): string {
 }
 
 function preserving(subject: Subject, key: Key, effect: Effect): Advice | undefined {
-  // Against an owner that answers with a recreation or a restart, a key that is held would never stop them.
-  if (key.location === 'template' || (effect !== 'lost' && effect !== 'fight')) return undefined;
-  // A writer that puts its key back needs no help, and the guard would only join the fight.
-  if (isStamp(subject, key) || writerOn(subject, key.key)?.persistent) return undefined;
+  if (!callsForPreserve(subject, key, effect)) return undefined;
   return {
     side: 'guard',
     does: 'defends',
     text: `Let the guard keep the key, with a "preserve" entry. It needs ${qualifiedKind(subject.type)} under "kinds", and without the webhook the key is missing until the guard restores it.`,
-    snippet: entryFor('preserve', subject, key, ['    action: restore']),
+    snippet: preserveSnippet(subject, key),
   };
 }
 
-/** An entry that is no wider than the case. Keeping a key harms nothing, so `preserve` covers the object's kind. */
+/** An entry that is no wider than the case. */
 export function entryFor(
-  section: 'rules' | 'preserve' | 'allow',
+  section: 'rules' | 'allow',
   { type, namespace, name }: Subject,
   key: Key,
   lines: readonly string[] = [],
 ): Snippet {
-  const names = section === 'preserve' ? '' : `, names: [${JSON.stringify(name)}]`;
   const namespaces = namespace ? `, namespaces: [${JSON.stringify(namespace)}]` : '';
-  const objects = `{ kinds: [${qualifiedKind(type)}]${namespaces}${names} }`;
+  const objects = `{ kinds: [${qualifiedKind(type)}]${namespaces}, names: [${JSON.stringify(name)}] }`;
   return {
     head: `${section}:\n  - ${key.label ? 'labels' : 'keys'}: [`,
     items: [JSON.stringify(key.key)],

@@ -5,3 +5,4 @@ owns:
 reactions:
   workloads: { annotations: drops, template.annotations: drops }
   Service: { annotations: keeps }
+copyFilter: Add the key to label.exclude or annotation.exclude in the operator's configuration.

@@ -12,7 +12,9 @@ reactions:
   default: { annotations: keeps, template.annotations: keeps }
 fixes:
   - operation: none
-    text: A Helm upgrade keeps added keys, unless it is forced to replace the object.
+    text: >-
+      A Helm upgrade keeps an added key, unless it is forced to replace the object. If the chart sets the
+      key too, take it out of the chart: Helm 3 sets the value back, and Helm 4 fails with a conflict.
 catalogue:
   - class: protected
     keys: [meta.helm.sh/*, helm.sh/*, checksum/*]

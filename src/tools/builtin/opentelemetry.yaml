@@ -4,3 +4,6 @@ owns:
   labels: [app.kubernetes.io/managed-by=opentelemetry-operator]
 reactions:
   workloads: { annotations: keeps, template.annotations: keeps }
+copyFilter: >-
+  Add a regular expression for the key to the operator's flag --annotations-filter, or for a label to
+  --labels-filter.

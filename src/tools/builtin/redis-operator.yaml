@@ -3,6 +3,8 @@ owns:
   references: [redis.redis.opstreelabs.in]
 reactions:
   workloads: { annotations: keeps, template.annotations: drops }
+copyFilter: >-
+  List an annotation in spec.kubernetesConfig.ignoreAnnotations of the resource. That does not cover labels.
 catalogue:
   - class: protected
     keys: [redis.opstreelabs.*, storageCapacity]

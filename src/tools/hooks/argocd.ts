@@ -1,7 +1,8 @@
-import type { Segment } from '../../objects/diff.ts';
+import { takeWhile } from 'es-toolkit';
+import type { Field, Segment } from '../../objects/diff.ts';
 import { keyPointer } from '../../objects/keys.ts';
-import { textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
-import { findAnnotation, type Key, type Subject } from '../../objects/subject.ts';
+import { jsonPointer, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
+import { findAnnotation, type Subject } from '../../objects/subject.ts';
 import type { ResourceQuery } from '../change.ts';
 import { listAt, type Remedy } from '../fixes.ts';
 import type { Hook } from '../hook.ts';
@@ -44,8 +45,13 @@ export function applicationName(subject: Subject): string | undefined {
   return trackingOf(subject)?.application ?? nameIn(labels, INSTANCE_LABEL) ?? nameIn(labels, TRACKING_LABEL);
 }
 
-/** Whether an entry of ignoreDifferences covers the key. Its jq expressions are only searched for the key's name. */
-function ignores(entry: unknown, subject: Subject, key: Key): boolean {
+/** Whether an entry of ignoreDifferences covers the field. Its jq expressions are only searched for the name. */
+function ignores(entry: unknown, subject: Subject, key: Field): boolean {
+  const { path } = key;
+  const own = path
+    ? jsonPointer(...takeWhile(path, (step) => typeof step === 'string').map(String))
+    : keyPointer(subject.type.kind, key);
+  const name = path ? jqPath(path.slice(-1)) : JSON.stringify(key.key);
   const list = (field: string): string[] => [valueAt(entry, [field]) ?? []].flat().map(String);
   const fits = (field: string, actual: string): boolean =>
     [undefined, '*', actual].includes(textAt(entry, [field]));
@@ -56,10 +62,8 @@ function ignores(entry: unknown, subject: Subject, key: Key): boolean {
     fits('kind', subject.type.kind) &&
     fits('name', subject.name) &&
     fits('namespace', subject.namespace) &&
-    (list('jsonPointers').some((pointer) =>
-      `${keyPointer(subject.type.kind, key)}/`.startsWith(`${pointer}/`),
-    ) ||
-      list('jqPathExpressions').some((expression) => expression.includes(JSON.stringify(key.key))) ||
+    (list('jsonPointers').some((pointer) => `${own}/`.startsWith(`${pointer}/`)) ||
+      list('jqPathExpressions').some((expression) => expression.includes(name)) ||
       list('managedFieldsManagers').some((manager) => key.writers.includes(manager)))
   );
 }

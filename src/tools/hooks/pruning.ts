@@ -31,8 +31,7 @@ type Remedies = (settings?: readonly KubeObject[]) => Remedy[];
 
 interface Pruning {
   readonly deployer: string;
-  /** Whether it deletes the object by itself. */
-  readonly prunes: boolean;
+  readonly effect: 'recreate' | 'lost' | 'drift';
   readonly basis: 'known' | 'inferred';
   /** To follow the name of the controller that copied the label. */
   readonly story: string;
@@ -45,6 +44,17 @@ const TANKA_LABEL = 'tanka.dev/environment';
 const EXTRANEOUS = { [COMPARE_OPTIONS]: 'IgnoreExtraneous', [SYNC_OPTIONS]: 'Prune=false' };
 const ANNOTATION_TRACKING =
   'Switch Argo CD to annotation tracking: application.resourceTrackingMethod in argocd-cm, the default from 3.0.';
+
+const UNLESS_RETAINED = "unless the volume's reclaim policy is Retain";
+/** What follows a deletion, for the kinds that no controller can bring back. */
+const DATA_LOSS = new Map([
+  [
+    'PersistentVolume',
+    `. That is data loss: the volume goes once its claim lets go, and its data too, ${UNLESS_RETAINED}`,
+  ],
+  ['PersistentVolumeClaim', `. That is data loss, ${UNLESS_RETAINED}: a new claim starts empty`],
+  ['VolumeSnapshot', ". That is data loss, unless the snapshot's deletion policy is Retain"],
+]);
 
 export function mayBeCopiedPruneLabel(subject: Subject, { key, location, writers }: Key): boolean {
   const { isDeployer, isInteractive } = subject.tools;
@@ -93,12 +103,26 @@ export function trackingsAmong(
 export function pruningOf(subject: Subject, label: Key, applications: Applications): Pruning | undefined {
   if (!mayBeCopiedPruneLabel(subject, label) || subject.owners.some(subject.tools.isDeployer))
     return undefined;
+  const loss = DATA_LOSS.get(subject.type.kind);
   if (label.key === TANKA_LABEL) {
-    const story =
-      "copied Tanka's label to an object that is not in Tanka's source. Tanka deletes the object when it prunes, and it is made again.";
-    return { deployer: 'Tanka', prunes: true, basis: 'known', story, isOwnLabel: true };
+    const story = `copied Tanka's label to an object that is not in Tanka's source. Tanka deletes the object when it prunes${loss ?? ', and it is made again'}.`;
+    return { deployer: 'Tanka', effect: effectOn(subject, true), basis: 'known', story, isOwnLabel: true };
   }
-  const application = applications?.get(label.value ?? '');
+  return argoPruning(subject, label, applications?.get(label.value ?? ''), loss);
+}
+
+/** `prunes` is whether the deployer deletes the object by itself. No controller makes a volume again. */
+function effectOn({ type }: Subject, prunes: boolean): Pruning['effect'] {
+  if (type.kind === 'PersistentVolume' || type.kind === 'VolumeSnapshot') return 'lost';
+  return prunes ? 'recreate' : 'drift';
+}
+
+function argoPruning(
+  subject: Subject,
+  label: Key,
+  application?: DeployerApplication,
+  loss?: string,
+): Pruning | undefined {
   // Charts and operators set the general label for reasons of their own.
   if (label.key === TRACKING_LABEL && !application) return undefined;
   if (application?.tracking === 'annotation' || hasOption(subject, COMPARE_OPTIONS)) return undefined;
@@ -108,11 +132,11 @@ export function pruningOf(subject: Subject, label: Key, applications: Applicatio
   const prunes =
     automated('prune') === 'true' && automated('enabled') !== 'false' && !hasOption(subject, SYNC_OPTIONS);
   const outcome = prunes
-    ? 'prunes it, and it is made again'
-    : 'shows it OutOfSync, and deletes it in a sync that prunes';
+    ? `prunes it${loss ?? ', and it is made again'}`
+    : `shows it OutOfSync, and deletes it in a sync that prunes${loss ?? ''}`;
   return {
     deployer: 'Argo CD',
-    prunes,
+    effect: effectOn(subject, prunes),
     basis: 'inferred',
     story: `put Argo CD's tracking label on an object that has no manifest and no ownerReference. With label tracking, Argo CD ${outcome}.`,
     isOwnLabel: label.key === INSTANCE_LABEL,

@@ -27,3 +27,14 @@ export const SERVER_SIDE_FLAGS =
 
 /** In the name of a CRD's field, these mean the objects through which metrics are scraped. */
 export const MONITORING = /\b(prometheus|monitor)\b/;
+/** A deployer gives these a new value at each commit or sync, whatever that changed. */
+export function changesWithEachSync(key: string): boolean {
+  return /^(configmanagement\.gke\.io\/token|reconcile\.fluxcd\.io\/\w+At)$/.test(key);
+}
+
+/** A deployer's keys that operators also set by themselves: to keep it off their objects, or since they run Helm. */
+export function isSetByOperators(key: string): boolean {
+  return /helm\.sh\/|^argocd\.argoproj\.io\/\w+-options$|fluxcd\.io\/(reconcile|ssa|driftDetection)$/.test(
+    key,
+  );
+}

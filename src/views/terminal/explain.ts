@@ -101,6 +101,7 @@ function describe(
     ...field('value', value === undefined ? undefined : truncate(value, VALUE_LENGTH) || '(empty)', terminal),
     ...field('writer', writersOf(key) + when, terminal),
     ...field('tool', tool, terminal),
+    ...field('source', finding.copiedFrom && `copied from ${finding.copiedFrom}`, terminal),
     ...field('verdict', `${verdict}: ${outcomeOf(finding, mode)}`, terminal, style),
     ...field('why', reason, terminal),
     ...field('config', place && line ? `${place}, line ${line}` : undefined, terminal),

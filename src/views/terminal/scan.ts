@@ -1,13 +1,21 @@
-import { uniq, uniqBy } from 'es-toolkit';
-import { withFindings, withRisks, type Assessment, type WithFinding } from '../../diagnosis/assessment.ts';
+import { partition, uniq, uniqBy } from 'es-toolkit';
+import {
+  withFindings,
+  withRisks,
+  type Assessment,
+  type WithFinding,
+  type WithRisk,
+} from '../../diagnosis/assessment.ts';
 import { ruleInOwnerDomain } from '../../diagnosis/checks/rule-in-owner-domain.ts';
+import { spell } from '../../diagnosis/unstored.ts';
 import { findBuiltIn, qualifiedKind } from '../../objects/kinds.ts';
 import { objectId, objectLabel, type Subject } from '../../objects/subject.ts';
 import { assessmentsOf, type Examined } from '../../sources/examine.ts';
+import { kindsRead, type Selected } from '../../sources/input.ts';
 import { shellCommand } from '../../text/commands.ts';
-import { count } from '../../text/phrases.ts';
+import { count, shortList } from '../../text/phrases.ts';
 import { foldCommands } from '../folding.ts';
-import { groupRisks, isLeftToUser, tally } from '../model.ts';
+import { groupRisks, groups, isLeftToUser, tally } from '../model.ts';
 import { findingsTable } from './findings.ts';
 import { hanging, type Terminal } from './output.ts';
 import { fixLines, riskBlock, unknownBlocks } from './risks.ts';
@@ -25,29 +33,32 @@ interface ScanView {
 /** The risks, what is unknown, what the configuration would do, then the totals. */
 export function scanView(
   objects: readonly Examined[],
-  origin: string,
+  input: Selected,
   options: ScanView,
   terminal: Terminal,
 ): string[] {
   const assessments = assessmentsOf(objects);
-  const [findings, risks] = [withFindings(assessments), withRisks(assessments)];
+  const findings = withFindings(assessments);
+  const [mild, risks] = partition(withRisks(assessments), ({ risk }) => risk.isMild === true);
   const say = (text: string): string[] => hanging('', text, terminal);
-  const scanned = `Scanned ${count(objects.length, 'object')} in ${origin}`;
+  const scanned = `Scanned ${count(objects.length, 'object')} in ${input.origin}`;
+  const kinds = kindLines(input).flatMap(say);
   if (assessments.length === 0) {
     const more = options.all ? '' : ' --all lists the keys that are kept.';
     const hint = objects.length > 0 ? ` No risk was found.${more}` : '';
-    return say(`${scanned}: nothing is polluted.${hint}`);
+    return [...say(`${scanned}: nothing is polluted.${hint}`), ...kinds];
   }
 
   const withNamespace = uniq(objects.flatMap(({ subject }) => subject.namespace || [])).length > 1;
   const naming = withNamespace ? 'with-namespace' : 'named';
   const most = options.all ? Infinity : MOST_GROUPS;
-  const groups = groupRisks(risks);
+  const alike = groupRisks(risks);
   const blocks = [
     hanging('', headline(assessments), terminal, 'bold'),
-    ...groups.slice(0, most).map((group) => riskBlock(group, naming, terminal)),
-    ...(groups.length > most ? [say(`--all shows ${groups.length - most} more.`)] : []),
+    ...alike.slice(0, most).map((group) => riskBlock(group, naming, terminal)),
+    ...(alike.length > most ? [say(`--all shows ${alike.length - most} more.`)] : []),
     ...unknownBlocks(assessments, naming, most, terminal),
+    ...(mild.length > 0 ? [unstoredBlock(mild, most, terminal)] : []),
   ];
   const totals = tally(findings);
   return [
@@ -60,18 +71,47 @@ export function scanView(
     ...idleRules(findings, terminal),
     ...findingsTable(objects, { withNamespace, grouped: withNamespace && !options.all }, terminal),
     ...say(`${scanned}, and changed nothing.`),
+    ...kinds,
     ...(totals.length > 0 ? say(`Keys: ${totals.join(', ')}.`) : []),
-    ...nextStep(risks[0] ?? exampleAmong(findings), options, terminal),
+    ...nextStep(risks[0] ?? exampleAmong(findings) ?? mild[0], options, terminal),
+  ];
+}
+
+function kindLines(input: Selected): string[] {
+  const [read, judged = []] = [kindsRead(input), input.resources];
+  if (!read) return [];
+  const names = judged.map(({ kind }) => kind).join(', ');
+  const verdicts = judged.length < read.length ? ` Verdicts are only for the configuration's: ${names}.` : '';
+  return [`Kinds: ${read.join(', ')}.${verdicts}`];
+}
+
+/** One line for each kind and field, since most charts have some. */
+function unstoredBlock(risks: readonly WithRisk[], most: number, terminal: Terminal): string[] {
+  const fieldOf = ({ subject, key }: WithRisk): string =>
+    `${subject.type.kind} ${spell(key.path ?? [], false)}`;
+  const fields = groups(risks, (each) => [fieldOf(each)]);
+  const line = (same: [WithRisk, ...WithRisk[]]): string[] => {
+    const names = uniq(same.map(({ subject }) => subject)).map(({ name }) => name);
+    return hanging('drift     ', `${fieldOf(same[0])}, on ${shortList(names, 1)}`, terminal);
+  };
+  const advice =
+    'A manifest sets these fields, and the API server does not store them, so it is never in sync. Take them out of the manifest, or correct them.';
+  return [
+    ...hanging('', advice, terminal),
+    ...fields.slice(0, most).flatMap(line),
+    ...(fields.length > most ? [`--all shows ${fields.length - most} more.`] : []),
   ];
 }
 
 function headline(assessments: readonly Assessment[]): string {
-  const risks = assessments.filter(({ risk }) => risk);
+  const risks = assessments.filter(({ risk }) => risk && !risk.isMild);
+  const mild = assessments.filter(({ risk }) => risk?.isMild);
   const unknown = assessments.filter((each) => each.unknown);
   const on = (keys: readonly Assessment[]): string =>
     count(uniq(keys.map(({ subject }) => subject)).length, 'object');
   if (risks.length > 0) return `${count(risks.length, 'risk')} on ${on(risks)}, the worst first`;
-  if (unknown.length === 0) return 'No risk was found.';
+  if (unknown.length === 0)
+    return mild.length > 0 ? `Only mild drift was found, on ${on(mild)}` : 'No risk was found.';
   return `The risk of ${count(unknown.length, 'key')} on ${on(unknown)} is unknown`;
 }
 

@@ -13,7 +13,7 @@ scan:
       remedy: |-
         # Switch Argo CD to annotation tracking: application.resourceTrackingMethod in argocd-cm, the default from 3.0.
         # Add the options IgnoreExtraneous and Prune=false through spec.kafka.template.clusterRoleBinding.metadata.annotations of the Kafka resource. On the object itself, the owner would undo them. Not checked yet: that needs Kafka/bus.
-        annotation-guard fix ClusterRoleBinding.rbac.authorization.k8s.io/strimzi-platform-bus-kafka-init --key app.kubernetes.io/instance --field labels
+        annotation-guard fix ClusterRoleBinding/strimzi-platform-bus-kafka-init --key app.kubernetes.io/instance --field labels
   unknown: []
   findings:
     - kind: ClusterRoleBinding
@@ -30,5 +30,5 @@ scan:
       remedy: |-
         # Switch Argo CD to annotation tracking: application.resourceTrackingMethod in argocd-cm, the default from 3.0.
         # Add the options IgnoreExtraneous and Prune=false through spec.kafka.template.clusterRoleBinding.metadata.annotations of the Kafka resource. On the object itself, the owner would undo them. Not checked yet: that needs Kafka/bus.
-        annotation-guard fix ClusterRoleBinding.rbac.authorization.k8s.io/strimzi-platform-bus-kafka-init --key app.kubernetes.io/instance --field labels
+        annotation-guard fix ClusterRoleBinding/strimzi-platform-bus-kafka-init --key app.kubernetes.io/instance --field labels
   notes: []

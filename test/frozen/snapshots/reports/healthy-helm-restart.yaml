@@ -68,5 +68,5 @@ scan:
       verdict: protected
       action: none
       reason: It belongs to Kubernetes, and no setting removes it.
-      reaction: Helm keeps the key.
+      reaction: Helm keeps the key, unless what it deploys sets the key too. Then it may set the value back at its next apply.
   notes: []

@@ -56,6 +56,7 @@ scan:
       verdict: load-bearing
       action: none
       reason: It belongs to Reloader. Without it, reloads stop or repeat.
+      copiedFrom: Prometheus/main
     - kind: StatefulSet
       namespace: monitoring
       name: prometheus-main

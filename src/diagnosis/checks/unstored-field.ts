@@ -1,0 +1,44 @@
+import type { UnstoredField } from '../../objects/subject.ts';
+import type { Advice } from '../assessment.ts';
+import type { Check, Context } from '../check.ts';
+
+const ZERO =
+  'The manifest sets this field to false, 0 or an empty text, which the API server does not store.';
+const UNKNOWN =
+  'The manifest sets this field, and the stored object lacks it. The API server drops a field that it does not know, or whose feature gate is off.';
+
+/** Each apply sends such a field again, so the object is never in sync. */
+export const unstoredField: Check = {
+  code: 'unstored-field',
+  run(context) {
+    const { subject, owner, resources, unstored } = context;
+    const deployer = owner?.role === 'deployer' ? owner : undefined;
+    const shows = deployer ? `${deployer.name} can show` : 'a deployer can show';
+    const harm = `So "kubectl apply" says "configured" each time, and ${shows} a difference for ever.`;
+    return unstored
+      .filter((key) => deployer?.knownReaction(subject, key, resources) !== 'ignores')
+      .map((key) => ({
+        key,
+        risk: {
+          effect: 'drift',
+          basis: key.isZero ? 'known' : 'inferred',
+          owner: deployer?.name ?? 'kubectl apply',
+          reason: `${key.isZero ? ZERO : UNKNOWN} ${harm}`,
+          isMild: true,
+        },
+        fixes: () => fixesFor(context, key),
+      }));
+  },
+};
+
+function fixesFor({ subject, owner, surroundings }: Context, { key, path, isZero }: UnstoredField): Advice[] {
+  if (subject.type.kind === 'Secret' && key === 'stringData')
+    return [{ side: 'owner', text: 'Put the values under data in the manifest, in base64.' }];
+  const text = isZero
+    ? 'Take the field out of the manifest. The stored object stays as it is.'
+    : "Correct the field's name or place in the manifest, or take it out. If a later CRD or Kubernetes has it, upgrade first.";
+  // A deployer's setting cannot name an item by its place in a list.
+  const isNamed = path.every((step) => typeof step === 'string' || step.field !== '');
+  const ignore = isNamed ? owner?.pathRemedy?.(subject, path, surroundings?.()?.settings) : undefined;
+  return [{ side: 'owner', text }, ...(ignore ? [{ side: 'owner', ...ignore } as const] : [])];
+}

@@ -1,0 +1,88 @@
+/** The `preserve` entry for what one tool has put on an object, and the owner wipes. */
+import { uniq } from 'es-toolkit';
+import { inDomain } from '../objects/keys.ts';
+import { findBuiltIn, qualifiedKind, whyNotGuardable } from '../objects/kinds.ts';
+import { MANAGED_BY } from '../objects/objects.ts';
+import { LAST_APPLIED, mainManagers, type Key, type Subject } from '../objects/subject.ts';
+import type { Snippet } from '../tools/fixes.ts';
+import { isGeneric } from '../tools/tools.ts';
+import { writerOn } from '../tools/writers.ts';
+import type { Effect } from './assessment.ts';
+import { keysOf } from './detail.ts';
+import { isForeign, isStamp, seemsNeeded } from './foreign.ts';
+
+export type PreserveLists = Record<'keys' | 'labels' | 'finalizers' | 'users', string[]>;
+
+// In a configuration, other characters could be a pattern.
+const LITERAL = /^[A-Za-z0-9]([\w./-]*[A-Za-z0-9])?$/;
+// Each key is compared with the others.
+const MOST_KEYS = 100;
+
+/** Whether keeping the key is the guard's answer to this risk. */
+export function callsForPreserve(subject: Subject, key: Key, effect: Effect): boolean {
+  // Against an owner that answers with a recreation or a restart, a key that is held would never stop them.
+  if (effect !== 'lost' && !(effect === 'fight' && seemsNeeded(subject, key))) return false;
+  // A writer that puts its key back needs no help, and the guard would only join the fight.
+  return key.location === 'metadata' && !isStamp(subject, key) && !writerOn(subject, key.key)?.persistent;
+}
+
+/** The key, with the other annotations, labels and finalizers of its tool. An owner that wipes one often wipes all. */
+export function preserveLists(subject: Subject, key: Key): PreserveLists {
+  const [domain = ''] = key.key.split('/');
+  const isOfTool = (other: Key): boolean =>
+    other.writers.some((writer) => key.writers.includes(writer) && !subject.tools.isInteractive(writer)) ||
+    (key.key.includes('/') && !key.known && inDomain(other.key, domain));
+  const beside = keysOf(subject)
+    .slice(0, MOST_KEYS)
+    .filter((each) => isOfTool(each) && isForeign(subject, each) && each.key !== LAST_APPLIED)
+    .filter((each) => callsForPreserve(subject, each, 'fight'));
+  const names = (keys: readonly Key[]): string[] =>
+    uniq(keys.map((each) => each.key).filter((name) => LITERAL.test(name))).sort();
+  const finalizers = names(subject.detail?.finalizers.filter(isOfTool) ?? []);
+  return {
+    keys: names([key, ...beside].filter(({ label }) => !label)),
+    labels: names([key, ...beside].filter(({ label }) => label)),
+    finalizers,
+    users: finalizers.length > 0 ? likelyUsers(subject) : [],
+  };
+}
+
+/** No stored object names a user, but an operator's ServiceAccount usually has the operator's name. */
+export function likelyUsers(subject: Subject): string[] {
+  const name = [subject.labels[MANAGED_BY] ?? '', ...mainManagers(subject)].find(
+    (each) => /^[a-z0-9-]+$/.test(each) && !isGeneric(each) && !subject.tools.isInteractive(each),
+  );
+  return name ? [`system:serviceaccount:*:${name}`] : [];
+}
+
+/** One item of the list `preserve`. Keeping a key harms nothing, so it covers all objects of the kind. */
+export function preserveItem(lists: PreserveLists, kind: string, namespaces?: readonly string[]): string[] {
+  const list = (items: readonly string[]): string =>
+    `[${items.map((each) => JSON.stringify(each)).join(', ')}]`;
+  const fields = Object.entries(lists).flatMap(([name, items]) =>
+    items.length > 0 ? `${name}: ${list(items)}` : [],
+  );
+  const hint = [
+    '# Only the webhook keeps a finalizer, and only against "users". Its alert',
+    '# "deletion-attempted" names the user who wipes it.',
+  ];
+  return [
+    ...fields,
+    ...(lists.finalizers.length > 0 ? hint : []),
+    `objects: { kinds: [${kind}]${namespaces ? `, namespaces: ${list(namespaces)}` : ''} }`,
+    'action: restore',
+  ].map((line, index) => (index === 0 ? '  - ' : '    ') + line);
+}
+
+/** Undefined where the guard cannot work, or no entry can name the key. */
+export function preserveSnippet(subject: Subject, key: Key): Snippet | undefined {
+  const { type, namespace } = subject;
+  const builtIn = findBuiltIn(qualifiedKind(type));
+  if ((builtIn && whyNotGuardable(builtIn)) || !LITERAL.test(key.key)) return undefined;
+  const item = preserveItem(
+    preserveLists(subject, key),
+    qualifiedKind(type),
+    namespace ? [namespace] : undefined,
+  );
+  return { head: ['preserve:', ...item].join('\n') };
+}
