@@ -37,3 +37,32 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+
+  e2e:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    env:
+      E2E_IMAGE: registry.example.com/annotation-guard:new
+      E2E_OLD_IMAGE: registry.example.com/annotation-guard:old
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+          # One test upgrades from release 0.1.0.
+          fetch-depth: 0
+      - uses: actions/setup-node@v5
+        with:
+          node-version: '24'
+          cache: npm
+      - uses: azure/setup-helm@v4
+      - uses: helm/kind-action@v1
+        with:
+          cluster_name: e2e
+      - name: Build and load the images
+        run: |
+          docker build --tag "$E2E_IMAGE" .
+          git archive 13a8b73 | docker build --tag "$E2E_OLD_IMAGE" -
+          kind load docker-image --name e2e "$E2E_IMAGE" "$E2E_OLD_IMAGE"
+          kind get kubeconfig --name e2e >"$RUNNER_TEMP/kubeconfig"
+      - run: npm ci
+      - run: E2E_KUBECONFIG="$RUNNER_TEMP/kubeconfig" npm run e2e

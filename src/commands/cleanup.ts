@@ -13,7 +13,7 @@ import { inEach, reportFailures, withNamespaces, type AcrossOptions, type Result
 import { openCluster } from './common/installed.ts';
 import { namespaceList } from './common/namespaces.ts';
 import { examples, print } from './common/options.ts';
-import { confirmed } from './common/question.ts';
+import { consented } from './common/question.ts';
 
 interface CleanupOptions extends AcrossOptions {
   readonly dryRun?: boolean;
@@ -56,10 +56,7 @@ async function cleanup(options: CleanupOptions): Promise<void> {
     `\nThese hold the removed values, the exemptions and any pause. Once they are deleted,\n"undo" can put nothing back from them, and "history" no longer lists the tags.`,
   );
   if (options.dryRun) return;
-  if (!options.yes && !process.stdin.isTTY)
-    throw new UserError('nothing was deleted. To delete them, add --yes.');
-  if (!options.yes && !(await confirmed(`Delete ${amountIn(shown)}?`, false)))
-    return print('Nothing was deleted.');
+  if (!options.yes && !(await consented(`Delete ${amountIn(shown)}?`))) return print('Nothing was deleted.');
   await remove(shown, options);
 }
 
