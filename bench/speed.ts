@@ -1,9 +1,10 @@
-// npm run bench [-- plain small growth large admission saved yaml report] [--rounds N] [--no-usual]. Memory is read from /proc, so it needs Linux.
+// npm run bench [-- plain small growth large memory admission saved yaml report] [--rounds N] [--no-usual]. Memory is read from /proc, so it needs Linux.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { NATIVE_POLICY_FLAGS, startControlPlane } from '../test/support/index.ts';
 import { admissionCosts } from './speed/admission.ts';
 import { readingCosts } from './speed/growth.ts';
+import { peakMemory } from './speed/memory.ts';
 import { largeNamespace, smallNamespace } from './speed/removal.ts';
 import { reportCosts } from './speed/report.ts';
 import { savedObjectCosts, yamlLibraryCosts } from './speed/saved.ts';
@@ -21,7 +22,7 @@ if (wanted('saved')) await savedObjectCosts(Number(values.rounds));
 if (wanted('yaml')) await yamlLibraryCosts(Number(values.rounds));
 if (wanted('report')) await reportCosts(Number(values.rounds));
 if (wanted('plain')) await withoutApplications();
-if (['small', 'large', 'growth', 'admission'].some(wanted)) await clusterParts();
+if (['small', 'large', 'growth', 'memory', 'admission'].some(wanted)) await clusterParts();
 
 async function withoutApplications() {
   const plane = await startControlPlane({ applicationCrd: false });
@@ -59,6 +60,7 @@ async function clusterParts() {
         [row('scan (s)', 'scan'), row('judging again (s)', 'judgingAgain')],
       );
     }
+    if (wanted('memory')) await peakMemory(plane, Number(values.rounds));
     if (wanted('admission')) await admissionCosts(plane);
   } finally {
     await plane.stop();
