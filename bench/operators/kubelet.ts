@@ -62,5 +62,6 @@ export async function startKubelet(home, inPods = {}) {
         namespace === metadata.namespace &&
         Object.entries(spec.selector.matchLabels).every(([key, value]) => labels[key] === value),
     ).length;
-  return { podsLost };
+  const podsLostIn = ({ name }) => deleted.filter(({ metadata }) => metadata.namespace === name).length;
+  return { podsLost, podsLostIn };
 }

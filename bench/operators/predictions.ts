@@ -1,22 +1,11 @@
-/** Puts foreign keys on all that the operator makes, and compares what happens with what `scan` and `watch` say. */
+/** Compares what becomes of foreign keys with what `scan` and `watch` say. */
 import { REACTIONS } from '../../src/tools/reactions.ts';
-import { runCli, sandbox } from '../../test/support/index.ts';
+import { runCli } from '../../test/support/index.ts';
 import { spawnWatch } from '../../test/watch/process.ts';
-import { Probe } from './probe.ts';
-import { KINDS, objectsIn } from './site.ts';
+import { KINDS } from './site.ts';
+import { survey } from './survey.ts';
 
 const ROUNDS = 3;
-const isPod = ({ kind }) => kind === 'Pod';
-const hasTemplate = ({ spec }) => spec?.template !== undefined;
-
-// Each group has an instance to itself, so that the answer to one key cannot take another with it.
-const GROUPS = [
-  { fields: ['annotations'], on: (object) => !isPod(object) },
-  { fields: ['labels'], on: (object) => !isPod(object) },
-  { fields: ['template.annotations'], on: hasTemplate },
-  { fields: ['template.labels'], on: hasTemplate },
-  { fields: ['annotations', 'labels'], on: isPod },
-];
 
 /** The effects that a fate bears out. `undefined` stands for no risk. */
 function effectsOf({ fate, inTemplate }) {
@@ -34,83 +23,59 @@ function effectsOf({ fate, inTemplate }) {
 const reactionsOf = ({ fate, inTemplate }) =>
   ({ leaves: ['keeps', 'drops'], strips: inTemplate ? ['strips', 'restarts'] : ['strips'] })[fate] ?? [fate];
 
-function mismatchesOf(probe, scanned, watched) {
-  const [predicted, observed] = [scanned, watched].map(({ risks }) =>
-    risks.find((risk) => probe.matches(risk)),
-  );
+function scanMismatches(key, { risks, findings }) {
+  const predicted = risks.find((risk) => key.matches(risk))?.effect;
   // Only an annotation has a finding, and only one on the operator's own object has a reaction.
-  const sentence = scanned.findings.find((finding) => probe.matches(finding))?.reaction;
+  const sentence = findings.find((finding) => key.matches(finding))?.reaction;
   const saysIt = (reaction) => sentence.endsWith(`${REACTIONS[reaction]}.`);
-  const watchEffects = probe.isUndoneAtSync ? effectsOf(probe) : [undefined];
   return [
-    !effectsOf(probe).includes(predicted?.effect) && `scan predicted ${predicted?.effect ?? 'no risk'}`,
-    sentence && !reactionsOf(probe).some(saysIt) && `scan said "${sentence}"`,
-    !watchEffects.includes(observed?.effect) && `watch found ${observed?.effect ?? 'no risk'}`,
-  ]
-    .filter(Boolean)
-    .map(
-      (said) =>
-        `It ${probe.fate} ${probe.field} by ${probe.manager} on ${probe.kind} ${probe.name}, but ${said}.`,
-    );
+    !effectsOf(key).includes(predicted) && `scan predicted ${predicted ?? 'no risk'}`,
+    sentence && !reactionsOf(key).some(saysIt) && `scan said "${sentence}"`,
+  ];
+}
+
+function watchMismatch(key, { risks }) {
+  const observed = risks.find((risk) => key.matches(risk))?.effect;
+  const effects = key.isUndoneAtSync ? effectsOf(key) : [undefined];
+  return !effects.includes(observed) && `watch found ${observed ?? 'no risk'}`;
 }
 
 export async function checkPredictions(site) {
-  const { plane, owner, operator } = site;
-  const instances = await Promise.all(
-    (owner.managers ?? ['scanner']).flatMap((manager) =>
-      GROUPS.map(async (group) => ({ ...group, manager, ns: await sandbox(plane) })),
-    ),
-  );
-  const forEachInstance = (step) => Promise.all(instances.map(({ ns }) => step(ns)));
-  const everything = ['-A', '--kinds', KINDS.join(), '-o', 'json', '--kubeconfig', plane.kubeconfig];
+  const everything = ['-A', '--kinds', KINDS.join(), '-o', 'json', '--kubeconfig', site.plane.kubeconfig];
   const watch = await spawnWatch(everything);
-  await forEachInstance((ns) => site.deploy(ns, true));
-  await site.sync();
-  await forEachInstance(site.rolledOut);
-
-  const probes = [];
-  for (const { ns, fields, on, manager } of instances)
-    for (const object of (await objectsIn(ns)).filter(on))
-      probes.push(...fields.map((field) => new Probe(site, ns, object, field, manager)));
-  const forEachProbe = (step) => Promise.all(probes.map((probe) => probe[step]()));
-
-  // The write's own rollout ends before the owner sees the key, so any later one is the owner's.
-  const write = () => forEachProbe('write').then(() => forEachInstance(site.rolledOut));
-  const scan = await operator.whileFrozen(async () => {
-    await write().then(() => forEachProbe('look'));
-    return runCli(['scan', '--all', ...everything]);
+  let scan;
+  const keys = await survey(site, {
+    rounds: ROUNDS,
+    async whileAllStand(instances) {
+      scan = await runCli(['scan', '--all', ...everything]);
+      for (const [index, ns] of instances.entries()) await site.saveObjects(ns, `predictions-${index}`);
+    },
+    beforeRelease: watch.interrupt,
   });
-  await site
-    .sync()
-    .then(site.sync)
-    .then(() => forEachInstance(site.rolledOut));
-  await forEachProbe('afterSync');
-  for (let round = 1; round < ROUNDS; round++) {
-    await operator.whileFrozen(write);
-    await site.sync().then(() => forEachInstance(site.rolledOut));
-  }
-  await forEachProbe('look');
-  await forEachInstance(site.upgrade);
-  await site.sync();
-  await forEachProbe('afterUpgrade');
-  await watch.interrupt();
-  await forEachInstance(site.release);
+  site.save('scan.json', scan.stdout);
+  site.save('watch.json', watch.stdout);
 
   const [scanned, watched] = [scan, watch].map(({ stdout }) => JSON.parse(stdout));
   const invented = [scanned, watched].flatMap(({ risks }) =>
-    risks.filter((risk) => !probes.some((probe) => probe.matches(risk))),
+    risks.filter((risk) => !keys.some((key) => key.matches(risk))),
   );
-  const mismatches = probes.map((probe) => mismatchesOf(probe, scanned, watched));
+  const judged = keys.map((key) => {
+    const isUnknown = site.owner.hasNoEntry && scanned.unknown.some((entry) => key.matches(entry));
+    const mismatches = [...(isUnknown ? [] : scanMismatches(key, scanned)), watchMismatch(key, watched)];
+    return { key, isUnknown, mismatches: mismatches.filter(Boolean) };
+  });
   return {
-    fates: probes.map(({ kind, field, fate, manager }, index) => ({
+    fates: judged.map(({ key: { kind, field, fate, manager }, isUnknown, mismatches }) => ({
       kind,
       field,
       fate,
       manager,
-      held: mismatches[index].length === 0,
+      outcome: mismatches.length > 0 ? 'wrong' : isUnknown ? 'unknown' : 'held',
     })),
     failures: [
-      ...mismatches.flat(),
+      ...judged.flatMap(({ key, mismatches }) =>
+        mismatches.map((said) => `It ${key.fate} ${key.place}, but ${said}.`),
+      ),
       ...invented.map(
         ({ kind, name, key, reason }) =>
           `A risk that nobody caused, for ${key} on ${kind} ${name}: ${reason}`,

@@ -1,12 +1,13 @@
 /** The run of one owner, inside its enclosure. It writes its results to a file. */
 import { writeFileSync } from 'node:fs';
 import { playDefences } from './defences.ts';
+import { checkFixes } from './fixes.ts';
 import { checkOwnKeys } from './own-keys.ts';
 import { OWNERS } from './owners.ts';
 import { checkPredictions } from './predictions.ts';
 import { openSite } from './site.ts';
 
-const PARTS = { predictions: checkPredictions, 'own-keys': checkOwnKeys, defences: playDefences };
+const PARTS = { predictions: checkPredictions, fixes: checkFixes, 'own-keys': checkOwnKeys, defences: playDefences };
 
 const [id, parts, file] = process.argv.slice(2);
 const site = await openSite(OWNERS.find((owner) => owner.id === id));

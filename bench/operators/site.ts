@@ -1,5 +1,5 @@
 /** One control plane with one real operator, which manages an instance in each namespace that is given to it. */
-import { mkdirSync, openSync } from 'node:fs';
+import { mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
@@ -30,11 +30,15 @@ export async function objectsIn(ns, kinds = KINDS) {
     .filter(({ metadata: { name } }) => !['default', 'annotation-guard'].includes(name));
 }
 
-/** Its output goes to OPERATOR_LOGS, if that names a folder. */
-export function startProgram(site, program, { args = [], env }) {
-  const folder = join(process.env.OPERATOR_LOGS ?? site.plane.dir, site.owner.id);
+/** It outlasts the run if OPERATOR_LOGS names a folder. */
+function logFile({ plane, owner }, name) {
+  const folder = join(process.env.OPERATOR_LOGS ?? plane.dir, owner.id);
   mkdirSync(folder, { recursive: true });
-  const log = openSync(join(folder, `${program.id}.log`), 'a');
+  return join(folder, name);
+}
+
+export function startProgram(site, program, { args = [], env }) {
+  const log = openSync(logFile(site, `${program.id}.log`), 'a');
   const child = startChild(assetsOf(program).binary, args, { env, stdio: ['ignore', log, log] });
   // A program that died would pass for one that keeps every key.
   void child.exited.then((code) => {
@@ -97,9 +101,10 @@ export async function openSite(owner) {
     }, PATIENCE);
 
   async function change(ns, step, isDone) {
+    const before = await ns.get('StatefulSet', owner.workload);
     await (owner.change?.(ns, owner[step]) ?? ns.patch(owner.kind, 'db', owner[step], 'deployer'));
     await waitFor(
-      async () => isDone(await ns.get('StatefulSet', owner.workload)) || void (await sleep(500)),
+      async () => isDone(await ns.get('StatefulSet', owner.workload), before) || void (await sleep(500)),
       PATIENCE,
     );
     await rolledOut(ns);
@@ -110,13 +115,20 @@ export async function openSite(owner) {
     rolledOut,
     /** `full` also asks for the optional kinds. */
     deploy: async (ns, full) => (await owner.deploy(ns, full), rolledOut(ns)),
-    scale: (ns) => change(ns, 'scale', ({ spec }) => spec.replicas > 1),
+    scale: (ns) => change(ns, 'scale', ({ spec }, before) => spec.replicas > before.spec.replicas),
     upgrade: (ns) =>
       change(ns, 'upgrade', ({ spec }) =>
         spec.template.spec.containers.some(({ image }) => image.includes(owner.upgraded)),
       ),
     /** Lasts for one sync of every instance. */
     sync: () => sleep(owner.syncSeconds * 1000),
+    settle: (instances) => site.sync().then(() => Promise.all(instances.map(rolledOut))),
+    save: (name, text) => writeFileSync(logFile(site, name), text),
+    async saveObjects(ns, name) {
+      if (!process.env.OPERATOR_LOGS) return;
+      const get = ['get', [owner.kind, ...KINDS].join(), '-n', ns.name, '-o', 'yaml', '--show-managed-fields'];
+      site.save(`${name}.yaml`, (await plane.kubectl(get)).stdout);
+    },
     async release(ns) {
       await ns.close();
       await ns.delete(owner.kind, 'db');

@@ -1,8 +1,9 @@
-import { groupBy, uniq } from 'es-toolkit';
+import { countBy, groupBy, uniq } from 'es-toolkit';
 import { format } from 'prettier';
 import { DEFENCES } from './defences.ts';
 
 const FIELDS = ['annotations', 'labels', 'template.annotations', 'template.labels'];
+const OUTCOME_HEADINGS = ['Owner', 'Outcome', 'Keys', 'Where'];
 
 function table(title, headings, rows) {
   const lines = [headings, headings.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`);
@@ -31,13 +32,23 @@ function fateRows({ name, fates = [] }) {
 }
 
 function checkRow({ name, fates = [], ownKeys }) {
-  const held = `${fates.filter((each) => each.held).length} of ${fates.length}`;
+  const counts = countBy(fates, ({ outcome }) => outcome);
   return [
     name,
     uniq(fates.map(({ kind }) => kind)).length,
-    held,
+    ...['held', 'unknown', 'wrong'].map((outcome) => counts[outcome] ?? 0),
     ownKeys ? `${ownKeys.taken} of ${ownKeys.keys}` : '',
   ];
+}
+
+/** One row for each owner and outcome. */
+function outcomeRows(name, trials = []) {
+  return Object.entries(groupBy(trials, ({ outcome }) => outcome)).map(([outcome, own]) => [
+    name,
+    outcome,
+    own.length,
+    own.map(({ place }) => place).join('; '),
+  ]);
 }
 
 export function tables(results) {
@@ -50,9 +61,10 @@ export function tables(results) {
     table('What becomes of a foreign key', ['Owner', 'Kind', 'Writer', ...FIELDS], results.flatMap(fateRows)),
     table(
       'Checks',
-      ['Owner', 'Kinds', 'Predictions that held', 'Own keys taken'],
+      ['Owner', 'Kinds', 'Predictions that held', 'Unknown', 'Wrong', 'Own keys taken'],
       results.filter(({ fates, ownKeys }) => fates || ownKeys).map(checkRow),
     ),
+    table('fix', OUTCOME_HEADINGS, results.flatMap(({ name, fixes }) => outcomeRows(name, fixes))),
   ];
   return format(sections.join('\n\n'), { parser: 'markdown' });
 }

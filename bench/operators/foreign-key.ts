@@ -1,13 +1,15 @@
 /** One foreign key on one object, and what becomes of it. */
 import { isDeepStrictEqual } from 'node:util';
 
-export class Probe {
+export const VALUE = 'seen';
+
+export class ForeignKey {
   /** `recreates`, `restarts` or `strips` at a sync; `drops` or `keeps` at an update; else `leaves`. */
   fate = 'leaves';
 
-  constructor(site, ns, object, field, manager) {
-    Object.assign(this, { site, ns, field, manager, kind: object.kind, name: object.metadata.name });
-    this.key = `scanner.example.net/${field.split('.').at(-1)}`;
+  constructor(site, ns, { kind, name, field, manager }, suffix = '') {
+    Object.assign(this, { site, ns, kind, name, field, manager });
+    this.key = `scanner.example.net/${field.split('.').at(-1)}${suffix}`;
     this.inTemplate = field.startsWith('template');
   }
 
@@ -15,13 +17,21 @@ export class Probe {
     return ['recreates', 'restarts', 'strips'].includes(this.fate);
   }
 
+  get isUndone() {
+    return this.isUndoneAtSync || this.fate === 'drops';
+  }
+
+  get place() {
+    return `${this.field} by ${this.manager} on ${this.kind} ${this.name}`;
+  }
+
   /** Whether a risk or a finding is about this key. */
   matches({ namespace, kind, name, key }) {
     return isDeepStrictEqual([namespace, kind, name, key], [this.ns.name, this.kind, this.name, this.key]);
   }
 
-  async write() {
-    const metadata = { [this.field.split('.').at(-1)]: { [this.key]: 'seen' } };
+  async write(value = VALUE) {
+    const metadata = { [this.field.split('.').at(-1)]: { [this.key]: value } };
     const patch = this.inTemplate ? { spec: { template: { metadata } } } : { metadata };
     await this.ns.plane.api('PATCH', this.ns.path(this.kind, this.name), patch, { manager: this.manager });
   }
