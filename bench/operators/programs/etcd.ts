@@ -3,11 +3,8 @@ import { startChild } from '../../../test/support/index.ts';
 import { resolveToLoopback } from '../enclosure.ts';
 import { POD_ANNOTATIONS } from '../writers.ts';
 
-const TEMPLATES = {
-  'Service/db': 'serviceTemplate',
-  'Service/db-headless': 'headlessServiceTemplate',
-  'PodDisruptionBudget/db': 'podDisruptionBudgetTemplate',
-};
+// The CRD also has metadata for the PodDisruptionBudget, which the operator never reads.
+const TEMPLATES = { 'Service/db': 'serviceTemplate', 'Service/db-headless': 'headlessServiceTemplate' };
 const podTemplate = (tag) => ({
   spec: { containers: [{ name: 'etcd', image: `example.invalid/etcd:${tag}` }] },
 });
