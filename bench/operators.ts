@@ -1,5 +1,5 @@
 /**
- * `OPERATOR_ASSETS=FOLDER npm run bench:operators [-- OWNER... --parts predictions,fixes,own-keys,defences --jobs N]`
+ * `OPERATOR_ASSETS=FOLDER npm run bench:operators [-- OWNER... --parts PART,PART --jobs N]`
  * Holds the guard to real operators, and prints Markdown. docs/defences.md says what the folder may hold.
  */
 import { readFileSync } from 'node:fs';
@@ -14,7 +14,7 @@ import { OWNERS } from './operators/owners.ts';
 import { tables } from './operators/tables.ts';
 import { WRITERS } from './operators/writers.ts';
 
-const PARTS = ['predictions', 'fixes', 'own-keys', 'defences'];
+const PARTS = ['predictions', 'fixes', 'probe', 'own-keys', 'defences'];
 
 function refuse(message) {
   console.error(message);

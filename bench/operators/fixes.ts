@@ -1,5 +1,7 @@
 /** Gives each key that the operator undoes to `fix`, on an instance of its own, and then writes the key again. */
 import { chunk } from 'es-toolkit';
+import { set } from 'es-toolkit/compat';
+import { loadAll } from 'js-yaml';
 import { ForeignKey, VALUE } from './foreign-key.ts';
 import { objectsIn } from './site.ts';
 import { newInstances, survey } from './survey.ts';
@@ -20,25 +22,35 @@ async function servicesWithPods(ns) {
 async function runFix({ ns, kind, name, key }) {
   const run = async (...more) => {
     const { code, stdout, stderr } = await ns.cli(['fix', `${kind}/${name}`, '--key', key, '--yes', ...more]);
-    return { code, output: stdout + stderr, said: (stdout + stderr).replaceAll(/\s+/g, ' ') };
+    return { code, stdout, output: stderr + stdout, said: (stdout + stderr).replaceAll(/\s+/g, ' ') };
   };
   const first = await run();
   return first.code === 1 && first.said.includes('--value') ? run('--value', VALUE) : first;
 }
 
-/** Where `fix` applies nothing, the benchmark declares the key itself, which shows that `placeOf` is right. */
+/** In a path, `[]` stands for the list's first item. */
+async function declare({ owner }, { ns, key }, path) {
+  const { metadata, spec } = await ns.get(owner.kind, 'db');
+  const patch = { metadata: { labels: metadata.labels }, spec };
+  set(patch, [...path.replaceAll('[]', '.0').split('.'), key], VALUE);
+  await ns.patch(owner.kind, 'db', patch, 'deployer');
+}
+
 async function apply(site, trial) {
-  const { ns, key } = trial.key;
+  const { owner } = site;
+  const { ns } = trial.key;
   await trial.key.write();
   await site.rolledOut(ns);
   await site.saveObjects(ns, trial.name);
   Object.assign(trial, { services: await servicesWithPods(ns), podsLost: site.podsLostIn(ns) });
   Object.assign(trial, await runFix(trial.key));
   site.save(`${trial.name}.txt`, `It ${trial.fate} ${trial.key.place}.\n\n${trial.output}`);
-  trial.path = site.owner.placeOf?.(trial.key);
-  if (trial.code !== 1 || !trial.path) return;
-  const patch = trial.path.split('.').reduceRight((inner, step) => ({ [step]: inner }), { [key]: VALUE });
-  await ns.patch(site.owner.kind, 'db', patch, 'deployer');
+  const isForGit = trial.code === 1 && trial.said.includes('Put this in Git');
+  trial.isApplied = trial.code === 0 || isForGit;
+  trial.path = owner.placeOf?.(trial.key);
+  if (isForGit) await owner.commit(ns, loadAll(trial.stdout));
+  // Where `fix` applies nothing, this shows that `placeOf` is right.
+  else if (trial.code === 1 && trial.path) await declare(site, trial.key, trial.path);
 }
 
 async function writeAgain(site, trial) {
@@ -51,26 +63,29 @@ async function writeAgain(site, trial) {
   await key.look();
 }
 
-async function harmsOf(site, { key, fate, code, said, services, restarted }) {
+async function harmsOf(site, { key, fate, isApplied, said, services, restarted }) {
   const { podsLost } = key.seen;
   await key.afterSync();
   const rolledAgain = key.seen.podsLost > podsLost;
-  if (fate === 'drops') await site.upgrade(key.ns).then(site.sync).then(() => key.afterUpgrade());
+  if (fate === 'drops')
+    await site
+      .upgrade(key.ns)
+      .then(site.sync)
+      .then(() => key.afterUpgrade());
   const served = await servicesWithPods(key.ns);
   return [
     key.isUndone && `it still ${key.fate} the key`,
     !key.isUndone && rolledAgain && 'it still restarts the pods',
-    code === 0 && restarted && !said.includes('Pods may restart') && 'pods restarted unannounced',
+    isApplied && restarted && !said.includes('Pods may restart') && 'pods restarted unannounced',
     ...services.filter((name) => !served.includes(name)).map((name) => `the Service ${name} has no pods`),
   ].filter(Boolean);
 }
 
-function outcomeOf({ code, said, path, harms = [] }, owner) {
-  if (code === 0) return harms.length === 0 ? 'fixed' : 'failed';
+function outcomeOf({ code, isApplied, said, path, harms }) {
+  if (isApplied) return harms.length === 0 ? 'fixed' : 'failed';
   if (code !== 1) return 'failed';
-  if (!owner.placeOf) return 'none offered';
-  if (!path) return 'none exists';
-  return said.includes(path) ? 'place named' : 'place not named';
+  if (!path) return said.includes('Candidates') ? 'no place, but candidates' : 'no place';
+  return said.split(/[,.]? /).includes(path) ? 'place named' : 'place not named';
 }
 
 async function play(site, surveyed) {
@@ -84,11 +99,11 @@ async function play(site, surveyed) {
   }));
   await operator.whileFrozen(async () => {
     for (const trial of trials) await apply(site, trial);
-    if (trials.some(({ code, said }) => code === 0 && /restart the operator/i.test(said)))
+    if (trials.some(({ isApplied, said }) => isApplied && /restart the operator/i.test(said)))
       await operator.stop().then(operator.start);
   });
 
-  const changed = trials.filter(({ code, path }) => code === 0 || path);
+  const changed = trials.filter(({ isApplied, path }) => isApplied || path);
   const settle = () => site.sync().then(() => site.settle(changed.map(({ key }) => key.ns)));
   if (changed.length > 0) {
     await settle();
@@ -108,10 +123,10 @@ export async function checkFixes(site) {
   for (const batch of chunk([...undone.entries()], INSTANCES_AT_ONCE))
     trials.push(...(await play(site, batch)));
   return {
-    fixes: trials.map((trial) => ({ place: trial.key.place, outcome: outcomeOf(trial, site.owner) })),
-    failures: trials.flatMap(({ name, key, code, said, path, harms = [] }) => {
+    fixes: trials.map((trial) => ({ place: trial.key.place, outcome: outcomeOf(trial) })),
+    failures: trials.flatMap(({ name, key, code, isApplied, said, path, harms = [] }) => {
       if (code !== 0 && code !== 1) return `fix ended with ${code} for ${key.place} (${name}): ${said}`;
-      const change = code === 0 ? 'the fix' : `the benchmark's own change of ${path}`;
+      const change = isApplied ? 'the fix' : `the benchmark's own change of ${path}`;
       return harms.map((harm) => `After ${change} for ${key.place} (${name}), ${harm}.`);
     }),
   };

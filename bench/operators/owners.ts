@@ -4,7 +4,8 @@
  * `kind`, and `upgraded` is a part of the new image's name.
  *
  * Those that set `hasNoEntry` show how the product does with an operator that it does not know, so give them no entry.
- * Their `placeOf` gives the path at which the resource declares a key, if there is one.
+ * `placeOf` gives the path at which the resource can declare a key that the operator undoes, and `commit` puts a
+ * deployer's patches in its source.
  */
 import { etcd } from './programs/etcd.ts';
 import { flux } from './programs/flux.ts';

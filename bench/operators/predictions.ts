@@ -60,7 +60,9 @@ export async function checkPredictions(site) {
     risks.filter((risk) => !keys.some((key) => key.matches(risk))),
   );
   const judged = keys.map((key) => {
-    const isUnknown = site.owner.hasNoEntry && scanned.unknown.some((entry) => key.matches(entry));
+    // An entry may be silent, but not about a key that its operator undoes.
+    const isUnknown =
+      (site.owner.hasNoEntry || !key.isUndone) && scanned.unknown.some((entry) => key.matches(entry));
     const mismatches = [...(isUnknown ? [] : scanMismatches(key, scanned)), watchMismatch(key, watched)];
     return { key, isUnknown, mismatches: mismatches.filter(Boolean) };
   });

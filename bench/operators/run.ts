@@ -5,9 +5,16 @@ import { checkFixes } from './fixes.ts';
 import { checkOwnKeys } from './own-keys.ts';
 import { OWNERS } from './owners.ts';
 import { checkPredictions } from './predictions.ts';
+import { checkProbe } from './probes.ts';
 import { openSite } from './site.ts';
 
-const PARTS = { predictions: checkPredictions, fixes: checkFixes, 'own-keys': checkOwnKeys, defences: playDefences };
+const PARTS = {
+  predictions: checkPredictions,
+  fixes: checkFixes,
+  probe: checkProbe,
+  'own-keys': checkOwnKeys,
+  defences: playDefences,
+};
 
 const [id, parts, file] = process.argv.slice(2);
 const site = await openSite(OWNERS.find((owner) => owner.id === id));

@@ -126,7 +126,15 @@ export async function openSite(owner) {
     save: (name, text) => writeFileSync(logFile(site, name), text),
     async saveObjects(ns, name) {
       if (!process.env.OPERATOR_LOGS) return;
-      const get = ['get', [owner.kind, ...KINDS].join(), '-n', ns.name, '-o', 'yaml', '--show-managed-fields'];
+      const get = [
+        'get',
+        [owner.kind, ...KINDS].join(),
+        '-n',
+        ns.name,
+        '-o',
+        'yaml',
+        '--show-managed-fields',
+      ];
       site.save(`${name}.yaml`, (await plane.kubectl(get)).stdout);
     },
     async release(ns) {

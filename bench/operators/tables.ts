@@ -47,7 +47,7 @@ function outcomeRows(name, trials = []) {
     name,
     outcome,
     own.length,
-    own.map(({ place }) => place).join('; '),
+    outcome === 'nothing to find' ? '' : own.map(({ place }) => place).join('; '),
   ]);
 }
 
@@ -64,7 +64,16 @@ export function tables(results) {
       ['Owner', 'Kinds', 'Predictions that held', 'Unknown', 'Wrong', 'Own keys taken'],
       results.filter(({ fates, ownKeys }) => fates || ownKeys).map(checkRow),
     ),
-    table('fix', OUTCOME_HEADINGS, results.flatMap(({ name, fixes }) => outcomeRows(name, fixes))),
+    table(
+      'fix',
+      OUTCOME_HEADINGS,
+      results.flatMap(({ name, fixes }) => outcomeRows(name, fixes)),
+    ),
+    table(
+      'probe',
+      OUTCOME_HEADINGS,
+      results.flatMap(({ name, probes }) => outcomeRows(name, probes)),
+    ),
   ];
   return format(sections.join('\n\n'), { parser: 'markdown' });
 }

@@ -2,6 +2,7 @@
 import { hash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { toMerged } from 'es-toolkit';
 import { create } from 'tar';
 import { bodyOrFail, statefulSet } from '../../../test/support/index.ts';
 import { serve } from '../kubelet.ts';
@@ -22,14 +23,18 @@ function workload(kind, name, { replicas, tag }) {
   return { apiVersion, kind, metadata, spec: { replicas, selector, template } };
 }
 
-function manifests({ full, ...version }) {
+function manifests({ full, patches = [], ...version }) {
   const core = (kind, fields) => ({ apiVersion: 'v1', kind, metadata: { name: 'db' }, ...fields });
   const optional = [
     workload('Deployment', 'web', version),
     core('Service', { spec: { ports: [{ name: version.tag, port: 80 }] } }),
     core('ConfigMap', { data: { version: version.tag } }),
   ];
-  return [workload('StatefulSet', 'db', version), ...(full ? optional : [])];
+  const isFor = (object) => (patch) =>
+    patch.kind === object.kind && patch.metadata.name === object.metadata.name;
+  return [workload('StatefulSet', 'db', version), ...(full ? optional : [])].map((object) =>
+    patches.filter(isFor(object)).reduce(toMerged, object),
+  );
 }
 
 async function publish(ns, changes) {
@@ -89,6 +94,7 @@ export const flux = {
     );
   },
   change: publish,
+  commit: (ns, patches) => publish(ns, { patches }),
   scale: { replicas: 2 },
   upgrade: { tag: 'new' },
   upgraded: ':new',

@@ -55,6 +55,8 @@ export const mongoDb = {
   id: 'percona-mongodb',
   name: 'Percona MongoDB',
   program: 'percona-server-mongodb-operator',
+  placeOf: ({ kind, field }) =>
+    kind === 'StatefulSet' ? `spec.replsets[].${field.split('.').at(-1)}` : undefined,
   kind: 'PerconaServerMongoDB',
   workload: 'db-rs0',
   deploy: (ns) =>

@@ -14,6 +14,15 @@ export const rabbitMq = {
     RENEW_DEADLINE: '500',
   },
   syncSeconds: 6,
+  placeOf: ({ kind, name, field }) =>
+    ({
+      labels:
+        {
+          'StatefulSet/db-server': 'spec.override.statefulSet.metadata.labels',
+          'Service/db': 'spec.service.labels',
+        }[`${kind}/${name}`] ?? 'metadata.labels',
+      'template.labels': 'spec.override.statefulSet.spec.template.metadata.labels',
+    })[field],
   kind: 'RabbitmqCluster',
   workload: 'db-server',
   deploy: (ns) =>
