@@ -25,7 +25,7 @@ export function tooLarge(label: string, limitBytes: number, cure: string): UserE
 /** The bytes of a file, or of standard input for "-". */
 export async function* readChunks(path: string): Chunks {
   try {
-    yield* (path === '-' ? process.stdin : createReadStream(path)) as Chunks;
+    yield* (path === '-' ? process.stdin : createReadStream(path, { highWaterMark: MEBIBYTE / 4 })) as Chunks;
   } catch (error) {
     throw cannotRead(path, error);
   }

@@ -6,7 +6,8 @@ import { isoTime } from '../time.ts';
 import { withInstalled } from './common/installed.ts';
 import { examples, withConfig } from './common/options.ts';
 import { parseOutputPath, writeOutput } from './common/output.ts';
-import { withAllNamespaces, withKinds, withInput, type InputOptions } from './common/input.ts';
+import { kindsRead } from '../sources/input.ts';
+import { USUAL_KINDS, withAllNamespaces, withKinds, withInput, type InputOptions } from './common/input.ts';
 import { survey } from './common/survey.ts';
 import { printNotes } from '../views/terminal/output.ts';
 import { VERSION } from './common/version.ts';
@@ -20,7 +21,7 @@ const USUAL_FILE = 'annotation-guard-report.html';
 
 export function command(): Command {
   const base = withAllNamespaces(withInput(new Command('report')));
-  return withInstalled(withConfig(withKinds(base, "the configuration's; with -f, every kind")))
+  return withInstalled(withConfig(withKinds(base, USUAL_KINDS)))
     .description('write one self-contained HTML page to attach to a ticket')
     .option(
       '-o, --output <file>',
@@ -33,7 +34,7 @@ export function command(): Command {
       examples(
         'annotation-guard report -n shop -c guard.yaml -o shop.html',
         'annotation-guard report -f support-bundle.tar.gz > bundle.html',
-        'annotation-guard report -f events.jsonl -o conflicts.html',
+        'annotation-guard report -f audit.log -n shop -o incident.html',
       ),
     )
     .action(report);
@@ -57,6 +58,7 @@ async function report(options: ReportOptions): Promise<void> {
       notes: [...input.notes],
       errors: input.errors ?? [],
       origin: input.origin,
+      kinds: kindsRead(input),
       configuration: `${label ?? 'built-in'}${config.mode === 'audit' ? ', in audit mode' : ''}`,
       values,
       version: VERSION,

@@ -2,9 +2,11 @@ import { Command, Option } from 'commander';
 import { identity } from 'es-toolkit';
 import { filter, from, fromEvent, merge, NEVER, takeUntil, timer, type Observable } from 'rxjs';
 import { UserError } from '../errors.ts';
-import { fileLabel, readChunks } from '../files.ts';
+import { fileLabel, type Chunks } from '../files.ts';
+import { openLogs, type LogFile } from '../sources/audit/files.ts';
+import { replayLog } from '../sources/audit/log.ts';
+import { findBuiltIn } from '../objects/kinds.ts';
 import { onceLabelled } from '../sources/labelled.ts';
-import { unpack } from '../sources/saved/archive.ts';
 import { followCluster, Health, openCollections, type HealthEvent } from '../sources/watch/cluster.ts';
 import { note, type StreamEvent } from '../sources/watch/events.ts';
 import { Recorder } from '../sources/watch/recorder.ts';
@@ -18,11 +20,13 @@ import { worstFirst } from '../diagnosis/assessment.ts';
 import { riskAsJson } from '../views/json.ts';
 import { clearStatus } from '../status-row.ts';
 import { printable } from '../text/escape.ts';
-import { count } from '../text/phrases.ts';
+import { count, shortList } from '../text/phrases.ts';
+import type { Tools } from '../tools/tools.ts';
 import { parseTimeout, spellDuration } from '../time.ts';
 import { loadConfig } from './common/configuration.ts';
 import { writeData } from './common/output.ts';
 import {
+  collect,
   examples,
   parseObjectArgument,
   withCluster,
@@ -30,15 +34,15 @@ import {
   type OutputOptions,
 } from './common/options.ts';
 import { withAllNamespaces, withKinds } from './common/input.ts';
-import { showStatus } from './common/progress.ts';
+import { showStatus, withProgress } from './common/progress.ts';
 import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
-import { newsLines, statusText, summaryLines } from '../views/terminal/watch.ts';
+import { newsLines, statusText, summaryLines, type Display } from '../views/terminal/watch.ts';
 
 interface WatchOptions extends ClusterOptions, OutputOptions {
   readonly allNamespaces?: boolean;
   readonly kinds?: readonly string[];
   readonly selector?: string;
-  readonly filename?: string;
+  readonly filename?: readonly string[];
   readonly config?: string;
   readonly for?: number;
   readonly record?: string;
@@ -55,6 +59,14 @@ interface Stream {
   readonly replay?: Replay;
 }
 
+interface Result {
+  readonly session: WatchSession;
+  /** What was watched or read, to start the summary. */
+  readonly seen: string;
+  readonly blind: boolean;
+  readonly printed: boolean;
+}
+
 export function command(): Command {
   const base = withAllNamespaces(withCluster(new Command('watch')));
   return withOutput(withKinds(base, 'workloads, svc, ing, cm, pvc and sa; with -f, every kind'))
@@ -67,7 +79,11 @@ export function command(): Command {
     )
     .option('--record <file>', 'save the events, with all values hashed but the few that the analysis reads')
     .option('--record-values', 'hash nothing in the recording, which then holds any secret in the objects')
-    .option('-f, --filename <file>', 'replay a recording instead of watching a cluster; - is standard input')
+    .option(
+      '-f, --filename <path>',
+      'instead of a cluster, read a recording, or audit logs: files, a folder or a .tar.gz; - is standard input',
+      collect,
+    )
     .option('-c, --config <file>', 'a configuration, for its "tools"; - is standard input')
     .option('--values', 'show the values of changed fields, which may be confidential')
     .addHelpText('after', '\nExits 0 if it observed no risk, 1 if it did, and 2 on an error.')
@@ -77,6 +93,7 @@ export function command(): Command {
         'annotation-guard watch -n shop',
         'annotation-guard watch -A --for 10m --record events.jsonl',
         'annotation-guard watch -f events.jsonl -o json',
+        'annotation-guard watch -f audit.log -n shop',
       ),
     )
     .action(watch);
@@ -85,32 +102,97 @@ export function command(): Command {
 async function watch(object: string | undefined, options: WatchOptions): Promise<void> {
   if (options.record === '-')
     throw new UserError('--record needs a file, since standard output holds the result.');
-  if (options.config === '-' && options.filename === '-')
+  if (options.config === '-' && options.filename?.includes('-'))
     throw new UserError('-c and -f cannot both read standard input. Put one of them in a file.');
   const { tools } = await loadConfig(options.config);
   if (options.recordValues && options.record === undefined)
     throw new UserError('--record-values needs a recording. Add --record FILE.');
-  const redact = options.recordValues ? identity : newRedaction(tools);
-  const compact: Redact = options.values ? identity : (each) => withBulkHashed(each, redact);
-  const stream = await openStream(selectionOf(object, options), options, compact);
-  const recorder = options.record === undefined ? undefined : new Recorder(options.record, redact);
-  const session = new WatchSession(tools);
-  const started = Date.now();
-  const { blind, printed } = await follow(stream, session, recorder, options);
+  const selection = selectionOf(object, options);
+  const files = options.filename && (await openLogs(options.filename));
+  const { session, seen, blind, printed } = Array.isArray(files)
+    ? await readLogs(files, selection, tools, options)
+    : await watchEvents(files?.chunks, selection, tools, options);
 
   const risks = assessConflicts(session.seenConflicts()).sort(worstFirst);
   // Silence is good news only from a watch that could see.
-  process.exitCode = risks.length > 0 ? 1 : blind || stream.replay?.lacksManagedFields ? 2 : 0;
+  process.exitCode = risks.length > 0 ? 1 : blind ? 2 : 0;
   if (options.output !== 'table')
     return writeData(options.output, { risks: risks.map(riskAsJson), notes: [...session.notes] });
-  const seen = stream.replay
-    ? `Replayed ${stream.origin}`
-    : `Watched ${stream.origin} for ${spellDuration(Date.now() - started)}`;
   const terminal = terminalOf(process.stdout, process.env);
   writeLines(process.stdout, [
     ...(printed ? [''] : []),
     ...summaryLines(risks, `${seen}: ${statusText(session)}.`, terminal),
   ]);
+}
+
+async function watchEvents(
+  recording: Chunks | undefined,
+  selection: Selection,
+  tools: Tools,
+  options: WatchOptions,
+): Promise<Result> {
+  const redact = options.recordValues ? identity : newRedaction(tools);
+  const compact: Redact = options.values ? identity : (each) => withBulkHashed(each, redact);
+  const stream = recording
+    ? replayOf(recording, selection, options)
+    : await openStream(selection, options, compact);
+  const recorder = options.record === undefined ? undefined : new Recorder(options.record, redact);
+  const session = new WatchSession(tools);
+  const started = Date.now();
+  const { blind, printed } = await follow(stream, session, recorder, options);
+  const seen = stream.replay
+    ? `Replayed ${stream.origin}`
+    : `Watched ${stream.origin} for ${spellDuration(Date.now() - started)}`;
+  return { session, seen, printed, blind: blind || Boolean(stream.replay?.lacksManagedFields) };
+}
+
+/** A log may have to be read twice, so its lines are printed at the end. */
+async function readLogs(
+  files: readonly LogFile[],
+  selection: Selection,
+  tools: Tools,
+  options: WatchOptions,
+): Promise<Result> {
+  if (options.record !== undefined)
+    throw new UserError(
+      'a recording cannot hold what an audit log shows. To share the result, run "report -f".',
+    );
+  if (selection.kinds?.some((kind) => findBuiltIn(kind)?.kind === 'Secret'))
+    throw new UserError('watch never reads Secrets, since a log can hold their data. Name another kind.');
+  const { out, display } = newsOutput(options);
+  const stop = new AbortController();
+  // A read from a pipe that stays open ends only with the pipe.
+  const stopping = stop$(options).subscribe(() => {
+    stop.abort();
+    if (options.filename?.includes('-')) process.stdin.destroy();
+  });
+  const { session, lines } = await withProgress((onProgress) =>
+    replayLog(files, {
+      tools,
+      selection,
+      onProgress,
+      isSelected: onceLabelled(options.selector),
+      describe: (news) => newsLines(news, { ...display, dates: true }),
+      signal: stop.signal,
+    }),
+  ).finally(() => stopping.unsubscribe());
+  writeLines(out, lines);
+  printNotes(session.notes);
+  const seen = `Read ${shortList((options.filename ?? []).map(fileLabel), 2)}`;
+  return { session, seen, blind: false, printed: lines.length > 0 };
+}
+
+function newsOutput({ output, values = false }: WatchOptions): { out: NodeJS.WriteStream; display: Display } {
+  const out = output === 'table' ? process.stdout : process.stderr;
+  return { out, display: { ...terminalOf(out, process.env), wraps: Boolean(out.isTTY), values } };
+}
+
+function stop$(options: WatchOptions): Observable<unknown> {
+  return merge(
+    fromEvent(process, 'SIGINT'),
+    fromEvent(process, 'SIGTERM'),
+    options.for === undefined ? NEVER : timer(options.for),
+  );
 }
 
 function selectionOf(object: string | undefined, { kinds, namespace, selector }: WatchOptions): Selection {
@@ -121,13 +203,17 @@ function selectionOf(object: string | undefined, { kinds, namespace, selector }:
   return { kinds: [kind], name, namespace };
 }
 
+function replayOf(
+  chunks: Chunks,
+  selection: Selection,
+  { filename: [path = ''] = [] }: WatchOptions,
+): Stream {
+  const origin = fileLabel(path);
+  const replay = new Replay(origin, selection);
+  return { events$: from(replay.read(chunks)), origin, kinds: [], replay };
+}
+
 async function openStream(selection: Selection, options: WatchOptions, redact: Redact): Promise<Stream> {
-  if (options.filename !== undefined) {
-    const origin = fileLabel(options.filename);
-    const replay = new Replay(origin, selection);
-    const { chunks } = await unpack(readChunks(options.filename), origin);
-    return { events$: from(replay.read(chunks)), origin, kinds: [], replay };
-  }
   const connection = connect(options, process.env);
   const namespace = options.allNamespaces ? undefined : connection.namespace;
   const collections = await openCollections(connection.client, { ...selection, namespace });
@@ -145,12 +231,7 @@ async function follow(
   recorder: Recorder | undefined,
   options: WatchOptions,
 ): Promise<{ blind: boolean; printed: boolean }> {
-  const out = options.output === 'table' ? process.stdout : process.stderr;
-  const display = {
-    ...terminalOf(out, process.env),
-    wraps: Boolean(out.isTTY),
-    values: options.values ?? false,
-  };
+  const { out, display } = newsOutput(options);
   const health = new Health(stream.kinds);
   const started = Date.now();
   const endStatus = showStatus(
@@ -176,17 +257,12 @@ async function follow(
     if (session.objects === 0) take(note('There is nothing to watch yet. Check -n, the kind and the name.'));
   };
 
-  const stop$ = merge(
-    fromEvent(process, 'SIGINT'),
-    fromEvent(process, 'SIGTERM'),
-    options.for === undefined ? NEVER : timer(options.for),
-  );
   const isSelected = onceLabelled(options.selector);
   try {
     await stream.events$
       .pipe(
         filter((event) => !('object' in event) || isSelected(event.object)),
-        takeUntil(stop$),
+        takeUntil(stop$(options)),
       )
       .forEach((event) => (event.type === 'HEALTH' ? onHealth(event) : take(event)));
     for (const message of health.closingNotes()) take(note(message));
@@ -194,7 +270,7 @@ async function follow(
   } finally {
     endStatus();
     // A pipe from a running kubectl would keep the process alive.
-    if (options.filename === '-') process.stdin.destroy();
+    if (options.filename?.includes('-')) process.stdin.destroy();
   }
   return { blind: health.isBlind, printed };
 }

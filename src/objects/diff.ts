@@ -1,5 +1,5 @@
 /** Compares two versions of an object, and reads from managedFields who holds each changed field. */
-import { isEqual, isPlainObject, pick, union, uniq } from 'es-toolkit';
+import { isEqual, isPlainObject, pick, union, uniq, xor } from 'es-toolkit';
 import { UNKNOWN_MANAGER } from './attribution.ts';
 import { fieldOf, mapPath, placeOf } from './keys.ts';
 import type { Knowledge } from './knowledge.ts';
@@ -14,6 +14,8 @@ export type Segment = string | { readonly field: string; readonly value: string 
 export interface Field extends Key {
   /** Present for other fields. Their `key` spells it out. */
   readonly path?: readonly Segment[];
+  /** Present if the field is this one finalizer. */
+  readonly finalizerName?: string;
 }
 
 export interface FieldChange {
@@ -36,7 +38,7 @@ interface Difference {
 }
 
 // The first of these that tells the items of a list apart names them.
-const ITEM_NAMES = ['mountPath', 'name', 'port', 'containerPort', 'key'];
+export const ITEM_NAMES = ['mountPath', 'name', 'port', 'containerPort', 'key'];
 const DEEPEST = 24;
 const KEY_PLACES = (['annotations', 'labels', 'template.annotations', 'template.labels'] as const).map(
   placeOf,
@@ -79,7 +81,7 @@ function bySlot({ annotations }: Subject): Map<string, Annotation> {
   return new Map(annotations.map((each) => [slotOf(each), each]));
 }
 
-/** Leaves out the status, and all metadata but annotations, labels and ownerReferences. */
+/** Leaves out the status, and all metadata but annotations, labels, finalizers and ownerReferences. */
 export function changesBetween(
   kind: string,
   before: KubeObject,
@@ -89,7 +91,7 @@ export function changesBetween(
   const places = new Map(KEY_PLACES.map((place) => [mapPath(kind, place).join('.'), place]));
   const template = `${mapPath(kind, { location: 'template' }).slice(0, -2).join('.')}.`;
 
-  return differences([], rootOf(before), rootOf(after)).flatMap(({ path, was, is }) => {
+  const changes = differences([], rootOf(before), rootOf(after)).flatMap<FieldChange>(({ path, was, is }) => {
     const last = path.at(-1);
     const place = typeof last === 'string' ? places.get(spell(path.slice(0, -1))) : undefined;
     const key = place ? (last as string) : spell(path);
@@ -104,6 +106,26 @@ export function changesBetween(
         : { ...shape, key, value: textOf(side.value), writers: holdersOf(side), declared: false };
     return { was: fieldAt(was), is: fieldAt(is) };
   });
+  const [earlier = [], later = []] = [before.metadata.finalizers, after.metadata.finalizers];
+  return changes.concat(
+    xor(earlier, later).map((name) =>
+      earlier.includes(name) ? { was: finalizerOf(before, name) } : { is: finalizerOf(after, name) },
+    ),
+  );
+}
+
+function finalizerOf(object: KubeObject, finalizer: string): Field {
+  const claim = ['f:metadata', 'f:finalizers', `v:${JSON.stringify(finalizer)}`];
+  const holders = entriesOf(object).filter(({ fieldsV1 }) => valueAt(fieldsV1, claim) !== undefined);
+  return {
+    key: `metadata.finalizers[${finalizer}]`,
+    path: ['metadata', 'finalizers'],
+    finalizerName: finalizer,
+    location: 'metadata',
+    value: finalizer,
+    writers: uniq(holders.map(({ manager = 'unknown' }) => manager)),
+    declared: false,
+  };
 }
 
 /** The managers whose entry in managedFields has a new time, or is new. */
@@ -167,7 +189,8 @@ function itemDifferences({ path, was, is }: Difference): Difference[] {
   return [];
 }
 
-function itemsBy(field: string, list: unknown = []): Map<string | number, unknown> | undefined {
+/** Undefined unless this field tells all the items apart. */
+export function itemsBy(field: string, list: unknown = []): Map<string | number, unknown> | undefined {
   const items = new Map<string | number, unknown>();
   for (const item of list as unknown[]) {
     const name = valueAt(item, [field]);

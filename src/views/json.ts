@@ -7,7 +7,7 @@ import {
   type WithFinding,
   type WithRisk,
 } from '../diagnosis/assessment.ts';
-import { costOf } from '../diagnosis/conflict/risk.ts';
+import { costOf, usersOf } from '../diagnosis/conflict/risk.ts';
 import { mapOf } from '../objects/diff.ts';
 import { printable } from '../text/escape.ts';
 import { snippetText } from '../tools/fixes.ts';
@@ -32,6 +32,7 @@ export function riskAsJson({ subject, key, tool, risk, fixes }: WithRisk): objec
   const { effect, basis, owner, reason, conflict } = risk;
   // A conflict has a writer on each side.
   const { writers } = conflict?.history.field ?? key;
+  const users = conflict ? usersOf(conflict) : [];
   return {
     kind: subject.type.kind,
     namespace: subject.namespace,
@@ -41,6 +42,7 @@ export function riskAsJson({ subject, key, tool, risk, fixes }: WithRisk): objec
     effect,
     basis,
     writers: writers.length > 0 ? writers : undefined,
+    users: users.length > 0 ? users : undefined,
     tool,
     owner,
     reason,

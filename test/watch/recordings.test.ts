@@ -1,6 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { publicFile, runCli } from '../support/index.ts';
+import { readPath } from '../audit/setup.ts';
+import { PROJECT, publicFile, runCli } from '../support/index.ts';
 import { replay, storyFile } from './setup.ts';
 
 const stories = readdirSync(storyFile('', '')).filter((story) => existsSync(storyFile(story)));
@@ -23,6 +25,34 @@ test.for(stories)('the events of %s give their risks, and no others', async (sto
     expect(effect).toContain(risk.effect);
     for (const name of names) expect(JSON.stringify(risk)).toMatch(pattern(name));
     for (const harm of never) expect(JSON.stringify(risk)).not.toMatch(pattern(harm));
+  }
+});
+
+const harder = (story, file) => join(PROJECT, 'test/harder-reports', story, file);
+const streams = readdirSync(harder('', '')).flatMap((story) =>
+  [
+    [story, 'events.jsonl', 'watched'],
+    [story, 'audit.jsonl', 'audited'],
+  ].filter(([, file]) => existsSync(harder(story, file))),
+);
+
+test.for(streams)('%s gives the risks of its %s', async ([story, file, list]) => {
+  const expected = JSON.parse(readFileSync(harder(story, 'expected.json'), 'utf8'));
+  const { risks, notes } = await (list === 'watched'
+    ? replay(readFileSync(harder(story, file)))
+    : readPath(harder(story, file)));
+
+  expect(notes).toEqual([]);
+  if (expected.healthy) expect(risks).toEqual([]);
+  for (const { key } of expected.quiet) expect(risks.map((risk) => risk.key)).not.toContain(key);
+  for (const { object, field, key, effect, names, never } of expected[list]) {
+    const risk = risks.find((each) => `${each.kind}/${each.name}` === object && each.key.startsWith(key));
+    expect(risk).toMatchObject({ field, basis: 'observed' });
+    expect(effect).toContain(risk.effect);
+    for (const name of names) expect(JSON.stringify(risk)).toMatch(pattern(name));
+    for (const harm of never) expect(JSON.stringify(risk)).not.toMatch(pattern(harm));
+    expect(risk.users?.toSorted()).toEqual(list === 'audited' ? expected.actors.toSorted() : undefined);
+    expect(risk.reason).not.toContain('helm-controller ("flagger")');
   }
 });
 

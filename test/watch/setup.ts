@@ -67,6 +67,7 @@ export async function scene(ns, object = statefulSet('db'), owner = OWNER) {
     },
     /** As if the watch had only started now. */
     beginHere: () => void events.splice(0, events.length, { ...events.at(-1), type: 'ADDED' }),
+    events,
     risks: async () => (await replay(asLines(events))).risks,
   };
 }

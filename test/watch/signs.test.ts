@@ -1,11 +1,19 @@
+import { toMerged } from 'es-toolkit';
 import { describe, expect } from 'vitest';
 import { test } from '../support/fixtures.ts';
 import { statefulSet } from '../support/index.ts';
-import { container, inTemplate, OWNER, scene, times } from './setup.ts';
+import { asLines, container, inTemplate, OWNER, replay, scene, times } from './setup.ts';
 
 const KEY = 'example.com/key';
 const HPA = 'kube-controller-manager';
 const ARGO = 'argocd-controller';
+const RESTARTED = 'kubectl.kubernetes.io/restartedAt';
+const SNAPSHOT = 'snapshot.storage.kubernetes.io/pvc-as-source-protection';
+const OWNED = {
+  ownerReferences: [{ apiVersion: 'ledger.example.org/v1', kind: 'Ledger', name: 'db', uid: 'a' }],
+};
+const finalizers = (names) => ({ metadata: { finalizers: names } });
+const annotation = (key, value) => ({ metadata: { annotations: { [key]: value } } });
 const ZALANDO = { labels: { application: 'spilo' } };
 const configMap = (data) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'db' }, data });
 
@@ -59,6 +67,21 @@ describe('no risk comes from', () => {
         times(2, (step) =>
           db.patch('kubectl-set', container({ env: step ? null : [{ name: 'DEBUG', value: '1' }] })),
         ),
+    ],
+    [
+      "a restart stamp that goes with each of the owner's upgrades",
+      (db) =>
+        times(3, async (step) => {
+          await db.patch('kubectl-rollout', inTemplate({ [RESTARTED]: `${step}` }));
+          await db.patch(
+            OWNER,
+            toMerged(inTemplate({ [RESTARTED]: null }), container({ image: `db:${step}` })),
+          );
+        }),
+    ],
+    [
+      'a finalizer that is held during each snapshot',
+      (db) => times(8, (step) => db.patch('snapshot-controller', finalizers(step % 2 ? [] : [SNAPSHOT]))),
     ],
     [
       "an owner's own toggle",
@@ -207,4 +230,104 @@ test('a template under OnDelete costs no rollout until pods go', async ({ ns }) 
   const db = await scene(ns, desired);
   await times(6, (step) => db.patch('stamper', inTemplate({ [KEY]: step % 2 ? null : 'x' })));
   expect(await db.risks()).toMatchObject([{ key: KEY, effect: 'fight', rollouts: 0 }]);
+});
+
+test('a wiped finalizer is lost, and the guard can preserve it', async ({ ns }) => {
+  const db = await scene(ns);
+  await times(6, (step) =>
+    db.patch(step % 2 ? OWNER : 'dr-agent', finalizers(step % 2 ? [] : ['dr.example.com/hold'])),
+  );
+  const risks = await db.risks();
+
+  expect(risks).toMatchObject([
+    {
+      key: 'metadata.finalizers[dr.example.com/hold]',
+      field: 'other',
+      effect: 'lost',
+      writers: ['dr-agent'],
+    },
+  ]);
+  expect(risks[0].remedy).toMatch(/preserve:\n.*finalizers: \["dr.example.com\/hold"\]\n.*users:/);
+});
+
+test.for([
+  [KEY, 2],
+  ['service.beta.kubernetes.io/aws-load-balancer-type', 1],
+])('%s is lost after %i removals at a scaling, days apart', async ([key, rounds], { ns }) => {
+  const db = await scene(ns, statefulSet('db', OWNED));
+  await times(rounds, async (step) => {
+    await db.annotate('agent', { [key]: 'x' });
+    await db.patch(OWNER, { ...annotation(key, null), spec: { replicas: 2 + step } });
+  });
+  const apart = db.events.map((event, index) => ({
+    ...event,
+    time: new Date(1e12 + index * 9e7).toISOString(),
+  }));
+  expect((await replay(asLines(apart))).risks).toMatchObject([{ key, effect: 'lost', rounds }]);
+});
+
+test('a restart in the write that removes the key is its cost', async ({ ns }) => {
+  const db = await scene(ns, statefulSet('db', OWNED));
+  await times(2, async (step) => {
+    await db.annotate('agent', { [KEY]: 'x' });
+    await db.patch(OWNER, {
+      ...annotation(KEY, null),
+      ...inTemplate({ 'ledger.example.org/restarted': `${step}` }),
+    });
+  });
+  expect(await db.risks()).toMatchObject([{ key: KEY, effect: 'restart', rollouts: 2 }]);
+});
+
+test("a webhook's stamp is found although the tool's own timestamp moves too", async ({ ns }) => {
+  const db = await scene(ns);
+  await times(4, (run) => db.annotate('scanner', { 'example.com/scanned-at': `${run}` }));
+  // A field that admission sets has no manager.
+  const stamped = db.events.map((event, run) => toMerged(event, { object: inTemplate({ [KEY]: `${run}` }) }));
+  expect((await replay(asLines(stamped))).risks).toMatchObject([
+    {
+      key: KEY,
+      effect: 'restart',
+      reason: expect.stringMatching(/admission webhook .* each run of "scanner"/),
+    },
+  ]);
+});
+
+test('one overwrite of a key that Helm applies fails its next apply, and is a risk', async ({ ns }) => {
+  const desired = statefulSet('db', { annotations: { [KEY]: 'chart' } });
+  const db = await scene(ns, statefulSet('db'), 'helm');
+  await db.apply('helm', desired);
+  await db.annotate('agent', { [KEY]: 'other' });
+  const options = { manager: 'helm', contentType: 'application/apply-patch+yaml' };
+
+  expect((await ns.plane.api('PATCH', ns.path('StatefulSet', 'db'), desired, options)).status).toBe(409);
+  expect(await db.risks()).toMatchObject([
+    { key: KEY, effect: 'conflict', reason: expect.stringMatching(/"agent" changed .* next apply by Helm/) },
+  ]);
+});
+
+test('a key that an unknown operator copies to the object and to its pods is found', async ({ ns }) => {
+  const db = await scene(ns, statefulSet('db', OWNED));
+  const build = 'ci.example.com/build';
+  await times(3, (step) =>
+    db.patch(OWNER, { ...annotation(build, `${step}`), ...inTemplate({ [build]: `${step}` }) }),
+  );
+  expect(await db.risks()).toMatchObject([
+    {
+      key: build,
+      field: 'template.annotations',
+      effect: 'restart',
+      remedy: expect.stringContaining('Ledger/db'),
+    },
+  ]);
+});
+
+test('five recreations four hours apart are all counted', async ({ ns }) => {
+  const db = await scene(ns, statefulSet('db', ZALANDO), 'postgres-operator');
+  await times(5, async () => (await db.annotate('rancher', { [KEY]: 'x' }), db.recreate()));
+  const timeOf = (index) =>
+    new Date(1e12 + Math.ceil(index / 3) * 4 * 3_600_000 + index * 1000).toISOString();
+  const { risks } = await replay(
+    asLines(db.events.map((event, index) => ({ ...event, time: timeOf(index) }))),
+  );
+  expect(risks).toMatchObject([{ recreations: 5, reason: expect.stringContaining('5 recreations in 16 h') }]);
 });

@@ -1,7 +1,9 @@
 import type { Advice } from '../assessment.ts';
 import type { Check } from '../check.ts';
 import { conflictAdvice } from '../fixes/conflicts.ts';
-import { conflictRisk, isOutsider, thirdPartyOf } from '../conflict/risk.ts';
+import { thirdPartyOf } from '../conflict/parties.ts';
+import { conflictRisk } from '../conflict/risk.ts';
+import { isOutsider } from '../conflict/story.ts';
 
 /** What the conflict detector saw happen. conflict/signs.ts says what counts. */
 export const seenConflict: Check = {
@@ -9,10 +11,10 @@ export const seenConflict: Check = {
   run: ({ conflicts = [], ...context }) =>
     conflicts.map((conflict) => {
       const { subject, pattern } = conflict;
-      const [key, risk] = [thirdPartyOf(conflict), conflictRisk(conflict)];
+      const [key, risk] = [thirdPartyOf(conflict), conflictRisk(conflict, conflicts)];
       const outsider = pattern === 'strip' && isOutsider(conflict);
       const fixes = (): Advice[] =>
-        conflictAdvice({ ...context, subject }, { key, pattern, effect: risk.effect, outsider });
+        conflictAdvice({ ...context, subject }, { key, pattern, effect: risk.effect, outsider, conflict });
       return { key, risk, fixes };
     }),
 };

@@ -1,11 +1,13 @@
-import { uniq } from 'es-toolkit';
+import { pick, uniq } from 'es-toolkit';
 import { annotationChanges, changeType, fieldId, type Field } from '../../objects/diff.ts';
-import type { ObjectChange } from '../../objects/subject.ts';
+import { findAnnotation, type ObjectChange } from '../../objects/subject.ts';
 import { HOUR } from '../../time.ts';
-import { addRound, addTo, newHistory, remember, type History, type Move } from './history.ts';
-import { isLock, isThirdParty, knownReaction } from './parties.ts';
-import { causesOf, contextOf, isWorthKeeping, RECREATED_WITHIN, roundOf, type Context } from './rounds.ts';
-import { PATTERNS, SIGNS, type Pattern, type Round } from './signs.ts';
+import { leftBehind } from './copies.ts';
+import { addRound, addTo, newHistory, remember, UNKNOWN_FIELD, type History, type Move } from './history.ts';
+import { isLock, isThirdParty, mayBeOwner } from './parties.ts';
+import { causesOf, RECREATED_WITHIN, unseenRound, type Cause } from './recreations.ts';
+import { contextOf, isWorthKeeping, reachesPods, roundOf, type Context } from './rounds.ts';
+import { isSlow, PATTERNS, SIGNS, type Pattern, type Round } from './signs.ts';
 import type { Write } from './write.ts';
 
 // A watch of metadata cannot show the other patterns.
@@ -34,6 +36,8 @@ export interface Capacity {
   readonly fields: number;
   /** Of one field. */
   readonly moves: number;
+  /** Whether a field that has had a round is remembered through quiet hours, so that its totals are whole. */
+  readonly keepsTotals?: boolean;
 }
 
 // Long enough for three rounds with an owner that syncs every 30 minutes, or every hour.
@@ -79,19 +83,25 @@ export class ConflictDetector {
     const context = contextOf(write);
     this.writes++;
     const counted =
-      write.before.uid === write.after.uid
-        ? this.recordUpdate(histories, context, now)
-        : this.recordRecreation(histories, context, now);
+      write.before.uid !== write.after.uid
+        ? this.recordRecreation(histories, context, now)
+        : write.changes.length > 0
+          ? this.recordUpdate(histories, context, now)
+          : this.recordAttempt(histories, context, now);
     this.trimFields(histories);
     if (histories.size > 0) this.keep(write.id, histories);
     return counted.filter(({ history }) => histories.has(fieldId(history.field)));
   }
 
+  /** Whether a write that changes nothing would be a round. */
+  hasLeftover(id: string): boolean {
+    return [...(this.objects.get(id)?.values() ?? [])].some(({ leftover }) => leftover);
+  }
+
   /** Under the strategy OnDelete, a changed template costs a rollout only once the operator deletes pods. */
   observePodLoss(id: string, now: number): void {
     const waiting = [...(this.objects.get(id)?.values() ?? [])].filter(
-      ({ field, last }) =>
-        field.location === 'template' && last?.type !== 'recreated' && last?.rollout === false,
+      ({ last }) => last?.reachesPods && last.type !== 'recreated' && !last.rollout,
     );
     for (const history of waiting) {
       if (!history.last || now - history.last.at >= RECREATED_WITHIN) continue;
@@ -122,8 +132,10 @@ export class ConflictDetector {
 
   prune(now: number): void {
     for (const [id, histories] of this.objects) {
-      for (const [key, { last, since }] of histories)
-        if (now - (last?.at ?? since) >= CONFLICT_HORIZON) histories.delete(key);
+      for (const [key, { last, since, rounds }] of histories) {
+        const isKept = this.capacity.keepsTotals && rounds.length > 0;
+        if (!isKept && now - (last?.at ?? since) >= CONFLICT_HORIZON) histories.delete(key);
+      }
       if (histories.size === 0) this.objects.delete(id);
     }
   }
@@ -181,7 +193,7 @@ export class ConflictDetector {
   }
 
   private recordUpdate(histories: Histories, write: Context, now: number): CountedRound[] {
-    const changesTemplate = write.changes.some(({ was, is }) => (is ?? was)?.location === 'template');
+    for (const field of leftBehind(write)) historyOf(histories, field, now).leftover = true;
     return write.changes.flatMap((change) => {
       const { was, is } = change;
       const field = is ?? was;
@@ -193,32 +205,74 @@ export class ConflictDetector {
       remember(history, was);
       const round = roundOf(change, history, write);
       remember(history, is);
-      // Some owners stamp the template in the write that takes a key off the object.
-      const rolls =
-        field.location === 'template' ||
-        (!is && changesTemplate && knownReaction(write.before, field) === 'restarts');
+      if (write.detail?.logged && field.writers.length === 0)
+        history.webhook = write.detail.logged.webhookOf(field) ?? history.webhook;
+      const reaches = reachesPods(change, write);
       const move: Move = {
         at: now,
         type: changeType(change),
         by: is ? is.writers : uniq(write.detail?.by ?? []),
-        rollout: rolls && write.detail?.rolls === 'at once',
+        ...authorOf(write),
+        reachesPods: reaches,
+        rollout: reaches && write.detail?.rolls === 'at once',
       };
       return this.addMove(history, move, round, is !== undefined && isThirdParty(write.after, is));
     });
   }
 
+  /** For a write that changed no field. */
+  private recordAttempt(histories: Histories, write: Context, now: number): CountedRound[] {
+    const { after, detail } = write;
+    const { failure, webhookOf } = detail?.logged ?? {};
+    const by = detail?.by ?? [];
+    // A policy that keeps a third party out is doing its job.
+    if (failure && !by.some((manager) => mayBeOwner(after, manager))) return [];
+    const failed: Round = failure?.refuser
+      ? { pattern: 'refusal', sign: 'refused', with: by }
+      : { pattern: 'futile', sign: 'undone', with: by };
+    const causes: Cause[] = failure
+      ? failure.fields.map((field) => ({ field, round: failed }))
+      : [...histories.values()].flatMap(({ field, leftover }) => {
+          const kept = leftover && findAnnotation(after, field.key);
+          const isOwners = kept && by.some((manager) => kept.writers.includes(manager));
+          return isOwners ? { field: kept, round: { pattern: 'leftover', sign: 'left-over' } } : [];
+        });
+    return causes.flatMap(({ field, round }) => {
+      const history = historyOf(histories, field, now);
+      remember(history, field);
+      if (failure && field.writers.length === 0) history.webhook = webhookOf?.(field);
+      history.refuser = failure?.refuser ?? history.refuser;
+      const move: Move = { at: now, type: 'attempted', by, ...authorOf(write), rollout: false };
+      return this.addMove(history, move, round, history.last?.thirdParty ?? false);
+    });
+  }
+
+  /** Blames the last write of another user, where an audit log has no bodies. */
+  private unseenCause(histories: Histories, write: Context, now: number): Cause[] {
+    const unseen = write.detail?.logged?.unseen;
+    const round = unseen && unseenRound(unseen, write, now);
+    if (!round) return [];
+    const { at, manager, user, caller } = unseen;
+    const field = { ...UNKNOWN_FIELD, writers: [manager] };
+    const earlier = histories.get(fieldId(field));
+    // Two users who each wrote before one recreation show no pattern.
+    if (earlier && !isSure(earlier, 'recreation', now) && !earlier.moves.some((move) => move.user === user))
+      histories.delete(fieldId(field));
+    const move: Move = { at, type: 'changed', by: [manager], user, caller, rollout: false };
+    this.addMove(historyOf(histories, field, at), move, undefined, false);
+    return [{ field, round }];
+  }
+
   private recordRecreation(histories: Histories, write: Context, now: number): CountedRound[] {
-    const causes = causesOf(write, histories, now);
+    const known = causesOf(write, histories, now);
+    const causes = known.length > 0 ? known : this.unseenCause(histories, write, now);
     const counted = causes.flatMap(({ field, round }) => {
       const history = historyOf(histories, field, now);
       remember(history, field);
       addTo(history, 'recreations');
-      return this.addMove(
-        history,
-        { at: now, type: 'recreated', by: write.after.owners.slice(0, 1), rollout: false },
-        round,
-        false,
-      );
+      const by = write.after.owners.slice(0, 1);
+      const move: Move = { at: now, type: 'recreated', by, ...authorOf(write), rollout: false };
+      return this.addMove(history, move, round, false);
     });
     // What was written to the old object cannot cause the next recreation.
     for (const history of histories.values())
@@ -252,17 +306,21 @@ export function diagnosisOf(history: History, now: number): Pattern | undefined 
 function isSure(history: History, pattern: Pattern, now: number): boolean {
   const rounds = recentRounds(history, now).filter((round) => round.pattern === pattern);
   // A template that nobody fights over does harm only if pods restart.
-  if (pattern === 'churn' && !history.counts.rollouts) return false;
+  if ((pattern === 'churn' || pattern === 'copy') && !history.counts.rollouts) return false;
   return rounds.some(({ sign }) => rounds.length >= SIGNS[sign].rounds);
 }
 
 function recentRounds({ rounds }: History, now: number): History['rounds'] {
-  return rounds.filter(({ at }) => now - at < CONFLICT_HORIZON);
+  return rounds.filter((round) => isSlow(round) || now - round.at < CONFLICT_HORIZON);
 }
 
 /** A key that came and went once is no reason to keep its history before others. */
 function isContested({ rounds, last }: History): boolean {
   return rounds.length > (last?.type === 'removed' ? 1 : 0);
+}
+
+function authorOf({ detail }: Write): Pick<Move, 'user' | 'caller' | 'deleter'> | undefined {
+  return detail?.logged && pick(detail.logged, ['user', 'caller', 'deleter']);
 }
 
 function historyOf(histories: Histories, field: Field, now: number): History {

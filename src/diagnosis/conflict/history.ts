@@ -5,11 +5,24 @@ import type { Field } from '../../objects/diff.ts';
 import type { Subject } from '../../objects/subject.ts';
 import type { Pattern, Round } from './signs.ts';
 
-export interface Move {
+/** Who made a request. Only an audit log says. */
+export interface Author {
+  /** As a webhook sees it. */
+  readonly user?: string;
+  /** Who authenticated, if that one impersonated `user`. */
+  readonly caller?: string;
+}
+
+export interface Move extends Author {
   readonly at: number;
-  readonly type: 'added' | 'changed' | 'removed' | 'recreated';
+  /** An attempt is a write that did not change the field. */
+  readonly type: 'added' | 'changed' | 'removed' | 'recreated' | 'attempted';
   /** Empty where managedFields name nobody. */
   readonly by: readonly string[];
+  /** The user that deleted the object, before a recreation. */
+  readonly deleter?: Author;
+  /** Whether the write changed the pod template, so that pods which go afterwards are its cost. */
+  readonly reachesPods?: boolean;
   rollout: boolean;
 }
 
@@ -26,6 +39,11 @@ export interface History {
   rounds: (Round & { readonly at: number })[];
   /** The latest moves, for a timeline. */
   moves: Move[];
+  /** The webhook that set the field, and what refused a write because of it, where an audit log names them. */
+  webhook?: string;
+  refuser?: string;
+  /** Whether the owner took this key off the pod template, and left it on the object. */
+  leftover?: boolean;
   /** Totals since the history began. */
   readonly counts: Partial<Record<Pattern | 'rollouts' | 'recreations', number>>;
 }
@@ -40,8 +58,21 @@ export interface SeenConflict {
   readonly guarded: boolean;
 }
 
+/** Stands for whatever a write changed, in an audit log that has no bodies. */
+export const UNKNOWN_FIELD: Field = {
+  key: '(unknown)',
+  path: [],
+  location: 'metadata',
+  writers: [],
+  declared: false,
+};
+
 const MOST_SIDES = 4;
 const MOST_ROUNDS = 6;
+
+export function isUnknown({ path }: Field): boolean {
+  return path?.length === 0;
+}
 
 export function newHistory(field: Field, now: number): History {
   const bare = { ...field, value: undefined };

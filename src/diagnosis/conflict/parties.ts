@@ -7,12 +7,16 @@ import { heldByMainOwner, type Subject } from '../../objects/subject.ts';
 import { isAutoscaler } from '../../tools/hooks/signs.ts';
 import { bareKeyOwner, writerOfKey, writerOfPath, type Writer } from '../../tools/writers.ts';
 import { isForeign, isInOwnGroup, isMadeByKubernetes, isStamp } from '../foreign.ts';
+import type { SeenConflict } from './history.ts';
 
 const LOCK = /(^|[^a-z])(leader|lease|lock|holder|in-?progress)([^a-z]|$)/i;
 
+// Kubernetes holds these only while a snapshot or a clone is being made.
+const SHORT_FINALIZER = /as-source-protection|cloning-protection/;
+
 /** A lock is taken, given up and passed on by design. */
 export function isLock(subject: Subject, field: Field): boolean {
-  if (subject.type.kind === 'Lease') return true;
+  if (subject.type.kind === 'Lease' || SHORT_FINALIZER.test(field.finalizerName ?? '')) return true;
   return (
     field.location === 'metadata' && (LOCK.test(field.key) || bareKeyOwner(subject, field) !== undefined)
   );
@@ -29,9 +33,10 @@ export function isOwners(subject: Subject, field: Field): boolean {
     !operatorOf(subject)
   )
     return true;
-  const deployed =
-    mainOwnerOf(subject)?.role === 'deployer' && subject.appliers.some(subject.tools.isDeployer);
-  return !deployed && heldByMainOwner(subject, field);
+  const deployers = [...subject.appliers, ...subject.owners].filter(subject.tools.isDeployer);
+  return mainOwnerOf(subject)?.role === 'deployer' && deployers.length > 0
+    ? field.writers.some((each) => deployers.includes(each))
+    : heldByMainOwner(subject, field);
 }
 
 /** Owners toggle their own keys, and people set keys that an operator consumes. Neither is a third party. */
@@ -50,6 +55,15 @@ export function isThirdParty(subject: Subject, field: Field): boolean {
   return !(consumed && writers.every(subject.tools.isInteractive));
 }
 
+/** Also true where nothing says who the owner is. */
+export function mayBeOwner({ owners, operatorManagers, appliers, tools }: Subject, manager: string): boolean {
+  return (
+    owners.length === 0 ||
+    [...owners, ...operatorManagers, ...appliers].includes(manager) ||
+    tools.isDeployer(manager)
+  );
+}
+
 export function isByHand(subject: Subject, { writers }: Field): boolean {
   return writers.length > 0 && writers.every(subject.tools.isInteractive);
 }
@@ -66,4 +80,10 @@ export function isRestartStamp(subject: Subject, field: Field): boolean {
 /** The tables know what owners do about keys, not about other fields. */
 export function knownReaction(subject: Subject, field: Field): Reaction | undefined {
   return field.path ? undefined : mainOwnerOf(subject)?.knownReaction(subject, field);
+}
+
+/** The field as the side that is not the owner holds it. */
+export function thirdPartyOf({ subject, history: { field } }: SeenConflict): Field {
+  const writers = field.writers.filter((writer) => !isOwners(subject, { ...field, writers: [writer] }));
+  return writers.length > 0 ? { ...field, writers } : field;
 }

@@ -1,14 +1,15 @@
 /** Tells which changes are rounds of a conflict, and by which sign. */
 import { difference } from 'es-toolkit';
-import { changedHands, fieldId, type Field, type FieldChange } from '../../objects/diff.ts';
+import { changedHands, type Field, type FieldChange } from '../../objects/diff.ts';
 import { heldByMainOwner, mainManagers } from '../../objects/subject.ts';
-import { MINUTE } from '../../time.ts';
-import { isTolerant } from '../../tools/reactions.ts';
-import { isKubernetesKey, isMadeByKubernetes, isNeeded, isRequested } from '../foreign.ts';
+import { stopsAtConflict } from '../../tools/hooks/signs.ts';
+import { isForeign, isKubernetesKey, isNeeded, isRequested, seemsNeeded } from '../foreign.ts';
+import { copySign, RESTART_NAME } from './copies.ts';
 import { hadSide, hadValue, type History } from './history.ts';
 import {
   isAutoscaling,
   isByHand,
+  isOwners,
   isRestartStamp,
   isThirdParty,
   knownReaction,
@@ -17,50 +18,109 @@ import {
 import type { Round, Sign } from './signs.ts';
 import type { Write } from './write.ts';
 
-// The slowest known owner syncs every 30 minutes.
-export const RECREATED_WITHIN = 35 * MINUTE;
-
 /** A write, with what is the same for all of its fields. */
 export interface Context extends Write {
   /** Whether the main owner changed its own part of the spec, as in an upgrade. */
   readonly upgrade: boolean;
   readonly newImage: boolean;
+  readonly changesTemplate: boolean;
+  /** The owner's own changes of the pod template. */
+  readonly ownTemplate: readonly Field[];
+  /** Whether nothing changed but what a webhook sets, and what a tool notes of each run. */
+  readonly idle: boolean;
+  /** The sign, if all that changed in the pod template was copied there. */
+  readonly copying?: Sign;
 }
 
 // Each new object gets these from the API server or from a controller.
 const ASSIGNED = /^spec\.(clusterIPs?|volumeName|healthCheckNodePort|ports\[.*\]\.nodePort)$/;
+const RUN_NOTE = /time|date|stamp|run|[-_.]at$/i;
 
 export function contextOf(write: Write): Context {
-  const { before, after, changes } = write;
-  const upgrade = changes.some(
-    ({ was, is }) =>
-      (was ?? is)?.path !== undefined &&
-      !ASSIGNED.test((was ?? is)?.key ?? '') &&
-      (!was || heldByMainOwner(before, was)) &&
-      (!is || heldByMainOwner(after, is)),
+  const { before, after, changes, detail } = write;
+  const own = changes.filter(
+    ({ was, is }) => (!was || heldByMainOwner(before, was)) && (!is || heldByMainOwner(after, is)),
   );
-  return { ...write, upgrade, newImage: changes.some(({ is }) => is?.path?.at(-1) === 'image') };
+  const upgrade = own.some(({ was, is }) => isSpec(was ?? is));
+  const isNote = ({ was, is }: FieldChange): boolean =>
+    was !== undefined && is !== undefined && (isFromWebhook(is, write) || isRunNote(was, is, write));
+  return {
+    ...write,
+    upgrade,
+    newImage: changes.some(({ is }) => is?.path?.at(-1) === 'image'),
+    changesTemplate: changes.some(({ was, is }) => (is ?? was)?.location === 'template'),
+    ownTemplate: own.flatMap(({ is }) => (is?.location === 'template' ? is : [])),
+    idle: Boolean(detail?.isSingle) && changes.every(isNote),
+    copying: copySign(write),
+  };
+}
+
+function isSpec(field: Field | undefined): boolean {
+  if (!field?.path || field.finalizerName !== undefined || ASSIGNED.test(field.key)) return false;
+  return !(field.path.at(-2) === 'env' && RESTART_NAME.test(field.key));
+}
+
+function isFromWebhook(field: Field, { after, detail }: Write): boolean {
+  // Before 1.22, a write to the scale subresource recorded no manager.
+  if (field.writers.length > 0 || field.key === 'spec.replicas') return false;
+  return after.fullyTracked || detail?.logged?.webhookOf(field) !== undefined;
+}
+
+/** A tool's timestamp on the object. A person who changes a key is making an edit, unless its name says otherwise. */
+function isRunNote(was: Field, is: Field, { after }: Write): boolean {
+  if (is.path || is.location === 'template' || is.writers.length === 0 || changedHands(was, is)) return false;
+  return !isByHand(after, is) || RUN_NOTE.test(is.key);
 }
 
 /** Whether a change could ever be part of a conflict. Heartbeats and scaling cost no memory. */
 export function isWorthKeeping({ was, is }: FieldChange, write: Context): boolean {
   const { before, after, detail } = write;
-  if (was && is) return takesOver(was, is, write) || mayLoop(is, write) || Boolean(detail?.idle);
+  if (was && is) return takesOver(was, is, write) || mayLoop(is, write) || isEchoed(is, write);
   if (was) return Boolean(detail) || isThirdParty(before, was);
   return is !== undefined && (mayLoop(is, write) || isThirdParty(after, is));
 }
 
 /** `history` is as it was before this change, and knows the state that the change ended. */
 export function roundOf({ was, is }: FieldChange, history: History, write: Context): Round | undefined {
-  if (was && is && takesOver(was, is, write)) return flip(is, history);
-  if (was && !is && mayBeStripped(was, write))
+  if (was && is && takesOver(was, is, write)) return flip(is, history) ?? overwrite(was, is, write);
+  if (was && !is && mayBeStripped(was, history, write))
     return { pattern: 'strip', sign: removalSign(was, history, write) };
   if (!write.detail) return undefined;
-  // Before 1.22, a write to the scale subresource recorded no manager.
-  if (is && write.detail.idle && is.key !== 'spec.replicas') return { pattern: 'echo', sign: 'echoed' };
-  if (is && isThirdParty(write.after, is)) return churn(is, history, write);
-  const field = is ?? was;
-  const loops = field && mayLoop(field, write) && !isByHand(write.before, field) && hadValue(history, is);
+  return (is && settingRound(is, history, write)) ?? loop(is ?? was, is, history, write);
+}
+
+/** Whether the write changed the pod template because of this change. */
+export function reachesPods({ was, is }: FieldChange, write: Context): boolean {
+  if ((is ?? was)?.location === 'template') return true;
+  if (is || !was || was.path) return false;
+  // Some owners stamp the template in the write that takes a key off the object.
+  if (write.ownTemplate.length > 0 && !write.upgrade) return true;
+  return write.changesTemplate && knownReaction(write.before, was) === 'restarts';
+}
+
+function isEchoed(is: Field, write: Context): boolean {
+  return write.idle && isFromWebhook(is, write);
+}
+
+function settingRound(is: Field, history: History, write: Context): Round | undefined {
+  const { after, detail, copying } = write;
+  const inTemplate = is.location === 'template';
+  if (isEchoed(is, write)) {
+    const sign = inTemplate && detail?.rolls === 'at once' ? 'echoed-with-rollout' : 'echoed';
+    return { pattern: 'echo', sign, with: detail?.by };
+  }
+  if (inTemplate && copying) return { pattern: 'copy', sign: copying };
+  return isThirdParty(after, is) ? churn(is, history, write) : undefined;
+}
+
+function loop(
+  field: Field | undefined,
+  is: Field | undefined,
+  history: History,
+  write: Context,
+): Round | undefined {
+  if (!field || (is && isThirdParty(write.after, is))) return undefined;
+  const loops = mayLoop(field, write) && !isByHand(write.before, field) && hadValue(history, is);
   return loops ? { pattern: 'loop', sign: 'switched-back' } : undefined;
 }
 
@@ -83,136 +143,93 @@ function flip(is: Field, history: History): Round | undefined {
   return { pattern: 'flip', sign: is.path ? 'field-taken-back' : 'key-taken-back' };
 }
 
-function removersOf({ writers }: Field, { before, detail }: Write): string[] {
-  return difference(detail?.by ?? [], writers).filter((manager) => !before.tools.isInteractive(manager));
+/** The stored object shows no trace of this: the applier's claim is simply gone. */
+function overwrite(was: Field, is: Field, { before, after, detail }: Write): Round | undefined {
+  const appliers = was.writers.filter((each) => before.appliers.includes(each) && stopsAtConflict(each));
+  const isHandedOver = is.writers.some(after.tools.isDeployer) && isOwners(after, is);
+  if (!detail || appliers.length === 0 || isHandedOver || isAutoscaling(is)) return undefined;
+  return { pattern: 'overwrite', sign: 'overwritten', with: appliers };
 }
 
-function mayBeStripped(was: Field, write: Write): boolean {
-  if (write.detail?.by.some((manager) => was.writers.includes(manager))) return false;
+function removersOf(was: Field, { before, detail }: Write): string[] {
+  // An audit log names every remover, who may well be clearing a field of its own.
+  if (detail?.logged && was.writers.length === 0 && !before.fullyTracked && !isForeign(before, was))
+    return [];
+  return difference(detail?.by ?? [], was.writers).filter((manager) => !before.tools.isInteractive(manager));
+}
+
+function mayBeStripped(was: Field, { last }: History, write: Write): boolean {
+  const { before, detail } = write;
+  if (detail?.by.some((manager) => was.writers.includes(manager))) return false;
+  // One person has a manager for each of kubectl's commands.
+  if (last?.user !== undefined && last.user === detail?.logged?.user && isByHand(before, was)) return false;
   return (
-    isThirdParty(write.before, was) ||
+    isThirdParty(before, was) ||
     removersOf(was, write).length > 0 ||
-    (write.detail !== undefined && was.writers.some(write.before.tools.isDeployer))
+    (detail !== undefined && was.writers.some(before.tools.isDeployer))
   );
 }
 
-function removalSign(was: Field, history: History, write: Context): Sign {
-  const { before, detail, upgrade } = write;
-  if (!detail) return 'removed';
-  if (upgrade) return 'removed-in-upgrade';
-  const stamp = isRestartStamp(before, was);
-  const reaction = knownReaction(before, was);
-  const removerShows =
+function removerShows(was: Field, write: Write): boolean {
+  const { before, changes } = write;
+  const isStripped = (field: Field): boolean =>
+    ['strips', 'restarts'].includes(knownReaction(before, field) ?? '');
+  return (
     removersOf(was, write).length > 0 ||
-    reaction === 'strips' ||
-    reaction === 'restarts' ||
-    (stamp && !isRequested(before, was));
-  const harms =
-    (was.location === 'template' && detail.rolls !== 'never') || (removerShows && isNeeded(before, was));
-  const manualEdit = isByHand(before, was) && !stamp;
-  if (!harms || manualEdit) return removerShows ? 'removed-by-other' : 'removed';
-  if (!removerShows) return 'removed-with-rollout';
+    isStripped(was) ||
+    (isRestartStamp(before, was) && !isRequested(before, was)) ||
+    // The tables say nothing of finalizers. One that goes with such a key was wiped along with it.
+    (was.finalizerName !== undefined && changes.some((each) => each.was && !each.is && isStripped(each.was)))
+  );
+}
+
+/** Whether something suffers while the field is gone. Kubernetes puts its own back at once. */
+function isMissed(was: Field, { before }: Write): boolean {
+  if (isKubernetesKey(was)) return false;
+  return was.finalizerName === undefined
+    ? isNeeded(before, was)
+    : was.writers.length > 0 && isThirdParty(before, was);
+}
+
+function removalSign(was: Field, history: History, write: Context): Sign {
+  const { before, detail, upgrade, ownTemplate } = write;
+  if (!detail) return 'removed';
+  if (upgrade) return upgradeSign(was, history, write);
+  const shows = removerShows(was, write);
+  const rolls = reachesPods({ was }, write) && detail.rolls !== 'never';
+  // A hash in the pod template may have changed for a reason of the owner's own.
+  const rollsForIt =
+    rolls && (was.location === 'template' || ownTemplate.some(({ key }) => RESTART_NAME.test(key)));
+  const harms = rollsForIt || (shows && isMissed(was, write));
+  const manualEdit = isByHand(before, was) && !isRestartStamp(before, was);
+  if (!harms || manualEdit) return shows ? 'removed-by-other' : 'removed';
+  if (!shows) return 'removed-with-rollout';
   return history.last ? 'removed-by-other-with-harm' : 'old-field-removed';
 }
 
-function churn(
-  is: Field,
-  history: History,
-  { before, detail, upgrade, newImage }: Context,
-): Round | undefined {
+function upgradeSign(was: Field, history: History, { before, ownTemplate, detail }: Context): Sign {
+  const isKey = !was.path || was.finalizerName !== undefined;
+  if (!isKey || !isThirdParty(before, was) || isKubernetesKey(was)) return 'removed-in-upgrade';
+  if (was.finalizerName !== undefined || (history.last ? seemsNeeded : isNeeded)(before, was))
+    return 'needed-in-upgrade';
+  // A scaling by itself would have left the pods alone.
+  const rolls = was.location === 'template' && detail?.rolls !== 'never' && ownTemplate.length === 0;
+  return rolls || !(was.known ?? isRestartStamp(before, was)) ? 'lost-in-upgrade' : 'removed-in-upgrade';
+}
+
+function churn(is: Field, history: History, write: Context): Round | undefined {
+  const { before, detail, upgrade, newImage } = write;
   if (is.location !== 'template' || detail?.rolls === 'never' || upgrade) return undefined;
   if (history.last?.type === 'removed' || history.last?.type === 'recreated') return undefined;
-  if (
-    isByHand(before, is) ||
-    is.writers.some(before.tools.isDeployer) ||
-    isKubernetesKey(is) ||
-    is.writers.length === 0
-  )
+  const isAskedFor = isByHand(before, is) || is.writers.some(before.tools.isDeployer);
+  if (isAskedFor || isKubernetesKey(is) || is.writers.length === 0 || mayBeUnseenOwners(is, write))
     return undefined;
   // A new image is a normal rollout, whoever sets it and whatever it notes beside it.
   if (is.path ? !isRestartStamp(before, is) : newImage) return undefined;
   return { pattern: 'churn', sign: knownWriter(before, is) ? 'restarted-by-known-tool' : 'restarted' };
 }
 
-interface Recreation extends Context {
-  /** Whether the new object has a change of the owner's own, which is reason enough. */
-  readonly ownReason: boolean;
-}
-
-export interface Cause {
-  readonly field: Field;
-  readonly round: Round;
-}
-
-/** The fields of the last third-party write that the recreation undid. Without one, the keys known to cause it. */
-export function causesOf(context: Context, histories: ReadonlyMap<string, History>, now: number): Cause[] {
-  if (isMadeByKubernetes(context.before)) return [];
-  const write = { ...context, ownReason: context.upgrade || changesOwnTemplateKey(context, histories) };
-  const undone = write.changes.flatMap((change) => {
-    const field = change.was ?? change.is;
-    const last = field && histories.get(fieldId(field))?.last;
-    if (!field || !last || now - last.at >= RECREATED_WITHIN) return [];
-    const round = recreationRound(change, last, write);
-    return round ? { field, round, order: last.write } : [];
-  });
-  const latest = undone.reduce((most, { order }) => Math.max(most, order), 0);
-  return undone.length > 0 ? undone.filter(({ order }) => order === latest) : suspectsOf(write, now);
-}
-
-function recreationRound(
-  { was, is }: FieldChange,
-  last: NonNullable<History['last']>,
-  write: Recreation,
-): Round | undefined {
-  if (was) {
-    // Kubernetes annotates a new Deployment or volume claim by itself, which is no reason for the next recreation.
-    const blamed = last.thirdParty && !isKubernetesKey(was) && (!is || heldByMainOwner(write.after, is));
-    return blamed ? { pattern: 'recreation', sign: recreationSign(was, last.at, write) } : undefined;
-  }
-  const restored = is && write.detail && last.type === 'removed' && heldByMainOwner(write.after, is);
-  const byOwner = last.by.some((manager) => write.before.owners.includes(manager));
-  return restored && !byOwner
-    ? { pattern: 'restoration', sign: recreationSign(is, last.at, write) }
-    : undefined;
-}
-
-function recreationSign(
-  field: Field,
-  writtenAt: number,
-  { before, after, detail, ownReason }: Recreation,
-): Sign {
-  if (!detail) return 'recreated';
-  if (ownReason) return 'recreated-in-upgrade';
-  const reaction = knownReaction(before, field);
-  if (reaction === 'recreates') return 'recreated';
-  const doubts = [
-    reaction !== undefined && isTolerant(reaction),
-    isByHand(before, field) && !isRestartStamp(before, field),
-    mainManagers(after).some(
-      (manager) => before.tools.isInteractive(manager) || before.tools.isDeployer(manager),
-    ),
-    // The owner has written since, and left the field alone.
-    Date.parse(before.detail?.ownerTime ?? '') > writtenAt,
-  ];
-  return doubts.includes(true) ? 'recreated-in-doubt' : 'recreated';
-}
-
-/** For a key that came before the watch began, or that comes with each new object. */
-function suspectsOf({ changes, detail, ownReason }: Recreation, now: number): Cause[] {
-  if (!detail || ownReason) return [];
-  const gone = new Set(changes.flatMap(({ was, is }) => (was && !is ? fieldId(was) : [])));
-  return detail.suspects.map((field) => {
-    const recent = gone.has(fieldId(field)) && now - Date.parse(field.time ?? '') < RECREATED_WITHIN;
-    return { field, round: { pattern: 'recreation', sign: recent ? 'recreated' : 'recreated-with-suspect' } };
-  });
-}
-
-function changesOwnTemplateKey(
-  { before, after, changes }: Context,
-  histories: ReadonlyMap<string, History>,
-): boolean {
-  return changes.some(({ was, is }) => {
-    if (is?.location !== 'template' || !heldByMainOwner(after, is)) return false;
-    return was ? heldByMainOwner(before, was) : histories.get(fieldId(is))?.last?.type !== 'removed';
-  });
+/** An audit log without managedFields may not have shown yet who the owner is. */
+function mayBeUnseenOwners(field: Field, { before, detail }: Write): boolean {
+  return detail?.logged !== undefined && mainManagers(before).length === 0 && !knownWriter(before, field);
 }

@@ -10,11 +10,21 @@ export const PATTERNS = [
   'flip',
   /** One manager adds the field, and it is removed. */
   'strip',
+  /** The owner's writes are refused because of the field. */
+  'refusal',
+  /** The owner's writes store nothing, since admission puts the field back. */
+  'futile',
+  /** A field is taken from a tool whose next apply will stop at that. */
+  'overwrite',
   /** One manager name keeps going back to an earlier value. */
   'loop',
   /** A third party keeps changing the pod template, and nobody undoes it. */
   'churn',
-  /** A webhook changes each write that would have changed nothing. */
+  /** The owner keeps copying another tool's key to the pod template. */
+  'copy',
+  /** The owner cannot take off a key that it copied, and keeps trying. */
+  'leftover',
+  /** A webhook changes each write that would have changed nothing, or only a tool's own note. */
   'echo',
 ] as const;
 export type Pattern = (typeof PATTERNS)[number];
@@ -22,6 +32,8 @@ export type Pattern = (typeof PATTERNS)[number];
 interface Threshold {
   /** How many rounds of the pattern make a conflict, if one of them shows this sign. */
   readonly rounds: number;
+  /** Such rounds can be days apart, so they do not lapse. */
+  readonly slow?: true;
   readonly seen: string;
   /** The more else could explain a round, the more rounds it takes. */
   readonly reason: string;
@@ -45,8 +57,20 @@ export const SIGNS = {
   },
   'recreated-with-suspect': {
     rounds: 3,
+    slow: true,
     seen: 'The object is recreated while it has a key that its owner is known to recreate it over.',
     reason: 'No recent write ties the two together.',
+  },
+  'recreated-after-unseen': {
+    rounds: 1,
+    seen: "In an audit log without bodies, the object is recreated within a minute of another user's rare write.",
+    reason: 'That is seldom a coincidence.',
+  },
+  'recreated-after-unseen-in-doubt': {
+    rounds: 2,
+    slow: true,
+    seen: 'The same within 35 minutes, or after a user who writes often.',
+    reason: 'It may be a coincidence.',
   },
   'key-taken-back': {
     rounds: 2,
@@ -88,10 +112,36 @@ export const SIGNS = {
     seen: 'The same, but the field was there before the watch began.',
     reason: 'The first removal could be a clean-up.',
   },
+  'needed-in-upgrade': {
+    rounds: 1,
+    seen: 'The owner scales or upgrades the object, and drops a key or a finalizer that something needs.',
+    reason: 'The harm is done.',
+  },
+  'lost-in-upgrade': {
+    rounds: 2,
+    slow: true,
+    seen: "The same for a third party's key whose use is unknown.",
+    reason: 'Its writer put it back, and so wants it there.',
+  },
   'removed-in-upgrade': {
     rounds: 5,
-    seen: 'A field is removed in a write in which the owner changes its own spec.',
+    seen: 'The same for any other field.',
     reason: 'Many owners rewrite the whole object in an upgrade.',
+  },
+  refused: {
+    rounds: 3,
+    seen: "In an audit log, the owner's write is refused as invalid, or by admission.",
+    reason: 'A mistake that someone corrects is refused once or twice.',
+  },
+  undone: {
+    rounds: 4,
+    seen: "In an audit log, admission undoes the only change in the owner's write.",
+    reason: 'A few such writes are normal while an owner starts.',
+  },
+  overwritten: {
+    rounds: 1,
+    seen: 'Another manager changes a field that Helm 4, kubectl, Terraform or Pulumi applies server-side.',
+    reason: 'Their next apply fails.',
   },
   'switched-back': {
     rounds: 4,
@@ -108,10 +158,30 @@ export const SIGNS = {
     seen: 'The same, by a known tool.',
     reason: 'Someone probably asked that tool to restart the pods.',
   },
+  copied: {
+    rounds: 2,
+    seen: "An operator rolls the pods only to give a known tool's key a new value.",
+    reason: 'The first write could be an installation.',
+  },
+  'seems-copied': {
+    rounds: 3,
+    seen: 'The same for an unknown key, which it also sets on the object itself.',
+    reason: "It may be the operator's own way to restart the pods.",
+  },
+  'left-over': {
+    rounds: 3,
+    seen: 'An operator takes a key off the pod template but not off the object, and then writes without a change.',
+    reason: 'One or two such writes can follow any change.',
+  },
   echoed: {
     rounds: 4,
-    seen: 'A webhook changes writes that change nothing else.',
+    seen: "A webhook changes writes that change nothing else, or only a tool's own timestamp.",
     reason: 'A few such writes are normal while an owner starts.',
+  },
+  'echoed-with-rollout': {
+    rounds: 2,
+    seen: 'The same, and pods restart.',
+    reason: 'The first write could be an installation.',
   },
 } as const satisfies Record<string, Threshold>;
 export type Sign = keyof typeof SIGNS;
@@ -120,4 +190,10 @@ export type Sign = keyof typeof SIGNS;
 export interface Round {
   readonly pattern: Pattern;
   readonly sign: Sign;
+  /** Who else took part: the managers whose write a webhook changed, or whose write failed. */
+  readonly with?: readonly string[];
+}
+
+export function isSlow({ sign }: Round): boolean {
+  return 'slow' in SIGNS[sign];
 }

@@ -1,21 +1,49 @@
 /** What the conflict detector is fed: one write, as the fields that it changed. */
 import type { Tools } from '../../tools/tools.ts';
 import { isEqual, uniq } from 'es-toolkit';
-import { changesBetween, managersThatWrote, type FieldChange } from '../../objects/diff.ts';
+import { changesBetween, managersThatWrote, type Field, type FieldChange } from '../../objects/diff.ts';
 import { kindOf } from '../../objects/kinds.ts';
 import { groupOf, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
 import type { Key, Subject } from '../../objects/subject.ts';
 import { assess } from '../assess.ts';
 import { readDetailedSubject } from '../detail.ts';
+import type { Author } from './history.ts';
 
 type Version = KubeObject & { apiVersion: string; kind: string };
+
+/** What an audit log knows of a write, beyond the two versions. */
+export interface Logged extends Author {
+  readonly manager: string;
+  /** Who deleted the object that this write creates again. */
+  readonly deleter?: Author & { readonly manager: string };
+  /** Before a recreation: the last write by a third party, where the log does not show what that changed. */
+  readonly unseen?: UnseenWrite;
+  /** The webhook that last set this key. */
+  readonly webhookOf: (field: Field) => string | undefined;
+  /** Present if the write stored nothing, although it was meant to change these fields. */
+  readonly failure?: Failure;
+}
+
+export interface UnseenWrite extends Author {
+  readonly at: number;
+  readonly manager: string;
+  /** How often this user wrote to the object. */
+  readonly total: number;
+}
+
+export interface Failure {
+  readonly fields: readonly Field[];
+  /** Absent if the write was accepted, and admission undid it. */
+  readonly refuser?: string;
+}
 
 /** What only two whole versions of an object show. The controller watches metadata, and does without it. */
 export interface WriteDetail {
   /** The managers that managedFields give away. A write that only removes fields names nobody. */
   readonly by: readonly string[];
-  /** Whether nothing changed but fields that have no manager. */
-  readonly idle: boolean;
+  /** Whether this is known to be one write, and no update of the status. */
+  readonly isSingle: boolean;
+  readonly logged?: Logged;
   /** When a changed pod template replaces the pods. */
   readonly rolls: 'at once' | 'on delete' | 'never';
   /** The keys over which the owner is expected to recreate the object. Only a recreation has any. */
@@ -34,6 +62,12 @@ export interface Write {
 // These make pods from their template, and never replace one because it changed.
 const NEVER_ROLL = ['CronJob', 'Job', 'ReplicaSet', 'ReplicationController'];
 
+interface Circumstances {
+  readonly logged?: Logged;
+  /** Whether a write that changes no field is of interest. */
+  readonly evenEmpty?: boolean;
+}
+
 /** Undefined if only the status changed. After a gap the versions may be many writes apart, so nobody is named. */
 export function writeBetween(
   id: string,
@@ -41,22 +75,20 @@ export function writeBetween(
   is: Version,
   afterGap: boolean,
   tools: Tools,
+  { logged, evenEmpty }: Circumstances = {},
 ): Write | undefined {
   const changes = changesBetween(is.kind, was, is, tools);
   const recreated = was.metadata.uid !== is.metadata.uid;
-  if (changes.length === 0 && !recreated) return undefined;
+  const isSingle = !afterGap && (logged !== undefined || isEqual(was.status, is.status));
+  if (changes.length === 0 && !recreated && !logged?.failure && !(evenEmpty && isSingle)) return undefined;
   const type = kindOf(groupOf(is.apiVersion), is.kind);
   const before = readDetailedSubject(type, was, tools);
   const after = readDetailedSubject(type, is, tools);
-  const by = uniq([...managersThatWrote(was, is), ...changes.flatMap((change) => change.is?.writers ?? [])]);
+  const named = logged ? [logged.manager] : managersThatWrote(was, is);
   const detail: WriteDetail = {
-    by: afterGap ? [] : by,
-    idle:
-      !afterGap &&
-      by.length === 0 &&
-      after.fullyTracked &&
-      changes.every((each) => each.was && each.is) &&
-      isEqual(was.status, is.status),
+    by: afterGap ? [] : uniq([...named, ...changes.flatMap((change) => change.is?.writers ?? [])]),
+    isSingle,
+    logged,
     // Some operators delete the pods themselves, as soon as the template differs.
     rolls: rollsOf(is) === 'on delete' && !after.detail?.onDelete ? 'at once' : rollsOf(is),
     suspects: recreated ? suspectsOn(before) : [],

@@ -1,16 +1,24 @@
 /** The advice for a stored key, and what only a conflict in motion calls for. */
+import { uniq } from 'es-toolkit';
 import { mapOf, type Field, type Segment } from '../../objects/diff.ts';
+import { qualifiedKind } from '../../objects/kinds.ts';
 import { isKubernetes } from '../../objects/managers.ts';
+import { GUARD_NAME } from '../../objects/objects.ts';
 import type { Subject } from '../../objects/subject.ts';
-import { mainOwnerOf } from '../../tools/owners.ts';
+import { mainOwnerOf, ownerName } from '../../tools/owners.ts';
 import { writerOfPath } from '../../tools/writers.ts';
 import type { Advice, Effect } from '../assessment.ts';
 import type { FixContext } from '../check.ts';
+import { isUnknown, type SeenConflict } from '../conflict/history.ts';
 import { isAutoscaling, isOwners, knownReaction } from '../conflict/parties.ts';
 import type { Pattern } from '../conflict/signs.ts';
-import { managerNames } from '../wording.ts';
+import { loggedRemovers } from '../conflict/story.ts';
+import { copyAdvice, sourceName } from '../copies.ts';
+import { isKubernetesKey } from '../foreign.ts';
+import { leading, managerNames } from '../wording.ts';
 import { adviceFor } from './advice.ts';
 import { entryFor, LITERAL_KEY, LITERAL_NAME } from './defence.ts';
+import { removalOf } from './removal.ts';
 import { guardCommand } from './sharing.ts';
 
 interface Case {
@@ -19,19 +27,19 @@ interface Case {
   readonly effect: Effect;
   /** Whether something other than the owner removes the field. */
   readonly outsider: boolean;
+  readonly conflict?: SeenConflict;
 }
 
 export function conflictAdvice(context: FixContext, of: Case): Advice[] {
   const { subject } = context;
   const { key: field, pattern, effect, outsider } = of;
-  if (pattern === 'loop') {
-    const text =
-      'Find the two sources that give this field different values, such as two applications that deploy one object, and keep one.';
-    return [{ side: 'owner', text }];
-  }
-  const ownersField = isOwners(subject, field);
-  if (pattern === 'restoration' || (outsider && ownersField)) return [stopRemover(subject, field)];
-  if (field.path) return pathAdvice(context, field, field.path);
+  const special = patternAdvice(context, of);
+  if (special) return special;
+  if (field.finalizerName !== undefined) return finalizerAdvice(subject, field.finalizerName, of);
+  const isOwnersRemoved = outsider && isOwners(subject, field);
+  // Whoever takes a field out of the spec does its job by that, as a canary controller does.
+  if (field.path && pattern !== 'restoration') return pathAdvice(context, otherSide(of), field.path);
+  if (pattern === 'restoration' || isOwnersRemoved) return [stopRemover(subject, of)];
 
   const fixes = adviceFor(context, field, effect);
   const notTheGuard = fixes.filter(({ side }) => side !== 'guard');
@@ -41,12 +49,99 @@ export function conflictAdvice(context: FixContext, of: Case): Advice[] {
   }
   // The owner does not mind the key, so one more remover would not help.
   if (outsider && knownReaction(subject, field) !== 'recreates')
-    return [stopRemover(subject, field), ...fixes.filter(({ side }) => side === 'writer')];
+    return [stopRemover(subject, of), ...fixes.filter(({ side }) => side === 'writer')];
   return pattern === 'churn' ? fixes.filter(({ side }) => side !== 'owner' || fixes.length === 1) : fixes;
 }
 
-function stopRemover(subject: Subject, field: Field): Advice {
-  const text = "Make the remover leave it alone. The API server's audit log names it.";
+/** For the patterns in which the usual order of fixes does not hold. */
+function patternAdvice(context: FixContext, { key: field, pattern, effect }: Case): Advice[] | undefined {
+  const { subject } = context;
+  const owner = ownerName(subject) ?? 'the owner';
+  const advise = (text: string): Advice[] => [{ side: 'owner', text }];
+  if (isUnknown(field))
+    return advise(
+      `Find the key first: run "annotation-guard watch" on this object until it happens again, or log ${qualifiedKind(subject.type)} at the audit level RequestResponse.`,
+    );
+  switch (pattern) {
+    case 'loop':
+      return advise(
+        'Find the two sources that give this field different values, such as two applications that deploy one object, and keep one.',
+      );
+    case 'overwrite':
+      return advise(
+        'Give the field one writer: take it out of the chart or manifest, or stop the other writer and force one apply. --force-conflicts alone helps only until the next overwrite.',
+      );
+    case 'copy':
+      return copyAdvice(context, field);
+    case 'leftover': {
+      const text = `Check that ${sourceName(subject)} no longer has the key, and take it off this object. No pod restarts.`;
+      return [{ side: 'owner', text, change: removalOf(subject, field) }];
+    }
+    case 'refusal':
+    case 'futile': {
+      // Admission has the last word, so no rule of the guard helps.
+      const usual = field.path
+        ? []
+        : adviceFor(context, field, effect).filter(({ side }) => side !== 'guard');
+      const text = `${leading(owner)} must leave the stored value as it is: upgrade it, or report this to its authors.`;
+      return [...usual, { side: 'owner', text }];
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** The field, with the managers that are not its owner's as its writers. */
+function otherSide({ key, outsider, conflict }: Case): Field {
+  const removers = conflict?.history.moves.flatMap(({ type, by }) => (type === 'removed' ? by : [])) ?? [];
+  return outsider ? { ...key, writers: uniq(removers) } : key;
+}
+
+function finalizerAdvice(subject: Subject, finalizer: string, { key, outsider, conflict }: Case): Advice[] {
+  const { type, namespace } = subject;
+  const remover = (outsider ? undefined : ownerName(subject)) ?? 'the tool that takes it off';
+  const lasting: Advice = {
+    side: 'owner',
+    text: `${leading(remover)} must keep the finalizers of others: upgrade it, or report this to its authors. Do not take the finalizer off yourself, since its controller needs it to clean up.`,
+  };
+  if (namespace === '' || !LITERAL_KEY.test(finalizer) || isKubernetesKey(key)) return [lasting];
+  const usersThat = (type: string): string[] =>
+    conflict?.history.moves.flatMap((move) => (move.type === type && move.user) || []) ?? [];
+  // The finalizer's own controller must stay able to take it off.
+  const users = uniq(usersThat('removed')).filter(
+    (user) => !usersThat('added').includes(user) && /^[\w.:@/-]+$/.test(user),
+  );
+  const lacking =
+    ' Fill in "users" with the user that wipes it, which the alert "deletion-attempted" then names.';
+  const objects = `{ kinds: [${qualifiedKind(type)}], namespaces: [${JSON.stringify(namespace)}] }`;
+  return [
+    lasting,
+    {
+      side: 'guard',
+      does: 'defends',
+      text: `Let the guard's webhook keep the finalizer, with a "preserve" entry. It needs ${qualifiedKind(type)} under "kinds".${users.length > 0 ? '' : lacking}`,
+      snippet: {
+        head: 'preserve:\n  - finalizers: [',
+        items: [JSON.stringify(finalizer)],
+        separator: ', ',
+        tail: [
+          ']',
+          users.length > 0
+            ? `    users: ${JSON.stringify(users)}`
+            : '    # users: ["system:serviceaccount:NAMESPACE:NAME"]',
+          `    objects: ${objects}`,
+          '    action: restore',
+        ].join('\n'),
+      },
+    },
+  ];
+}
+
+function stopRemover(subject: Subject, { key: field, conflict }: Case): Advice {
+  const named = conflict ? loggedRemovers(conflict.history) : [];
+  if (named.length > 0 && !named.includes(GUARD_NAME))
+    return { side: 'writer', text: `Make ${managerNames(named)} leave it alone.` };
+  const text = `Make the remover leave it alone.${named.length > 0 ? '' : " The API server's audit log names it."}`;
   if (mapOf(field) !== 'annotations') return { side: 'writer', text };
   const isLiteral =
     LITERAL_KEY.test(field.key) && LITERAL_NAME.test(subject.name) && subject.namespace !== '';

@@ -5,6 +5,7 @@ import { Parser } from 'tar/parse';
 import type { ReadEntry } from 'tar/read-entry';
 import { decode, MEBIBYTE, type Chunks } from '../../files.ts';
 import {
+  asAuditLog,
   damaged,
   HEAD_BYTES,
   isGzip,
@@ -56,7 +57,8 @@ async function peek(input: Chunks): Promise<{ head: Buffer; chunks: Chunks }> {
       await rest.return?.();
     }
   }
-  return { head: start.subarray(0, TAR_BLOCK), chunks: chunks() };
+  // More than that tells an audit log, but a pipe must not be waited for.
+  return { head: start.subarray(0, HEAD_BYTES), chunks: chunks() };
 }
 
 async function* gunzip(chunks: Chunks, label: string): Chunks {
@@ -102,9 +104,11 @@ function take(entry: ReadEntry, archive: string, limits: Limits, ready: Member[]
   if (isFile && named && refusal) ready.push(refusal);
   else if (isFile) {
     const parts: Buffer[] = [];
-    let isWanted: boolean | undefined = named || undefined;
+    let isWanted: boolean | undefined;
     const decide = (): boolean => {
-      const choice = sniff(label, Buffer.concat(parts, Math.min(size, HEAD_BYTES)), hidden);
+      const head = Buffer.concat(parts, Math.min(size, HEAD_BYTES));
+      const choice =
+        (hidden ? undefined : asAuditLog(label, head)) ?? (named ? 'read' : sniff(label, head, hidden));
       const instead = choice === 'read' ? refusal : choice;
       if (instead) ready.push(instead);
       return choice === 'read' && !refusal;

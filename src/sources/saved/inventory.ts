@@ -5,6 +5,7 @@ import { isMasked } from '../../objects/masks.ts';
 import { groupOf, GUARD_NAME } from '../../objects/objects.ts';
 import { LAST_APPLIED, type Subject } from '../../objects/subject.ts';
 import { keysOf, readDetailedSubject } from '../../diagnosis/detail.ts';
+import { refusalIn } from '../../diagnosis/refusals.ts';
 import { isOtherVersion } from './collectors.ts';
 import { withoutMasks } from './masked.ts';
 import { isTooDeep, type SavedObject } from './schema.ts';
@@ -34,7 +35,10 @@ export class Inventory {
       [...keysOf(read).map(({ value }) => value), ...Object.values(read.labels)].some(isMasked);
     const entry = {
       subject: redacted ? withoutMasks(read, object) : read,
-      object: isLookedUp(read, this.tools) ? essentials(object) : undefined,
+      object:
+        isLookedUp(read, this.tools) || (object.kind === 'Event' && refusalIn(object))
+          ? essentials(object)
+          : undefined,
       otherVersion: isOtherVersion(file),
     };
     // Whatever compares two such objects would run out of stack.

@@ -3,6 +3,7 @@ import { constants, gunzipSync } from 'node:zlib';
 import { attempt } from 'es-toolkit';
 import { messageOf, UserError } from '../../errors.ts';
 import { decode, MEBIBYTE, tooLarge } from '../../files.ts';
+import { startsLikeAuditLog } from '../audit/formats.ts';
 import { startsLikeRecording } from '../watch/recording.ts';
 
 export const FILE_BYTES = 128 * MEBIBYTE;
@@ -50,8 +51,15 @@ export interface Unopened {
   readonly cure: string;
 }
 
+/** It is not read with the objects, since it can be of any size. */
+export interface AuditLog {
+  readonly label: string;
+  /** Its first bytes, as text. */
+  readonly start: string;
+}
+
 /** What a folder or an archive holds. An error stands for a file that cannot be read. */
-export type Member = SavedFile | Unopened | UserError;
+export type Member = SavedFile | Unopened | AuditLog | UserError;
 
 export function isHidden(name: string): boolean {
   return name.startsWith('.') && name !== '.' && name !== '..';
@@ -80,12 +88,22 @@ export function refuseUnreadFormat(head: Buffer, label: string): void {
   if (problem) throw new UserError(`${label} ${problem}`);
 }
 
+function plainHead(first: Buffer): Buffer {
+  const unzip = (): Buffer => gunzipSync(first, { finishFlush: constants.Z_SYNC_FLUSH });
+  return ((isGzip(first) && attempt(unzip)[1]) || first).subarray(0, HEAD_BYTES);
+}
+
+export function asAuditLog(label: string, first: Buffer): AuditLog | undefined {
+  const head = plainHead(first.subarray(0, HEAD_BYTES));
+  const start = isTar(head) ? '' : decode(head);
+  return startsLikeAuditLog(start) ? { label, start } : undefined;
+}
+
 /** For a file that is hidden, or not named like objects. Undefined for a log, a picture and the like. */
 export function sniff(label: string, first: Buffer, hidden: boolean): 'read' | Unopened | undefined {
-  const unzip = (): Buffer => gunzipSync(first, { finishFlush: constants.Z_SYNC_FLUSH });
-  const head = ((isGzip(first) && attempt(unzip)[1]) || first).subarray(0, HEAD_BYTES);
+  const head = plainHead(first);
   const name = label.replace(/^.*[/\\:]|\.gz$/gi, '');
-  // An audit log, and a program's log in JSON, start as an object does.
+  // A program's log in JSON starts as an object does.
   if (/\.log(\.[\w-]+)*$/i.test(name)) return undefined;
   if (isTar(head) || /\.(tar|tgz)$/i.test(name))
     return { label, cure: 'To read an archive, name it with -f.' };

@@ -16,12 +16,17 @@ import {
   PastLimit,
   SMALLER_FILES,
   textOfMember,
+  type AuditLog,
   type Member,
   type SavedFile,
   type Unopened,
 } from './member.ts';
 import { toObject, type SavedObject } from './schema.ts';
-import { readRecording, startsLikeRecording, type Recording } from '../watch/recording.ts';
+import { LogFile } from '../audit/files.ts';
+import { startsLikeAuditLog } from '../audit/formats.ts';
+import { replayLog } from '../audit/log.ts';
+import type { Selection } from '../watch/replay.ts';
+import { readRecording, recordingOf, startsLikeRecording, type Recording } from '../watch/recording.ts';
 
 const MOST_OBJECTS = 500_000;
 const MESSAGE_LENGTH = 200;
@@ -34,6 +39,8 @@ export interface Sink {
   readonly onRecording: (recording: Recording, file: string) => void;
   readonly onProgress?: (status: string) => void;
   readonly tools: Tools;
+  /** Narrows what is read of an audit log. */
+  readonly selection: Selection;
 }
 
 export interface Remarks {
@@ -46,6 +53,7 @@ export interface Remarks {
 export async function readSavedObjects(paths: readonly string[], sink: Sink): Promise<Remarks> {
   const reading = new Reading(sink);
   for (const path of uniq(paths)) await reading.read(path).catch((error: unknown) => reading.fail(error));
+  await reading.readLogs().catch((error: unknown) => reading.fail(error));
   return reading.remarks();
 }
 
@@ -58,6 +66,8 @@ class Reading {
   private readonly unopened: Unopened[] = [];
   private gunzipped = 0;
   private readonly uncollected: string[] = [];
+  /** By path. They are read last and together, since each API server writes its own. */
+  private readonly logs = new Map<string, LogFile>();
 
   constructor(private readonly sink: Sink) {}
 
@@ -66,8 +76,10 @@ class Reading {
     if (path !== '-') this.sink.onProgress?.(`Reading ${label}`);
     const isFolder = path !== '-' && (await stat(path).catch(() => undefined))?.isDirectory();
     if (isFolder) return this.readBundle(folderMembers(path), `the folder ${label}`);
-    const { isTar, start, chunks } = await unpack(readChunks(path), label);
-    if (isTar) return this.readBundle(archiveMembers(chunks, label), label);
+    const content = await unpack(readChunks(path), label);
+    const { isTar, start, chunks } = content;
+    if (isTar) return this.readBundle(archiveMembers(chunks, label), label, path);
+    if (startsLikeAuditLog(start)) return void this.logs.set(path, new LogFile(path, start, content));
     if (startsLikeRecording(start))
       return this.sink.onRecording(await readRecording(chunks, label, this.sink.tools), label);
 
@@ -79,6 +91,17 @@ class Reading {
     }
     // A file that was named must be what it claims.
     this.addItems(documents, label, () => true);
+  }
+
+  async readLogs(): Promise<void> {
+    const { tools, selection, onProgress, onRecording } = this.sink;
+    if (this.logs.size === 0) return;
+    const { session } = await replayLog([...this.logs.values()], {
+      tools,
+      selection,
+      onProgress,
+    });
+    onRecording(recordingOf(session), 'the audit log');
   }
 
   fail(error: unknown): void {
@@ -103,9 +126,13 @@ class Reading {
     return { notes, errors: this.errors };
   }
 
-  private async readBundle(members: Iterable<Member> | AsyncIterable<Member>, label: string): Promise<void> {
+  private async readBundle(
+    members: Iterable<Member> | AsyncIterable<Member>,
+    label: string,
+    archive?: string,
+  ): Promise<void> {
     const before = {
-      found: this.objects + this.lists,
+      found: this.objects + this.lists + this.logs.size,
       errors: this.errors.length,
       unopened: this.unopened.length,
     };
@@ -113,18 +140,26 @@ class Reading {
     for await (const member of members) {
       if (member instanceof UserError) this.errors.push(member.message);
       else if ('cure' in member) this.unopened.push(member);
+      else if ('start' in member) this.addLog(member, archive);
       else {
         this.sink.onProgress?.(`Reading ${member.label}`);
         this.readMember(member);
         if (++files % FILES_IN_A_TURN === 0) await nextTurn();
       }
     }
-    if (this.objects + this.lists > before.found || this.errors.length > before.errors) return;
+    if (this.objects + this.lists + this.logs.size > before.found || this.errors.length > before.errors)
+      return;
     const unopened = this.unopened[before.unopened];
     const lack = files > 0 ? 'Kubernetes object' : '.yaml, .yml or .json file';
     throw new UserError(
       `${label} holds no ${lack}. ${unopened ? `Did not open ${unopened.label}. ${unopened.cure}` : 'Check the path.'}`,
     );
+  }
+
+  private addLog({ label, start }: AuditLog, archive?: string): void {
+    if (archive === '-')
+      this.unopened.push({ label, cure: 'To read its audit logs, name the archive with -f.' });
+    else this.logs.set(archive ?? label, new LogFile(archive ?? label, start));
   }
 
   private readMember(member: SavedFile): void {

@@ -35,6 +35,7 @@ export async function selectSaved(
     onRecording,
     onProgress,
     tools,
+    selection: { namespace, kinds: selection.kinds },
   });
   const entries = inventory.list();
   if (entries.length === 0 && errors.length > 0) {

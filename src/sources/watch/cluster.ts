@@ -13,22 +13,11 @@ import { qualifiedKind } from '../../objects/kinds.ts';
 import type { KubeObject } from '../../objects/objects.ts';
 import { shortList } from '../../text/phrases.ts';
 import { isoSeconds } from '../../time.ts';
+import { DEFAULT_KINDS } from '../default-kinds.ts';
 import { isTooDeep, MOST_LEVELS } from '../saved/schema.ts';
 import { note, PackedObject, type StreamEvent } from './events.ts';
 import type { Redact } from './redaction.ts';
 import type { Selection } from './replay.ts';
-
-const DEFAULT_KINDS = [
-  'StatefulSet',
-  'Deployment',
-  'DaemonSet',
-  'CronJob',
-  'Service',
-  'Ingress',
-  'ConfigMap',
-  'PersistentVolumeClaim',
-  'ServiceAccount',
-];
 
 export interface Collections {
   readonly readable: readonly ResourceClient[];

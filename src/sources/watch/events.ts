@@ -1,5 +1,6 @@
 /** What a cluster and a recording both give. */
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { Logged } from '../../diagnosis/conflict/write.ts';
 import { kindOf, type Kind } from '../../objects/kinds.ts';
 import { groupOf } from '../../objects/objects.ts';
 import type { SavedObject } from '../saved/schema.ts';
@@ -8,18 +9,35 @@ import type { SavedObject } from '../saved/schema.ts';
 export class PackedObject {
   readonly id: string;
   readonly resourceVersion?: string;
-  // A string, since zlib's result is a slice that keeps a buffer of 16 KiB alive.
   private readonly packed: string;
 
-  constructor(object: SavedObject) {
+  /** Without compression it is several times as fast, and several times as large. */
+  constructor(
+    object: SavedObject,
+    private readonly isCompressed = true,
+  ) {
     this.id = idOf(typeOf(object), object.metadata.namespace ?? '', object.metadata.name);
     this.resourceVersion = object.metadata.resourceVersion;
-    this.packed = deflateRawSync(JSON.stringify(object), { level: 3, memLevel: 5 }).toString('latin1');
+    const text = JSON.stringify(object);
+    this.packed = isCompressed ? compress(text) : text;
+  }
+
+  get size(): number {
+    return this.packed.length;
   }
 
   unpack(): SavedObject {
-    return JSON.parse(inflateRawSync(Buffer.from(this.packed, 'latin1')).toString()) as SavedObject;
+    return JSON.parse(this.isCompressed ? decompress(this.packed) : this.packed) as SavedObject;
   }
+}
+
+/** A string, since zlib's result is a slice that keeps a buffer of 16 KiB alive. */
+export function compress(text: string): string {
+  return deflateRawSync(text, { level: 3, memLevel: 5 }).toString('latin1');
+}
+
+export function decompress(packed: string): string {
+  return inflateRawSync(Buffer.from(packed, 'latin1')).toString();
 }
 
 export interface ObjectEvent {
@@ -27,6 +45,10 @@ export interface ObjectEvent {
   readonly type: 'ADDED' | 'MODIFIED' | 'DELETED';
   readonly time: number;
   readonly object: PackedObject;
+  /** Present if an audit log shows that one request made the whole change. */
+  readonly logged?: Logged;
+  /** The previous version and this one, where the source has unpacked them already. */
+  readonly versions?: readonly [SavedObject, SavedObject];
 }
 
 /** Something that could not be seen. */

@@ -7,8 +7,8 @@ import { Replay } from './replay.ts';
 import { WatchSession } from './session.ts';
 
 export interface Recording {
-  /** The last version of each. */
-  readonly objects: readonly SavedObject[];
+  /** The last version of each, unpacked one at a time. */
+  readonly objects: Iterable<SavedObject>;
   readonly conflicts: readonly SeenConflict[];
   readonly notes: readonly string[];
 }
@@ -21,8 +21,15 @@ export function startsLikeRecording(head: string): boolean {
 export async function readRecording(chunks: Chunks, label: string, tools: Tools): Promise<Recording> {
   const session = new WatchSession(tools);
   for await (const event of new Replay(label, {}).read(chunks)) session.observe(event);
+  return recordingOf(session);
+}
+
+export function recordingOf(session: WatchSession): Recording {
+  function* objects(): Generator<SavedObject> {
+    for (const object of session.lastVersions()) yield object.unpack();
+  }
   return {
-    objects: session.lastVersions().map((object) => object.unpack()),
+    objects: objects(),
     conflicts: session.seenConflicts(),
     notes: [...session.notes],
   };

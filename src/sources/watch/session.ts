@@ -4,8 +4,8 @@ import { CONFIG_MAPS } from '../../kube/resource.ts';
 import type { Subject } from '../../objects/subject.ts';
 import { assessConflicts } from '../../diagnosis/assess.ts';
 import type { WithRisk } from '../../diagnosis/assessment.ts';
-import type { SeenConflict } from '../../diagnosis/conflict/history.ts';
-import { RECREATED_WITHIN } from '../../diagnosis/conflict/rounds.ts';
+import { isUnknown, type SeenConflict } from '../../diagnosis/conflict/history.ts';
+import { RECREATED_WITHIN } from '../../diagnosis/conflict/recreations.ts';
 import { lostPods, takesOverFromKubectl, writeBetween, type Write } from '../../diagnosis/conflict/write.ts';
 import { fieldId } from '../../objects/diff.ts';
 import {
@@ -19,7 +19,7 @@ import { STATE_NAME } from '../../state/format.ts';
 import { MINUTE } from '../../time.ts';
 import { idOf, type ObjectEvent, type PackedObject, type StreamEvent } from './events.ts';
 
-const CAPACITY: Capacity = { objects: 10_000, quietObjects: 500, fields: 64, moves: 60 };
+const CAPACITY: Capacity = { objects: 10_000, quietObjects: 500, fields: 64, moves: 60, keepsTotals: true };
 const MOST_CONFLICTS = 2000;
 const MOST_DELETED = 5000;
 const MOST_NOTES = 50;
@@ -94,7 +94,14 @@ export class WatchSession {
   }
 
   seenConflicts(): SeenConflict[] {
-    return [...this.conflicts.values()].map((conflict) => this.seen(conflict));
+    const all = [...this.conflicts.values()];
+    const story = ({ subject: { type, namespace, name }, pattern }: (typeof all)[number]): string =>
+      `${idOf(type, namespace, name)} ${pattern}`;
+    // An audit log can show the key in some rounds and not in others.
+    const keyed = new Set(all.filter(({ history }) => !isUnknown(history.field)).map(story));
+    return all
+      .filter((each) => !isUnknown(each.history.field) || !keyed.has(story(each)))
+      .map((conflict) => this.seen(conflict));
   }
 
   /** The newest version of each object, also of those that were deleted in the last half hour. */
@@ -102,8 +109,8 @@ export class WatchSession {
     return [...this.tracked.values()].map(({ object }) => object);
   }
 
-  private compare(tracked: Tracked, { type, time, object }: ObjectEvent): News[] {
-    const [was, is] = [tracked.object.unpack(), object.unpack()];
+  private compare(tracked: Tracked, { type, time, object, logged, versions }: ObjectEvent): News[] {
+    const [was, is] = versions ?? [tracked.object.unpack(), object.unpack()];
     // What happens to an object while it is being deleted did not cause the deletion.
     if (is.metadata.deletionTimestamp && is.metadata.uid === was.metadata.uid) return [];
     if (lostPods(was, is)) this.detector.observePodLoss(object.id, time);
@@ -113,34 +120,35 @@ export class WatchSession {
       is,
       type === 'ADDED',
       this.tools,
+      { logged, evenEmpty: this.detector.hasLeftover(object.id) },
     );
     if (write) tracked.beforeTakeover = undefined;
     else if (takesOverFromKubectl(was, is)) tracked.beforeTakeover ??= tracked.object;
     tracked.object = object;
     if (!write) return [];
 
-    this.changes++;
     const rounds = this.detector.observeWrite(write, time);
     const news: News[] = rounds.length > 0 ? [{ type: 'rounds', time, write, rounds }] : [];
-    if (write.before.uid === write.after.uid) tracked.lastWrite = lastWriteOf(write, time);
-    else {
-      tracked.recreations = (tracked.recreations ?? 0) + 1;
-      if (rounds.length === 0 && !isMadeByKubernetes(write.after))
-        news.push({
-          type: 'recreated',
-          time,
-          subject: write.after,
-          total: tracked.recreations,
-          lastWrite: tracked.lastWrite,
-        });
-      tracked.lastWrite = undefined;
-    }
+    const recreation = this.count(tracked, write, time);
+    if (recreation && rounds.length === 0 && !isMadeByKubernetes(write.after)) news.push(recreation);
     const notes = [...this.detector.exceeded].flatMap((limit) => this.note(LIMIT_NOTES[limit], time));
     return [...news, ...this.diagnose(write, rounds, time), ...notes];
   }
 
+  /** Gives what there is to say of a recreation. */
+  private count(tracked: Tracked, write: Write, time: number): News | undefined {
+    const { before, after, changes } = write;
+    const { lastWrite } = tracked;
+    if (before.uid === after.uid && changes.length === 0) return undefined;
+    this.changes++;
+    tracked.lastWrite = before.uid === after.uid ? lastWriteOf(write, time) : undefined;
+    if (tracked.lastWrite) return undefined;
+    tracked.recreations = (tracked.recreations ?? 0) + 1;
+    return { type: 'recreated', time, subject: after, total: tracked.recreations, lastWrite };
+  }
+
   private diagnose({ id, before }: Write, rounds: readonly CountedRound[], time: number): News[] {
-    const risks: WithRisk[] = [];
+    const found: SeenConflict[] = [];
     for (const { history } of rounds) {
       const pattern = diagnosisOf(history, time);
       if (!pattern) continue;
@@ -153,9 +161,9 @@ export class WatchSession {
         );
       const conflict = { subject: before, history, pattern };
       this.conflicts.set(key, conflict);
-      if (earlier?.pattern !== pattern) risks.push(...assessConflicts([this.seen(conflict)]));
+      if (earlier?.pattern !== pattern) found.push(this.seen(conflict));
     }
-    return risks.length > 0 ? [{ type: 'conflict', time, risks }] : [];
+    return found.length > 0 ? [{ type: 'conflict', time, risks: assessConflicts(found) }] : [];
   }
 
   private seen(conflict: Omit<SeenConflict, 'guarded'>): SeenConflict {
@@ -182,7 +190,9 @@ export class WatchSession {
   }
 }
 
-function lastWriteOf({ changes, detail }: Write, time: number): LastWrite {
+function lastWriteOf({ changes, detail }: Write, time: number): LastWrite | undefined {
   const [{ was, is } = {}] = changes;
-  return { time, by: detail?.by ?? [], key: (is ?? was)?.key ?? '' };
+  const field = is ?? was;
+  const user = detail?.logged?.user;
+  return field && { time, by: user === undefined ? (detail?.by ?? []) : [user], key: field.key };
 }

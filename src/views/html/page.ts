@@ -61,9 +61,10 @@ function hashOf(text: string): string {
 }
 
 function masthead(report: Report, sections: readonly Section[]): Markup {
-  const { origin, configuration, values, time, errors } = report;
+  const { origin, kinds, configuration, values, time, errors } = report;
   const facts = {
     Source: origin,
+    ...(kinds && { Kinds: kinds.join(', ') }),
     Made: shortTime(time),
     Configuration: configuration,
     'Annotation values': values ? 'included' : 'left out',

@@ -17,6 +17,8 @@ export interface ReportInput {
   /** What is wrong with each saved file that could not be read. */
   readonly errors: readonly string[];
   readonly origin: string;
+  /** Those that were read from a cluster. */
+  readonly kinds?: readonly string[];
   readonly configuration: string;
   readonly values: boolean;
   readonly version: string;

@@ -2,10 +2,12 @@
 import { uniq, uniqBy } from 'es-toolkit';
 import { withRisks, worstFirst, type WithRisk } from '../../diagnosis/assessment.ts';
 import type { Move, SeenConflict } from '../../diagnosis/conflict/history.ts';
-import { sideName } from '../../diagnosis/conflict/risk.ts';
+import { costOf as totalsOf, writesOf } from '../../diagnosis/conflict/risk.ts';
+import { sideName, userName } from '../../diagnosis/conflict/story.ts';
 import { objectId } from '../../objects/subject.ts';
 import { shortList } from '../../text/phrases.ts';
 import { isoSeconds } from '../../time.ts';
+import { ownerName } from '../../tools/owners.ts';
 import { groups, keyLabel } from '../model.ts';
 import {
   amount,
@@ -19,18 +21,27 @@ import {
 import { objectAddress, type Report } from './rows.ts';
 
 const MOST_TIMELINES = 50;
-const LANE_HEIGHT = 30;
+// Room for a name of two lines above each lane, since a phone has none beside it.
+const LANE_HEIGHT = 50;
+const LANE_BOTTOM = 10;
 // In percent of the width. kubectl's events have times in seconds at best, so many would coincide.
 const LEAST_STEP = 1.5;
 const MARGIN = 1.5;
-const SIGNS: Record<Move['type'], string> = { added: '+', changed: '~', removed: '−', recreated: '×' };
+const SIGNS: Record<Move['type'], string> = {
+  added: '+',
+  changed: '~',
+  removed: '−',
+  recreated: '×',
+  attempted: '!',
+};
 
 export const TIMELINE_STYLES = `
 .timeline { padding: 14px 18px 12px; box-shadow: inset 4px 0 var(--tone); break-inside: avoid; }
 .timeline + .timeline { margin-top: 10px; }
 .timeline h3 { font-weight: 400; }
-.lanes { display: grid; grid-template-columns: minmax(90px, 1fr) 3fr; gap: 0 14px; margin-top: 8px; }
-.lanes li { height: ${LANE_HEIGHT}px; line-height: ${LANE_HEIGHT}px; font-size: 13px; white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
+.lanes { display: grid; grid-template-columns: minmax(0, 1fr); margin-top: 8px; }
+.lanes ul, .lanes svg { grid-area: 1 / 1; }
+.lanes li { height: ${LANE_HEIGHT}px; padding-bottom: ${2 * LANE_BOTTOM}px; display: flex; align-items: flex-end; font-size: 13px; line-height: 15px; overflow-wrap: anywhere; }
 .lanes svg { width: 100%; overflow: visible; }
 .lanes .lane { stroke: var(--line); }
 .lanes .path { stroke: var(--muted); opacity: .45; }
@@ -38,27 +49,36 @@ export const TIMELINE_STYLES = `
 .lanes .undo circle { fill: var(--grey); }
 .lanes text { fill: var(--card); font: 700 12px var(--mono); text-anchor: middle; }
 .lanes .cost { stroke: var(--tone); stroke-width: 4; stroke-linecap: round; }
-.lanes .axis { grid-column: 2; display: flex; flex-wrap: wrap; gap: 0 12px; justify-content: space-between; }
+.lanes .axis { display: flex; flex-wrap: wrap; gap: 0 12px; justify-content: space-between; }
 `;
 
 export function timelinesSection({ objects }: Report): Section | undefined {
   // A name that was recreated can have several rows, and they share their conflicts.
   const stories = uniqBy(objects, ({ subject }) => objectAddress(subject.namespace, objectId(subject)))
     .flatMap(({ id, keys }) => {
-      const seen = withRisks(keys).filter(({ risk }) => risk.conflict);
+      const seen = withRisks(keys).filter(({ risk }) => risk.conflict?.history.moves.length);
       // Keys that one write sets share their story.
-      return groups(seen, ({ risk }) => [risk.reason]).map((story) => ({ id, story }));
+      return groups(seen, ({ risk }) => [writesOf(risk.conflict!)]).map((story) => ({ id, story }));
     })
-    .sort((one, other) => worstFirst(one.story[0], other.story[0]));
+    .sort(
+      (one, other) =>
+        worstFirst(one.story[0], other.story[0]) || weightOf(other.story[0]) - weightOf(one.story[0]),
+    );
   if (stories.length === 0) return undefined;
   const hidden =
     stories.length > MOST_TIMELINES && ` The ${MOST_TIMELINES} worst of ${amount(stories.length)} are drawn.`;
   return {
     id: 'timelines',
     title: 'Timelines',
-    aside: ['What the recording shows: + adds, ~ changes, − removes, × recreates the object.', hidden],
+    aside: ['What happened: + adds, ~ changes, − removes, × recreates the object, ! writes in vain.', hidden],
     body: stories.slice(0, MOST_TIMELINES).map(({ id, story }) => timeline(id, story)),
   };
+}
+
+/** Orders conflicts that have the same effect. */
+function weightOf({ risk }: WithRisk): number {
+  const { recreations, rollouts, rounds } = totalsOf(risk.conflict!);
+  return recreations || rollouts || rounds;
 }
 
 function timeline(id: string, story: readonly [WithRisk, ...WithRisk[]]): Markup {
@@ -85,11 +105,16 @@ function timeline(id: string, story: readonly [WithRisk, ...WithRisk[]]): Markup
 }
 
 function lanes(seen: SeenConflict): Markup {
-  const { moves } = seen.history;
+  // The user that deleted the object has a lane too, if another one created it.
+  const moves = seen.history.moves.flatMap((move): Move[] =>
+    move.deleter && move.deleter.user !== move.user
+      ? [{ at: move.at, type: 'removed', by: [], rollout: false, ...move.deleter }, move]
+      : [move],
+  );
   const writers = uniq(moves.map((move) => laneOf(move, seen)));
   const costs = uniq(moves.flatMap((move) => costOf(move) ?? []));
   const names = [...writers, ...costs];
-  const yOf = (lane: string): number => (names.indexOf(lane) + 0.5) * LANE_HEIGHT;
+  const yOf = (lane: string): number => (names.indexOf(lane) + 1) * LANE_HEIGHT - LANE_BOTTOM;
   const points = positionsOf(moves).map(({ move, x }) => ({
     move,
     x: `${x.toFixed(2)}%`,
@@ -111,7 +136,10 @@ function lanes(seen: SeenConflict): Markup {
     </svg>`;
 }
 
-function laneOf({ type, by }: Move, { subject, history }: SeenConflict): string {
+function laneOf(move: Move, { subject, history }: SeenConflict): string {
+  const { type, by, user } = move;
+  if (user !== undefined) return userName(move);
+  if (type === 'recreated' && by.length === 0) return ownerName(subject) ?? 'its owner';
   return type === 'removed' && by.length === 0 ? 'an unknown remover' : sideName(subject, history.field, by);
 }
 

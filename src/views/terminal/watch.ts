@@ -1,7 +1,8 @@
 import { isHash } from '../../objects/masks.ts';
 import { groupBy } from 'es-toolkit';
 import type { News, WatchSession } from '../../sources/watch/session.ts';
-import type { Move } from '../../diagnosis/conflict/history.ts';
+import { isUnknown, type Move } from '../../diagnosis/conflict/history.ts';
+import { userName } from '../../diagnosis/conflict/story.ts';
 import type { Write } from '../../diagnosis/conflict/write.ts';
 import { fieldId } from '../../objects/diff.ts';
 import type { CountedRound } from '../../diagnosis/conflict/detector.ts';
@@ -17,6 +18,8 @@ export interface Display extends Terminal {
   /** In a pipe, each change stays on one line, so that it can be searched for. */
   readonly wraps: boolean;
   readonly values: boolean;
+  /** An audit log can span days. */
+  readonly dates?: boolean;
 }
 
 const ROUNDS_IN_FULL = 3;
@@ -26,7 +29,9 @@ const MOST_BLOCKS = 10;
 
 export function newsLines(news: News, display: Display): string[] {
   const line = (text: string, style?: Style): string[] => {
-    const lead = `${isoTime(news.time).slice(11, 19)}  `;
+    const lead = `${isoTime(news.time)
+      .slice(display.dates ? 5 : 11, 19)
+      .replace('T', ' ')}  `;
     return display.wraps ? hanging(lead, text, display, style) : [lead + display.paint(style, text)];
   };
   switch (news.type) {
@@ -102,6 +107,24 @@ function byline(managers: readonly string[]): string {
   return managers.length > 0 ? ` by ${managerNames(managers)}` : '';
 }
 
+function authorOf(move: Move): string {
+  return move.user === undefined ? byline(move.by) : ` by ${userName(move)}`;
+}
+
+function moveText({ pattern, previous }: CountedRound, last: Move, keys: string, areMany: boolean): string {
+  if (last.type === 'attempted')
+    return `a write${authorOf(last)} ${pattern === 'refusal' ? 'was refused' : 'changed nothing'}, over ${keys}`;
+  const answered = (what: string): string | undefined => {
+    if (!previous || previous.type === 'recreated' || previous.type === 'attempted') return undefined;
+    // A removal in kubectl's output has no time of its own, so a delay of 0 says nothing.
+    const delay = last.at - previous.at >= SECOND ? `${spellDuration(last.at - previous.at)} ` : '';
+    return `, ${delay}after ${what} ${areMany ? 'were' : 'was'} ${previous.type}${authorOf(previous)}`;
+  };
+  if (last.type === 'recreated')
+    return `deleted and recreated${last.user === undefined ? '' : authorOf(last)}${answered(keys) ?? ` while it had ${keys}`}`;
+  return `${keys} ${last.type}${authorOf(last)}${(pattern !== 'echo' && answered(areMany ? 'they' : 'it')) || ''}`;
+}
+
 function conflictText(risks: readonly WithRisk[]): string {
   const [first] = risks;
   return first
@@ -117,17 +140,10 @@ function roundText({ before, changes }: Write, group: readonly CountedRound[], v
   const last = first?.history.last;
   if (!first || !last) return '';
   const keys = shortList(
-    group.map(({ history: { field } }) => keyLabel(field)),
+    group.map(({ history: { field } }) => (isUnknown(field) ? 'an unknown key' : keyLabel(field))),
     3,
   );
-  // A removal in kubectl's output has no time of its own, so a delay of 0 says nothing.
-  const answered = ({ at, type, by }: Move, what: string): string =>
-    `, ${last.at - at >= SECOND ? `${spellDuration(last.at - at)} ` : ''}after ${what} ${type}${byline(by)}`;
-  const previous = first.previous?.type === 'recreated' ? undefined : first.previous;
-  const what =
-    last.type === 'recreated'
-      ? `deleted and recreated${previous ? answered(previous, `${keys} ${group.length > 1 ? 'were' : 'was'}`) : ` while it had ${keys}`}`
-      : `${keys} ${last.type}${byline(last.by)}${previous && first.pattern !== 'echo' ? answered(previous, group.length > 1 ? 'they were' : 'it was') : ''}`;
+  const what = moveText(first, last, keys, group.length > 1);
   const { was, is } =
     changes.find((each) =>
       [each.was, each.is].some((field) => field && fieldId(field) === fieldId(first.history.field)),
@@ -136,5 +152,5 @@ function roundText({ before, changes }: Write, group: readonly CountedRound[], v
     if (value === undefined) return 'absent';
     return isHash(value) ? '(hashed)' : JSON.stringify(truncate(value, VALUE_LENGTH));
   };
-  return `${objectInNamespace(before)}: ${what}${last.rollout ? '; pods roll' : ''}${repeats(totalOf(first))}${values ? `: ${show(was?.value)} -> ${show(is?.value)}` : ''}`;
+  return `${objectInNamespace(before)}: ${what}${last.rollout ? '; pods roll' : ''}${repeats(totalOf(first))}${values && (was ?? is) ? `: ${show(was?.value)} -> ${show(is?.value)}` : ''}`;
 }

@@ -1,0 +1,51 @@
+/** A log can lack writes: a policy leaves some out, a line is cut, or one API server's file is missing. */
+import { isKubernetesKey } from '../../diagnosis/foreign.ts';
+import { changesBetween, type FieldChange } from '../../objects/diff.ts';
+import { valueAt, type ManagedFieldsEntry } from '../../objects/objects.ts';
+import type { Tools } from '../../tools/tools.ts';
+import { toObject, type SavedObject } from '../saved/schema.ts';
+import { mutationsOf } from './admission.ts';
+import { isApply, pathOf, touches } from './intent.ts';
+import type { Request } from './request.ts';
+
+export interface Step {
+  readonly was: SavedObject;
+  readonly is: SavedObject;
+  /** Whether the writes up to this one are all known. Undefined if the log cannot show that. */
+  readonly isChained?: boolean;
+  /** Whether the managedFields of `is` are the API server's. */
+  readonly hasClaims: boolean;
+}
+
+/** Whether this one request accounts for every difference between the two versions. */
+export function accountsFor(request: Request, step: Step, tools: Tools): boolean {
+  const { was, is, isChained, hasClaims } = step;
+  if (isChained) return true;
+  const isUpdate = request.verb === 'update' && request.subresource !== 'scale';
+  const before = isUpdate && isChained === false ? withClaims(was, claimsAsSent(request)) : was;
+  const patches = [request.sent(), ...mutationsOf(request).map(({ patch }) => patch)];
+
+  const isExplained = ({ was: old, is: fresh }: FieldChange): boolean => {
+    const field = fresh ?? old;
+    if (!field) return true;
+    if (fresh && hasClaims) return fresh.writers.length === 0 || fresh.writers.includes(request.manager);
+    // The client's own copy shows whether the field was still there when it read the object.
+    if (isUpdate) return isChained === undefined || (!fresh && field.writers.length > 0);
+    if (patches.some((patch) => touches(patch, pathOf(is.kind, field)))) return true;
+    return fresh ? isKubernetesKey(fresh) : isApply(request) && field.writers.includes(request.manager);
+  };
+  return changesBetween(is.kind, before, is, tools).every(isExplained);
+}
+
+function claimsAsSent({ sent }: Request): ManagedFieldsEntry[] | undefined {
+  const metadata = { managedFields: valueAt(sent(), ['metadata', 'managedFields']) };
+  const object = toObject({ apiVersion: 'v1', kind: 'Sent', metadata });
+  return typeof object === 'string' ? undefined : object.metadata.managedFields;
+}
+
+export function withClaims(
+  object: SavedObject,
+  managedFields: ManagedFieldsEntry[] | undefined,
+): SavedObject {
+  return { ...object, metadata: { ...object.metadata, managedFields } };
+}

@@ -1,0 +1,201 @@
+/** Feeds the writes of an audit log to the same session as a recording's events. */
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { RECREATED_WITHIN } from '../../diagnosis/conflict/recreations.ts';
+import { UserError } from '../../errors.ts';
+import { MEBIBYTE } from '../../files.ts';
+import { findBuiltIn, guessPlural, parseSpelling } from '../../objects/kinds.ts';
+import { count, shortList } from '../../text/phrases.ts';
+import { MINUTE } from '../../time.ts';
+import type { Tools } from '../../tools/tools.ts';
+import type { Content } from '../saved/archive.ts';
+import { PackedObject } from '../watch/events.ts';
+import type { Selection } from '../watch/replay.ts';
+import { WatchSession, type News } from '../watch/session.ts';
+import { CannotReread, type LogFile } from './files.ts';
+import { LogReader, Tally, type Entry } from './lines.ts';
+import { LoggedObject, type Following } from './logged-object.ts';
+import { inOrder, OutOfOrder } from './order.ts';
+import { parseRequest, writeFilter, type Request } from './request.ts';
+
+export interface LogOptions {
+  readonly tools: Tools;
+  readonly selection: Selection;
+  readonly isSelected?: (object: PackedObject) => boolean;
+  /** It is called at once, since a history changes with the next write. */
+  readonly describe?: (news: News) => string[];
+  readonly onProgress?: (status: string) => void;
+  /** Ends the reading. What was read until then is still used. */
+  readonly signal?: AbortSignal;
+}
+
+export interface ReplayedLog {
+  readonly session: WatchSession;
+  readonly lines: readonly string[];
+}
+
+const MOST_OBJECTS = 100_000;
+// Beyond this, the objects' versions are compressed.
+const PLAIN_BYTES = 48 * MEBIBYTE;
+const MOST_LINES = 10_000;
+const SUBRESOURCES = ['', 'status', 'scale'];
+const USUAL_RESOURCES = '{ group: apps }, { group: "", resources: [services, persistentvolumeclaims] }';
+
+export async function replayLog(files: readonly LogFile[], options: LogOptions): Promise<ReplayedLog> {
+  try {
+    return await new LogReplay(files, options).run(false);
+  } catch (error) {
+    if (!(error instanceof OutOfOrder)) throw error;
+    return new LogReplay(files, options).run(true);
+  }
+}
+
+class LogReplay {
+  private readonly session: WatchSession;
+  private readonly following: Following;
+  private readonly objects = new Map<string, LoggedObject>();
+  private readonly tally = new Tally();
+  private readonly lines: string[] = [];
+  private readonly problems: string[] = [];
+  private readonly label: string;
+  private writes = 0;
+  private leftOut = 0;
+  private bytes = 0;
+  private prunedAt = 0;
+
+  constructor(
+    private readonly files: readonly LogFile[],
+    private readonly options: LogOptions,
+  ) {
+    const { tools, isSelected = () => true, describe } = options;
+    this.label = shortList(
+      files.map(({ label }) => label),
+      2,
+    );
+    this.session = new WatchSession(tools);
+    this.following = {
+      tools,
+      counts: { bodiless: 0, uncredited: 0 },
+      pack: (object, replaced) => {
+        const packed = new PackedObject(object, this.bytes > PLAIN_BYTES);
+        this.bytes += packed.size - (replaced?.size ?? 0);
+        return packed;
+      },
+      emit: (event) => {
+        for (const news of isSelected(event.object) ? this.session.observe(event) : [])
+          if (describe && this.lines.length < MOST_LINES) this.lines.push(...describe(news));
+      },
+    };
+  }
+
+  async run(sortFirst: boolean): Promise<ReplayedLog> {
+    const sources = this.files.map((file) => ({ time: file.begins, batches: this.batchesOf(file) }));
+    try {
+      for await (const entries of inOrder(sources, sortFirst)) {
+        for (const entry of entries) this.take(entry);
+        this.options.onProgress?.(`Read ${this.progress()}`);
+        // The line of progress needs a turn to be drawn.
+        await nextTurn();
+      }
+    } finally {
+      for (const { batches } of sources) await batches.return(undefined);
+    }
+    if (this.tally.events === 0 && !this.options.signal?.aborted)
+      throw new UserError(this.problems[0] ?? `${this.label} holds no audit event in JSON or YAML.`);
+    for (const message of this.notes()) this.session.observe({ type: 'NOTE', time: 0, message });
+    return { session: this.session, lines: this.lines };
+  }
+
+  private progress(): string {
+    return `${Math.round(this.tally.bytes / MEBIBYTE)} MiB of the audit log, and followed ${count(this.writes, 'write')}`;
+  }
+
+  /** A damaged file is read up to the damage, and does not keep the others from being read. */
+  private async *batchesOf(file: LogFile): AsyncGenerator<Entry[]> {
+    const { signal } = this.options;
+    try {
+      for await (const { label, content } of file.logs()) {
+        yield* this.read(label, content);
+        if (signal?.aborted) return;
+      }
+    } catch (error) {
+      if (!(error instanceof UserError) || error instanceof CannotReread) throw error;
+      if (!signal?.aborted) this.problems.push(error.message);
+    }
+  }
+
+  private async *read(label: string, content: Content): AsyncGenerator<Entry[]> {
+    const { selection, signal, onProgress } = this.options;
+    for await (const entries of new LogReader(label, writeFilter(selection), this.tally).read(content)) {
+      onProgress?.(`Read ${this.progress()}`);
+      yield entries;
+      if (signal?.aborted) return;
+    }
+  }
+
+  private take({ text, time }: Entry): void {
+    let request: Request;
+    try {
+      request = parseRequest(text, Math.floor(time));
+    } catch {
+      return this.tally.addDamage(`an event of ${new Date(time).toISOString()}`);
+    }
+    const { group, resource, subresource, namespace, name } = request;
+    const isSecret = group === '' && resource === 'secrets';
+    if (
+      !name ||
+      isSecret ||
+      name !== (this.options.selection.name ?? name) ||
+      !SUBRESOURCES.includes(subresource)
+    )
+      return;
+    this.writes++;
+    this.prune(time);
+    const id = [group, resource, namespace, name].join('/');
+    const known = this.objects.get(id);
+    if (!known && this.objects.size >= MOST_OBJECTS) return void this.leftOut++;
+    const object = known ?? new LoggedObject(this.following);
+    this.objects.set(id, object);
+    object.observe(request);
+  }
+
+  private prune(now: number): void {
+    if (now - this.prunedAt < MINUTE) return;
+    this.prunedAt = now;
+    for (const [id, { deleted, packed }] of this.objects) {
+      if (!deleted || now - deleted.at < RECREATED_WITHIN) continue;
+      this.objects.delete(id);
+      this.bytes -= packed?.size ?? 0;
+    }
+  }
+
+  private notes(): string[] {
+    const { label, writes, leftOut, tally, options } = this;
+    const { bodiless, uncredited } = this.following.counts;
+    const kinds =
+      options.selection.kinds?.join(', ') ?? 'the usual kinds, which leave out Pods, Leases and Events';
+    const policy = policyFor(options.selection.kinds);
+    return [
+      ...this.problems.map((problem) => `Changes may have been missed: ${problem}`),
+      options.signal?.aborted && `Stopped after ${this.progress()}.`,
+      tally.damaged > 0 &&
+        `Skipped ${count(tally.damaged, 'cut or damaged line')}. The first is ${tally.firstDamage}. Changes may have been missed.`,
+      writes === 0 &&
+        `${label} holds ${count(tally.events, 'event')}, but no write to ${kinds}. Check -n, --kinds and the name. ${policy}`,
+      bodiless > 0 &&
+        `The audit log lacks the bodies of ${bodiless} of ${count(writes, 'write')}. Of those it shows only who wrote before a recreation, and what was refused or undone. ${policy}`,
+      uncredited > 0 &&
+        `No user is named for ${count(uncredited, 'change')}, since the audit log lacks a write just before. Give the files of all API servers.`,
+      leftOut > 0 &&
+        `Only ${MOST_OBJECTS} objects are followed, so ${count(leftOut, 'write')} were left out. Choose fewer with -n or --kinds.`,
+    ].filter((note) => typeof note === 'string');
+  }
+}
+
+function policyFor(kinds: readonly string[] | undefined): string {
+  const resources = kinds?.map((kind) => {
+    const { name, group = 'ITS-GROUP' } = parseSpelling(kind);
+    const known = findBuiltIn(kind) ?? { group, plural: name.endsWith('s') ? name : guessPlural(name) };
+    return `{ group: "${known.group}", resources: [${known.plural}] }`;
+  });
+  return `This rule of an audit policy records them: { level: RequestResponse, verbs: [create, update, patch, delete], resources: [${resources?.join(', ') ?? USUAL_RESOURCES}] }`;
+}

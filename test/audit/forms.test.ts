@@ -1,0 +1,254 @@
+// The exports are built from each platform's documented form. Only the files in ../shared/public are real ones.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { create } from 'tar';
+import { expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { publicFile } from '../support/index.ts';
+import { asLines } from '../watch/setup.ts';
+import { folderWith, logOf, readLog, readPath } from './setup.ts';
+
+const EVENTS = logOf('operator-strips-revision');
+const TEXTS = EVENTS.map((event) => JSON.stringify(event));
+const json = (value, indent) => JSON.stringify(value, null, indent);
+const lines = (texts) => `${texts.join('\n')}\n`;
+const CHATTER = 'I1231 05:40:27 controller.go:1] not an audit event';
+
+function gke(event) {
+  const { apiGroup = 'core', apiVersion, namespace, resource, name, subresource } = event.objectRef;
+  const body = (value) => value && { '@type': 'k8s.io/Object', ...value };
+  return {
+    insertId: event.auditID,
+    labels: event.annotations,
+    protoPayload: {
+      authenticationInfo: { principalEmail: event.user.username },
+      methodName: `io.k8s.${apiGroup}.${apiVersion}.${resource}.${event.verb}`,
+      request: body(event.requestObject),
+      requestMetadata: { callerSuppliedUserAgent: event.userAgent },
+      resourceName: [apiGroup, apiVersion, 'namespaces', namespace, resource, name, subresource ?? []]
+        .flat()
+        .join('/'),
+      response: body(event.responseObject),
+      serviceName: 'k8s.io',
+      status: event.responseStatus.code === 409 ? { code: 10 } : {},
+    },
+    timestamp: event.stageTimestamp,
+  };
+}
+
+const aksRow = (event, cell) => ({
+  AuditId: event.auditID,
+  Stage: event.stage,
+  Verb: event.verb,
+  RequestUri: event.requestURI,
+  UserAgent: event.userAgent,
+  StageReceivedTime: event.stageTimestamp,
+  User: cell(event.user),
+  ObjectRef: cell(event.objectRef),
+  ResponseStatus: cell(event.responseStatus),
+  RequestObject: cell(event.requestObject),
+  ResponseObject: cell(event.responseObject),
+});
+const subscription = (message) => ({
+  messageType: 'DATA_MESSAGE',
+  logStream: 'kube-apiserver-audit-1',
+  logEvents: [{ message }],
+});
+
+test.for([
+  ['gzipped', gzipSync(lines(TEXTS))],
+  ['newest first', lines(TEXTS.toReversed())],
+  ['with a BOM, CRLF and blank lines', `\ufeff${TEXTS.join('\r\n\r\n')}`],
+  ['in UTF-16', Buffer.from(`\ufeff${lines(TEXTS)}`, 'utf16le')],
+  ['indented by jq', lines(EVENTS.map((event) => json(event, 2)))],
+  ['with each line twice', lines(TEXTS.flatMap((text) => [text, text]))],
+  ['as an EventList', json({ kind: 'EventList', apiVersion: 'audit.k8s.io/v1', items: EVENTS })],
+  ['from oc adm node-logs', lines(TEXTS.map((text) => `master-0.example.com ${text}`))],
+  ['from an export of EKS to S3', gzipSync(lines(TEXTS.map((text) => `2026-12-31T05:40:27.000Z ${text}`)))],
+  ['from filter-log-events', json({ events: [...TEXTS, CHATTER].map((message) => ({ message })) }, 4)],
+  ['from Logs Insights', json({ results: TEXTS.map((value) => [{ field: '@message', value }]) }, 4)],
+  [
+    "from CloudWatch's console",
+    json(
+      EVENTS.map((event) => ({ '@message': event })),
+      4,
+    ),
+  ],
+  ['from Firehose', Buffer.concat(TEXTS.map((text) => gzipSync(json(subscription(text)))))],
+  ['from gcloud as JSON', json(EVENTS.toReversed().map(gke), 2)],
+  ['from gcloud as YAML', EVENTS.map((event) => `---\n${stringify(gke(event))}`).join('')],
+  ['from a sink of GKE', asLines(EVENTS.map(gke))],
+  [
+    'from an Event Hub',
+    json({ records: [CHATTER, ...TEXTS].map((log) => ({ category: 'kube-audit', properties: { log } })) }),
+  ],
+  ['from the table AKSAudit', json(EVENTS.map((event) => aksRow(event, (value) => value)))],
+  [
+    'from that table, with its cells as text',
+    json(
+      EVENTS.map((event) => aksRow(event, json)),
+      2,
+    ),
+  ],
+  [
+    'from AzureDiagnostics',
+    json(
+      TEXTS.map((text) => ({ Category: 'kube-audit', log_s: text })),
+      2,
+    ),
+  ],
+  ['from logcli', asLines(TEXTS.map((line) => ({ labels: {}, line })))],
+  ["from Loki's API", json({ data: { result: [{ values: TEXTS.map((text) => ['1', text]) }] } })],
+])('a log %s gives the same result', async ([, content]) => {
+  const expected = await readLog(EVENTS);
+  expect(expected.risks).toHaveLength(1);
+  expect(await readLog(content)).toEqual(expected);
+});
+
+test('rotated files of several API servers give the same result, in a folder or an archive, whatever their clocks say', async () => {
+  const expected = await readLog(EVENTS);
+  const servers = fc.array(fc.nat(2), { minLength: EVENTS.length, maxLength: EVENTS.length });
+  await fc.assert(
+    fc.asyncProperty(servers, async (chosen) => {
+      const of = (server) =>
+        EVENTS.filter((_, index) => chosen[index] === server).map((event) => ({
+          ...event,
+          stageTimestamp: new Date(Date.parse(event.stageTimestamp) + server * 150).toISOString(),
+        }));
+      const folder = folderWith({
+        'a-audit-2026-12-31T05-00-00.000.log.gz': gzipSync(asLines(of(0).slice(0, 5))),
+        'a-audit.log': asLines(of(0).slice(5)),
+        'b.json': asLines(of(1)),
+        'c-audit.log.gz': gzipSync(asLines(of(2))),
+        'a-termination.log.gz': gzipSync(CHATTER.repeat(9000)),
+        'kube-apiserver.audit_logs_listing': 'a audit.log\n',
+      });
+      const archive = join(folderWith({}), 'must-gather.tar.gz');
+      await create({ gzip: true, file: archive, cwd: folder }, readdirSync(folder));
+      for (const path of [folder, archive]) {
+        const { risks, notes } = await readPath(path);
+        expect({ notes, risks }).toMatchObject({
+          notes: [],
+          risks: [{ rounds: 8, users: expected.risks[0].users }],
+        });
+      }
+    }),
+    { seed: 24, numRuns: 3 },
+  );
+});
+
+test("a log that is too long to hold is sorted, if it runs backwards or a second server's lines follow the first's", async () => {
+  const [created] = logOf('canary-selector-reverted');
+  const filler = Array.from({ length: 130 }, (_, index) => ({
+    ...created,
+    auditID: `filler-${index}`,
+    objectRef: { ...created.objectRef, name: `filler-${index}` },
+    requestObject: { padding: 'x'.repeat(200_000) },
+    stageTimestamp: new Date(Date.parse('2027-01-01') + index * 1000).toISOString(),
+  }));
+  const [odd, even] = [0, 1].map((rest) => EVENTS.filter((_, index) => index % 2 === rest));
+  const expected = await readLog(EVENTS);
+  expect(await readLog([...odd, ...filler, ...even])).toEqual(expected);
+  expect(await readLog([...EVENTS, ...filler].reverse())).toEqual(expected);
+});
+
+test('a cut line and a cut gzip file are notes', async () => {
+  const cut = await readLog(lines(TEXTS.with(2, `${TEXTS[2].slice(0, 900)}[Truncated...]`)));
+  expect(cut).toMatchObject({ risks: [{ rounds: 8 }], notes: [expect.stringMatching(/1 cut .* line 3 of/)] });
+  const zipped = gzipSync(lines(TEXTS));
+  const { risks, notes } = await readLog(Buffer.concat([zipped, zipped.subarray(0, 100)]));
+  expect({ risks, notes }).toMatchObject({ risks: [{}], notes: [expect.stringContaining('cut short')] });
+});
+
+test('a log with no write to the kind says so, with the rule that would record it', async () => {
+  expect(await readLog(EVENTS, { kinds: ['sts'] })).toEqual({
+    risks: [],
+    notes: [expect.stringMatching(/no write to sts.*RequestResponse.*"apps", resources: \[statefulsets\]/)],
+  });
+});
+
+test('nobody is named for a removal whose line is missing', async () => {
+  const bystander = {
+    user: { username: 'bystander' },
+    verb: 'patch',
+    requestObject: { metadata: { labels: {} } },
+  };
+  const events = logOf('operator-strips-rancher-finalizer').map((event, index) =>
+    index > 0 && event.user.username.includes('tigera')
+      ? {
+          ...event,
+          ...bystander,
+          userAgent: 'bystander',
+          objectRef: { ...event.objectRef, resourceVersion: undefined },
+        }
+      : event,
+  );
+  const { risks, notes } = await readLog(events);
+  expect(risks).toMatchObject([{ users: ['system:serviceaccount:cattle-system:rancher'] }]);
+  expect(JSON.stringify(risks)).not.toContain('bystander');
+  expect(notes).toEqual([expect.stringContaining('No user is named for 8 changes')]);
+});
+
+const without = (events, ...fields) =>
+  JSON.parse(JSON.stringify(events, (name, value) => (fields.includes(name) ? undefined : value)));
+
+test.for(
+  [
+    'canary-selector-reverted',
+    'knative-refuses-owner-update',
+    'operator-strips-rancher-finalizer',
+    'operator-strips-revision',
+    'webhook-restores-stripped-tag',
+  ].flatMap((story) => [
+    [story, 'managedFields'],
+    [story, 'responseObject'],
+  ]),
+)('%s gives the same risk without %s', async ([story, field]) => {
+  const [{ key, effect, users }] = (await readLog(logOf(story))).risks;
+  const { risks } = await readLog(without(logOf(story), field));
+  expect(risks).toContainEqual(expect.objectContaining({ key, effect, users }));
+});
+
+test.for([
+  ['knative-refuses-owner-update', 'serving.knative.dev/creator', 'validation.webhook.serving.knative.dev'],
+  ['webhook-restores-stripped-tag', '(unknown)', 'service-mutation.managed.openshift.io'],
+])('without bodies, %s still names its webhook', async ([story, key, webhook]) => {
+  const patches = Object.keys(logOf(story)[0].annotations).filter((name) => name.startsWith('patch.'));
+  const { risks } = await readLog(without(logOf(story), 'requestObject', 'responseObject', ...patches));
+  expect(risks).toMatchObject([{ key, reason: expect.stringContaining(webhook) }]);
+});
+
+test('no value in the place of a field stops the reading', async () => {
+  const pathsIn = (node, path = []) =>
+    typeof node === 'object' && node && path.length < 4
+      ? Object.keys(node).flatMap((name) => [[...path, name], ...pathsIn(node[name], [...path, name])])
+      : [];
+  const events = logOf('webhook-restores-stripped-tag').slice(0, 4);
+  const odd = fc.constantFrom(null, 7, 'text', [], [null], {}, { constructor: 1 });
+  const damage = fc.tuple(fc.constantFrom(...pathsIn(events).filter((path) => path.length > 1)), odd);
+  const level = fc.subarray(['responseObject', 'managedFields']);
+  await fc.assert(
+    fc.asyncProperty(fc.array(damage, { maxLength: 4 }), level, async (damages, left) => {
+      const copy = without(events, ...left);
+      for (const [path, value] of damages) {
+        const parent = path.slice(0, -1).reduce((node, name) => node?.[name], copy);
+        if (typeof parent === 'object' && parent) parent[path.at(-1)] = structuredClone(value);
+      }
+      expect((await readLog([EVENTS[0], ...copy])).notes).toBeInstanceOf(Array);
+    }),
+    { seed: 24, numRuns: 60 },
+  );
+});
+
+test.skipIf(!publicFile('audit'))('the public samples are read', async () => {
+  for (const name of readdirSync(publicFile('audit'))) {
+    const { notes } = await readPath(publicFile(`audit/${name}`), { kinds: ['pods', 'leases'] });
+    const expected = {
+      'gke-patch-status.yaml': [],
+      'plain-metadata-2017.log': [expect.stringContaining('37 events')],
+    };
+    expect(notes).toEqual(expected[name] ?? []);
+  }
+});
