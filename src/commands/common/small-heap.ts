@@ -23,7 +23,9 @@ function growYoungGeneration(): void {
 }
 
 const command = process.argv[2];
-if (command === 'run' || command === 'watch') {
+// Reading a file does not wait, and needs the optimising compiler.
+const isWatching = command === 'watch' && !process.argv.some((each) => /^(-f|--filename)/.test(each));
+if (command === 'run' || isWatching) {
   // Node's precompiled code for its own modules is only valid under the default flags.
   for (const name of ['https', 'crypto', 'fs/promises']) process.getBuiltinModule(name);
   growYoungGeneration();
@@ -32,5 +34,5 @@ if (command === 'run' || command === 'watch') {
 
 // Left alone, V8 lets the heap grow to four times what is alive. One that holds a whole cluster gets even less room.
 const manyNamespaces = process.argv.some((each) => /^--namespace(s|-selector)/.test(each));
-const holdsCluster = command === 'watch' || (command === 'run' && manyNamespaces);
+const holdsCluster = isWatching || (command === 'run' && manyNamespaces);
 setFlagsFromString(`--heap-growing-percent=${holdsCluster ? 15 : 50}`);
