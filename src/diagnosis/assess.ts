@@ -41,7 +41,7 @@ import { leading } from './wording.ts';
 export interface Scope {
   /** Only these keys, each with an assessment. They need not be on the object, and it need not have `detail`. */
   readonly keys?: readonly Field[];
-  /** Whether the user says that those keys do harm, which no check need bear out. */
+  /** Whether the user says that those keys do harm, which no check need bear out. No other key then shares their fix. */
   readonly harmful?: boolean;
   /** Also gives a finding for the keys that the guard keeps without a word. */
   readonly all?: boolean;
@@ -91,7 +91,7 @@ export function assess(
   );
   for (const entry of others) if (!all && !isNotable(entry)) entry.judgement = undefined;
   const drafts = [...others, ...replaced]
-    .filter(({ judgement, asked, results }) => judgement ?? (asked || results.length > 0))
+    .filter(({ judgement, asked, results }) => asked || (!harmful && (judgement ?? results.length > 0)))
     .map((entry) => combine(context, entry, harmful));
   const shared = once(() =>
     shareFixes(

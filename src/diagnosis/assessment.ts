@@ -98,6 +98,8 @@ export interface Fix extends Advice {
   readonly keys: readonly Field[];
   /** What a check would have to read. Until then, the change is neither made nor exported. */
   readonly needs?: string;
+  /** Whether the user can settle one of those by stating the value. */
+  readonly needsValue?: true;
   /** The same for the check that the field exists, which the API server's dry run also settles. */
   readonly unproven?: string;
 }

@@ -6,7 +6,7 @@ import type { Reaction } from '../tools/reactions.ts';
 import type { Write } from './conflict/write.ts';
 
 /** A new version of the object. `write` is absent if only its status changed. */
-export interface Step {
+export interface Sighting {
   /** Milliseconds since the canary was written. */
   readonly after: number;
   readonly write?: Write;
@@ -17,17 +17,30 @@ export interface Observation {
   readonly field: KeyField;
   /** Absent if nothing that was seen settles it. */
   readonly reaction?: Reaction;
-  readonly outcome: 'recreated' | 'replaced' | 'removed' | 'survived' | 'stayed' | 'deleted' | 'not-stored';
+  readonly outcome:
+    | 'recreated'
+    | 'replaced'
+    | 'removed'
+    | 'removed-by-other'
+    | 'survived'
+    | 'stayed'
+    | 'deleted'
+    | 'not-stored';
   /** When, or else how long the canary was watched. */
   readonly after: number;
 }
+
+// The fields of a workload for which its owner may have had a reason of its own to recreate it.
+const WANTED = /^spec\.(replicas|template|volumeClaimTemplates)/;
+// The cluster gives each new object its own.
+const ASSIGNED = /clusterIP|nodePort|volumeName|finalizers/i;
 
 function isCanary({ was, is }: FieldChange, field: KeyField): boolean {
   const key = was ?? is;
   return key?.key === CANARY_KEY && mapOf(key) === field;
 }
 
-export function endsCanary({ write }: Step, field: KeyField): boolean {
+export function endsCanary({ write }: Sighting, field: KeyField): boolean {
   if (!write) return false;
   return (
     write.before.uid !== write.after.uid || write.changes.some((each) => !each.is && isCanary(each, field))
@@ -38,17 +51,26 @@ function pathsOf(write: Write | undefined): string[] {
   return (write?.changes ?? []).flatMap(({ was, is }) => ((was ?? is)?.path ? ((was ?? is)?.key ?? []) : []));
 }
 
-export function observationOf(field: KeyField, steps: readonly Step[], watched: number): Observation {
-  const index = steps.findIndex((step) => endsCanary(step, field));
-  const { write, after = watched } = steps[index] ?? {};
+function hasPods({ after }: Write): boolean {
+  return after.detail?.templateLabels !== undefined;
+}
+
+/** Undefined if managedFields name nobody, as for a write that only removes. */
+function isOwners({ before, detail }: Write): boolean | undefined {
+  const owners = [...mainManagers(before), ...before.operatorManagers];
+  return detail?.by.length ? detail.by.some((manager) => owners.includes(manager)) : undefined;
+}
+
+export function observationOf(field: KeyField, sightings: readonly Sighting[], watched: number): Observation {
+  const index = sightings.findIndex((sighting) => endsCanary(sighting, field));
+  const { write, after = watched } = sightings[index] ?? {};
   if (!write) {
-    // Many operators scale with a patch, and rewrite the object only for another change.
-    const update = steps.find(
-      (step) =>
-        pathsOf(step.write).some((path) => path !== 'spec.replicas') &&
-        step.write?.detail?.by.some(
-          (manager) => step.write && mainManagers(step.write.before).includes(manager),
-        ),
+    // Many operators scale with a patch, and rewrite a workload only for a new pod template.
+    const update = sightings.find(
+      ({ write: each }) =>
+        each &&
+        isOwners(each) &&
+        pathsOf(each).some((path) => !hasPods(each) || path.startsWith('spec.template')),
     );
     return update
       ? { field, reaction: 'keeps', outcome: 'survived', after: update.after }
@@ -56,22 +78,23 @@ export function observationOf(field: KeyField, steps: readonly Step[], watched: 
   }
   if (write.before.uid !== write.after.uid) {
     const isUpdate = pathsOf(write).some((path) =>
-      /^spec\.(replicas|template|volumeClaimTemplates)/.test(path),
+      hasPods(write) ? WANTED.test(path) : !ASSIGNED.test(path),
     );
     return isUpdate
       ? { field, outcome: 'replaced', after }
       : { field, reaction: 'recreates', outcome: 'recreated', after };
   }
+  if (isOwners(write) === false) return { field, outcome: 'removed-by-other', after };
   if (pathsOf(write).length > 0) return { field, reaction: 'drops', outcome: 'removed', after };
   return {
     field,
-    reaction: steps.slice(index).some(restartsPods) ? 'restarts' : 'strips',
+    reaction: sightings.slice(index).some(restartsPods) ? 'restarts' : 'strips',
     outcome: 'removed',
     after,
   };
 }
 
-function restartsPods({ write, lostPods }: Step): boolean {
+function restartsPods({ write, lostPods }: Sighting): boolean {
   const changesTemplate = write?.changes.some(({ was, is }) => (was ?? is)?.location === 'template');
   // A later update of the spec has a cause of its own.
   return (

@@ -64,9 +64,7 @@ function detailOf(subject: Subject, object: KubeObject): Detail {
       textAt(object, ['spec', 'updateStrategy', 'type']) === 'OnDelete' && !ownerOf(subject)?.restartsPods,
     serviceType: type.kind === 'Service' ? textAt(object, ['spec', 'type']) : undefined,
     selector: selectorKeys(object),
-    templateLabels: found.some(({ location }) => location === 'template')
-      ? (valueAt(object, mapPath(type.kind, { location: 'template', label: true })) as StringMap)
-      : undefined,
+    templateLabels: valueAt(object, mapPath(type.kind, { location: 'template', label: true })) as StringMap,
     revisionHistoryLimit: Number.isNaN(limit) ? undefined : limit,
   };
 }

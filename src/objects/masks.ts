@@ -12,6 +12,12 @@ export function isMasked(text: string | undefined): boolean {
   return text !== undefined && (isHash(text) || text.includes(HIDDEN));
 }
 
+/** Also inside a list or a map. */
+export function holdsMask(value: unknown): boolean {
+  if (typeof value === 'string') return isMasked(value);
+  return typeof value === 'object' && value !== null && Object.values(value).some(holdsMask);
+}
+
 /** Whether comparing two texts says anything about the values. Equal values have equal hashes in one recording. */
 export function areComparable(one: string, other: string): boolean {
   return (isHash(one) && isHash(other)) || (!isMasked(one) && !isMasked(other));

@@ -64,7 +64,6 @@ export interface Detail {
   readonly serviceType?: string;
   /** The labels by which it selects pods. */
   readonly selector: readonly string[];
-  /** Present if one of them is among `labels`. */
   readonly templateLabels?: StringMap;
   readonly revisionHistoryLimit?: number;
 }
@@ -221,6 +220,16 @@ export function heldByMainOwner(subject: Subject, { writers }: Annotation): bool
   return writers.some(
     (writer) => operatorManagers.includes(writer) || (owners.includes(writer) && !editors.includes(writer)),
   );
+}
+
+/** All the keys in the map that holds this one, with their values or masks. */
+export function keysAt(subject: Subject, key: Key): Map<string, string | undefined> {
+  if (key.label)
+    return new Map(
+      Object.entries(key.location === 'template' ? (subject.detail?.templateLabels ?? {}) : subject.labels),
+    );
+  const beside = subject.annotations.filter((each) => each.location === key.location);
+  return new Map(beside.map((each) => [each.key, each.value ?? each.mask]));
 }
 
 export function isStatefulSet({ type }: Pick<Subject, 'type'>): boolean {

@@ -77,7 +77,8 @@ function edited(value: unknown, { operation, entry }: Edit): unknown {
     }
     case 'comma-list': {
       const text = (value ?? '') as string;
-      if (text.split(',').some((each) => each.trim() === entry)) return text;
+      // An operator that does not trim would not match an entry that has a space before it.
+      if (text.split(',').includes(entry as string)) return text;
       return text.trim() === '' ? entry : `${text.trimEnd().replace(/,$/, '')},${String(entry)}`;
     }
     case 'declare':

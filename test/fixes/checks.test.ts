@@ -114,6 +114,7 @@ test('a label is declared only where the labels that are there reach no selector
     does: 'declines',
     text: expect.stringContaining('Service/db'),
   });
+  expect(await toldOwner(...objects, service({ team: 'red' }))).toMatchObject({ does: 'declines' });
   const untried = await toldOwner(objects[0], LEDGER, workload(LEDGER, { labels: { team: 'red' } }));
   expect(untried.change).toBeUndefined();
 });
@@ -134,6 +135,9 @@ test.for([
     { does: 'declines' },
   ],
   ['the value is a time', [PROMETHEUS()], '2026-03-04T05:06:07Z', { does: 'declines' }],
+  ['the value is a time in a header', [PROMETHEUS()], 'Wed, 04 Mar 2026 05:06:07 GMT', { does: 'declines' }],
+  ['the value is a time in digits', [PROMETHEUS()], '20260304-050607', { does: 'declines' }],
+  ['the value is a digest', [PROMETHEUS()], 'ab12'.repeat(16), { needsValue: true }],
   ['the value is a hash', [PROMETHEUS()], 'hmac:0123456789abcdef', { needs: "the key's value" }],
   ['the value is redacted', [PROMETHEUS()], 'a***HIDDEN***', { needs: "the key's value" }],
   ['the resource is not at hand', [], 'red', { needs: 'Prometheus/main' }],
@@ -143,7 +147,42 @@ test.for([
   ).toMatchObject(expected);
 });
 
+test('a key that is named for a checksum is never declared', async () => {
+  const set = workload(PROMETHEUS(), { annotations: { 'example.com/configHash': 'abc' } });
+  expect(await toldOwner(PROMETHEUS(), set)).toMatchObject({ does: 'declines' });
+});
+
+test('a place covers the objects with other names too, unless a declared key shows otherwise', async () => {
+  const sibling = (owner, value) => {
+    const set = workload(owner, { annotations: { [KEY]: value } });
+    return { ...set, metadata: { ...set.metadata, name: 'db-replica' } };
+  };
+  expect(await toldOwner(PROMETHEUS(), workload(PROMETHEUS()), sibling(PROMETHEUS(), 'blue'))).toMatchObject({
+    does: 'declines',
+  });
+  const owner = resource('Ledger', { podAnnotations: { a: '1' } });
+  const objects = [
+    crd('Ledger', { podAnnotations: MAP }),
+    owner,
+    workload(owner, undefined, { annotations: { a: '1' } }),
+  ];
+  expect(pathOf(await toldOwner(...objects, sibling(owner, 'blue')))).toBe('spec.podAnnotations');
+});
+
+test("a key that a third party wrote on both the resource and the object is no sign of the operator's copying", async () => {
+  const owner = resource('Ledger', {}, { annotations: { [KEY]: 'red', 'example.com/b': '1' } });
+  const set = workload(owner, { annotations: { [KEY]: 'red', 'example.com/b': '1' } });
+  expect((await toldOwner(crd('Ledger', {}), owner, set)).change).toBeUndefined();
+});
+
 const KAFKA = resource('Kafka', { kafka: {} }, {}, 'kafka.strimzi.io/v1beta2');
+const STRIMZI_CLAIM = {
+  'app.kubernetes.io/instance': 'shop-app',
+  'app.kubernetes.io/managed-by': 'strimzi-cluster-operator',
+  'strimzi.io/cluster': 'main',
+  'strimzi.io/kind': 'Kafka',
+  'strimzi.io/name': 'main-kafka',
+};
 function claim(index, annotations) {
   const metadata = { name: `data-main-kafka-${index}`, ...childOf(KAFKA) };
   const object = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata, spec: { volumeMode: 'Block' } };
@@ -159,6 +198,7 @@ test.for([
   [['gold', 'silver'], { does: 'declines' }],
   [['of-data-main-kafka-0'], { does: 'declines' }],
   [['gold', undefined], { needs: expect.stringContaining('a second') }],
+  [['7'], { needsValue: true }],
   [['vol-0a1b2c3d'], { needs: expect.stringContaining('a second') }],
 ])(
   'claims with the values %j share a template only if the value suits them all',
@@ -167,6 +207,25 @@ test.for([
     expect(await toldOwner(KAFKA, ...claims)).toMatchObject(expected);
   },
 );
+
+test.for([
+  ['Delete=false', 'Delete=false', { does: undefined, needs: undefined }],
+  [undefined, 'Delete=false', { does: 'declines' }],
+  ['hmac:0123456789abcdef', undefined, { needs: expect.stringContaining('real content') }],
+])("Argo CD's options on two claims, %s and %s, are never erased", async ([first, second, expected]) => {
+  const claims = [first, second].map((options, index) => {
+    const object = claim(index, { 'argocd.argoproj.io/sync-options': options ?? '' });
+    object.metadata = { ...object.metadata, ownerReferences: [], labels: STRIMZI_CLAIM };
+    return object;
+  });
+  const application = resource('Application', {}, { name: 'shop-app' }, 'argoproj.io/v1alpha1');
+  const assessments = await assessmentsIn(application, KAFKA, ...claims);
+  const { fixes } = assessments.find(
+    ({ subject, checks }) => checks.includes('mistracked') && subject.name.endsWith('0'),
+  );
+  const { does, needs } = fixes().at(-1);
+  expect({ does, needs }).toMatchObject(expected);
+});
 
 test('a tool that marks claims is not told to stop, and the guard is asked to keep its key', async () => {
   const [{ fixes }] = await assessmentsIn(KAFKA, claim(0, { [KEY]: 'a' }), claim(1, { [KEY]: 'b' }));

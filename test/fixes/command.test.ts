@@ -45,6 +45,13 @@ async function zalando(ns, form) {
   return operator;
 }
 
+test('--key leaves the other keys out of the change', async ({ ns, expect }) => {
+  const operator = await zalando(ns, 'OperatorConfiguration');
+  await ns.annotate('StatefulSet', 'db', { 'example.com/other': '1' }, 'tool');
+  expect((await ns.cli(['fix', 'sts/db', '--key', KEY, '--yes'])).code).toBe(0);
+  expect(await operator.list()).toEqual([MINE, KEY]);
+});
+
 /** Each has an entry of the user's, something to change beside it, and a change of the very field. */
 const KINDS = {
   async 'a list'(ns) {

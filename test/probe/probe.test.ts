@@ -16,13 +16,13 @@ const probe = (ns, ...args) => ns.cli(['probe', 'sts/db', '--yes', '-o', 'yaml',
 const reactionsIn = ({ stdout }) => parse(stdout).tools[0].reactions?.StatefulSet;
 
 /** Answers a canary in each of these places with that patch. */
-function patchingOwner(ns, answers) {
+function patchingOwner(ns, answers, manager = MANAGER) {
   const answerTo = ({ metadata, spec }) =>
     (metadata.annotations?.[CANARY] && answers.annotations) ??
     (metadata.labels?.[CANARY] && answers.labels) ??
     (spec.template.metadata.annotations?.[CANARY] && answers.template);
   return onEvents(ns, 'db', { relevant: answerTo }, (seen) =>
-    ns.patch('StatefulSet', 'db', answerTo(seen), MANAGER).then(() => undefined),
+    ns.patch('StatefulSet', 'db', answerTo(seen), manager).then(() => undefined),
   );
 }
 
@@ -90,6 +90,23 @@ test.concurrent.for([
   await owner.stop();
   expect([result.code, reactionsIn(result)]).toEqual([0, expected]);
   expect(result.stderr).toContain('not all ready');
+  expect(isClean(await ns.get('StatefulSet', 'db'))).toBe(true);
+});
+
+test.concurrent("another tool's removal is not taken for the owner's", async ({ ns, expect }) => {
+  await ns.create(ledger(), MANAGER);
+  const annotations = { metadata: { annotations: { [CANARY]: null, cleaned: 'yes' } } };
+  const cleaner = await patchingOwner(ns, { annotations }, 'cleaner');
+  const result = await probe(ns);
+  await cleaner.stop();
+  expect([reactionsIn(result), result.stderr]).toEqual([undefined, expect.stringContaining('not by the')]);
+});
+
+test.concurrent('a reader that leaves early leaves no canary', async ({ ns, expect }) => {
+  await ns.create(ledger(), MANAGER);
+  const child = start(ns);
+  child.stdout.once('data', () => child.stdout.destroy());
+  await child.exited;
   expect(isClean(await ns.get('StatefulSet', 'db'))).toBe(true);
 });
 

@@ -38,7 +38,7 @@ export function command(): Command {
     )
     .addHelpText(
       'after',
-      '\nIt writes with your own rights. Exits 0 if the fix is in place, or would be\nunder --dry-run and -o yaml; 1 if there is none that it may apply; 2 on an error.',
+      '\nIt writes with your own rights. Exits 0 if the fix is in place, or would be\nunder --dry-run and -o yaml; 1 if there is none that it may apply, for the object\nor for a key that you name; 2 on an error.',
     )
     .addHelpText(
       'after',
@@ -63,7 +63,8 @@ async function fix(argument: string, options: FixOptions): Promise<void> {
   const terminal = terminalOf(out, process.env);
   writeLines(out, [...planLines(plan, terminal), ...unfixedLines(plan, terminal)]);
   printNotes(plan.notes);
-  process.exitCode ??= (plan.unfixed.length > 0 && plan.steps.length === 0) || managed.length > 0 ? 1 : 0;
+  const isLeft = plan.unfixed.length > 0 && (options.key !== undefined || plan.steps.length === 0);
+  process.exitCode ??= isLeft || managed.length > 0 ? 1 : 0;
 
   for (const step of due) await write(step, { dryRun: true, optional: exports || managed.includes(step) });
   if (exports) return void (plan.steps.length > 0 && print(manifestsOf(plan.steps)));

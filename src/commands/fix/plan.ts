@@ -2,7 +2,6 @@
 import { groupBy, uniq } from 'es-toolkit';
 import type { Assessment, Fix } from '../../diagnosis/assessment.ts';
 import { keysOf } from '../../diagnosis/detail.ts';
-import { keysAt } from '../../diagnosis/fixes/places.ts';
 import { UserError } from '../../errors.ts';
 import { discoverOrFail } from '../../kube/discovery.ts';
 import { Forbidden } from '../../kube/errors.ts';
@@ -12,7 +11,7 @@ import { mapOf, pathIn, type Field } from '../../objects/diff.ts';
 import { placeOf } from '../../objects/keys.ts';
 import { kindOf, qualifiedKind } from '../../objects/kinds.ts';
 import type { KubeObject } from '../../objects/objects.ts';
-import { objectLabel, type Subject } from '../../objects/subject.ts';
+import { keysAt, objectLabel, type Subject } from '../../objects/subject.ts';
 import { examine } from '../../sources/examine.ts';
 import type { Input } from '../../sources/input.ts';
 import { differs, editedFields, queryFor, type Change, type ResourceQuery } from '../../tools/change.ts';
@@ -35,12 +34,12 @@ export interface FixOptions extends InputOptions {
   readonly output?: 'yaml';
 }
 
-export interface Step extends FixStep {
+export interface PlannedStep extends FixStep {
   /** Absent for saved objects. */
   readonly collection?: ResourceClient;
 }
 
-export async function planFixes(argument: string, options: FixOptions): Promise<FixPlan<Step>> {
+export async function planFixes(argument: string, options: FixOptions): Promise<FixPlan<PlannedStep>> {
   const { kind, name } = parseObjectArgument(argument);
   const { config, configFor, input } = await openJudging({ ...options, kinds: [kind], name });
   const subject = onlySubject(input, argument);
@@ -58,7 +57,7 @@ export async function planFixes(argument: string, options: FixOptions): Promise<
   );
 
   const chosen = uniq(wanted.flatMap((each) => bestChange(each) ?? []));
-  const steps: Step[] = [];
+  const steps: PlannedStep[] = [];
   for (const fixes of Object.values(groupBy(chosen, ({ change }) => JSON.stringify(change.target))))
     steps.push(await stepFor(fixes, subject, input, options));
   const unfixed = wanted.filter((each) => !bestChange(each));
@@ -115,7 +114,7 @@ async function stepFor(
   subject: Subject,
   input: Input,
   options: FixOptions,
-): Promise<Step> {
+): Promise<PlannedStep> {
   const [{ change }] = fixes as [Changing];
   const { target } = change;
   const label = `${target.kind}/${target.name}${target.namespace ? ` in ${target.namespace}` : ''}`;

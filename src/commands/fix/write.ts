@@ -4,14 +4,14 @@ import { UserError } from '../../errors.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { valueAt, type KubeObject } from '../../objects/objects.ts';
 import { differs, patchOf } from '../../tools/change.ts';
-import type { Step } from './plan.ts';
+import type { PlannedStep } from './plan.ts';
 
 // An operator updates its resource's status all the time, which changes nothing that was shown.
 const ATTEMPTS = 5;
 
 /** An `optional` dry run is skipped by someone who may not write, and only wants the manifest. */
 export async function write(
-  step: Step,
+  step: PlannedStep,
   { dryRun, optional }: { dryRun: boolean; optional?: boolean },
 ): Promise<void> {
   const { collection, label, fixes } = step;

@@ -59,6 +59,9 @@ async function probe(argument: string, options: ProbeOptions): Promise<void> {
       stop$.next(undefined);
     },
   );
+  // A reader that leaves early would otherwise end the process with the canary still on.
+  for (const stream of [process.stdout, process.stderr])
+    stream.removeAllListeners('error').on('error', () => stop$.next(undefined));
   const trials = new Trials(target, duration, stop$, (lines) => writeLines(out, lines), terminal);
   const observations: Observation[] = [];
   try {

@@ -1,4 +1,5 @@
 /** Writes one canary at a time, follows the object as `watch` does, and takes the canary off again. */
+import { setTimeout } from 'node:timers/promises';
 import { identity } from 'es-toolkit';
 import {
   BehaviorSubject,
@@ -13,10 +14,10 @@ import {
   type Observable,
   type Subscription,
 } from 'rxjs';
-import { endsCanary, observationOf, type Observation, type Step } from '../../diagnosis/canary.ts';
+import { endsCanary, observationOf, type Observation, type Sighting } from '../../diagnosis/canary.ts';
 import { lostPods, writeBetween } from '../../diagnosis/conflict/write.ts';
 import { removalCommand } from '../../diagnosis/fixes/removal.ts';
-import { UserError } from '../../errors.ts';
+import { messageOf, UserError } from '../../errors.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { GUARD_NAME, nest, valueAt, type KeyField, type KubeObject } from '../../objects/objects.ts';
 import { objectLabel } from '../../objects/subject.ts';
@@ -33,13 +34,14 @@ import { canaryAt, canaryPath, hasReadyPods, type Target } from './target.ts';
 const AFTERMATH = 5 * SECOND;
 // The first list, or the return of an object that its owner has deleted.
 const APPEARS_WITHIN = 30 * SECOND;
+const ATTEMPTS = 5;
 // A measurement must not lean on what the entries say.
 const NO_TOOLS = new Tools([]);
 
 export class Trials {
   /** Undefined while the object does not exist, or is being deleted. */
   private readonly object$ = new BehaviorSubject<SavedObject | undefined>(undefined);
-  private readonly steps$ = new Subject<Omit<Step, 'after'>>();
+  private readonly sightings$ = new Subject<Omit<Sighting, 'after'>>();
   private readonly subscription: Subscription;
   private last?: SavedObject;
   private isBlind = false;
@@ -69,11 +71,13 @@ export class Trials {
     if (!(await this.isCalm())) return undefined;
     this.say(canaryLines(field, removalCommand(subject, [canaryAt(field)]), this.terminal));
 
-    const [steps, started] = [[] as Step[], Date.now()];
-    const steps$ = this.steps$.pipe(map((step) => ({ ...step, after: Date.now() - started })));
-    const recording = steps$.subscribe((step) => steps.push(step));
-    const ended$ = steps$.pipe(
-      filter((step) => endsCanary(step, field)),
+    const [sightings, started] = [[] as Sighting[], Date.now()];
+    const sightings$ = this.sightings$.pipe(
+      map((sighting) => ({ ...sighting, after: Date.now() - started })),
+    );
+    const recording = sightings$.subscribe((sighting) => sightings.push(sighting));
+    const ended$ = sightings$.pipe(
+      filter((sighting) => endsCanary(sighting, field)),
       delay(Math.min(AFTERMATH, this.duration)),
     );
     const end = new AbortController();
@@ -87,7 +91,7 @@ export class Trials {
         throw new UserError(
           `the watch of ${objectLabel(subject)} is broken, so nothing is known of this canary. Try again.`,
         );
-      const observation = observationOf(field, steps, Date.now() - started);
+      const observation = observationOf(field, sightings, Date.now() - started);
       return this.object$.value || observation.reaction
         ? observation
         : { field, outcome: 'deleted', after: observation.after };
@@ -95,9 +99,21 @@ export class Trials {
       end.abort();
       recording.unsubscribe();
       // Also after an error, since a write whose answer was lost may have landed.
-      await this.patch(field, null).catch((error: unknown) => {
-        if (!hasStatus(error, 404)) throw error;
-      });
+      await this.takeOff(field);
+    }
+  }
+
+  private async takeOff(field: KeyField): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return void (await this.patch(field, null));
+      } catch (error) {
+        if (hasStatus(error, 404)) return;
+        const command = removalCommand(this.target.subject, [canaryAt(field)]);
+        if (attempt === ATTEMPTS)
+          throw new UserError(`the canary may still be there: ${messageOf(error)}. Take it off: ${command}`);
+      }
+      await setTimeout(SECOND);
     }
   }
 
@@ -131,7 +147,7 @@ export class Trials {
     this.last = is;
     this.object$.next(is);
     if (was)
-      this.steps$.next({
+      this.sightings$.next({
         write: writeBetween(object.id, was, is, type === 'ADDED', NO_TOOLS),
         lostPods: lostPods(was, is),
       });

@@ -1,23 +1,31 @@
 /** Advice is a write, since people paste it into production. It becomes a fix only by passing these checks. */
-import { isEqual } from 'es-toolkit';
+import { isEqual, uniq, words } from 'es-toolkit';
 import { fieldId, type Field } from '../../objects/diff.ts';
-import { areKnownToDiffer, isMasked } from '../../objects/masks.ts';
+import { areKnownToDiffer, holdsMask } from '../../objects/masks.ts';
 import { valueAt, type KubeObject } from '../../objects/objects.ts';
-import type { Subject } from '../../objects/subject.ts';
+import { bareAnnotation, keysAt, type Key, type Subject } from '../../objects/subject.ts';
 import { shortList } from '../../text/phrases.ts';
-import { findResource, queryFor, type Change, type Edit, type ResourceQuery } from '../../tools/change.ts';
+import {
+  editedFields,
+  findResource,
+  queryFor,
+  type Change,
+  type Edit,
+  type ResourceQuery,
+} from '../../tools/change.ts';
 import { mainOwnerOf, ownerName } from '../../tools/owners.ts';
 import { writerOn } from '../../tools/writers.ts';
 import type { Advice, Fix } from '../assessment.ts';
 import type { FixContext, Surroundings } from '../check.ts';
 import { isStamp } from '../foreign.ts';
 import { leading } from '../wording.ts';
-import { generatorOf, isCustom, keysAt, searchedPlace } from './places.ts';
+import { generatorOf, isCustom, reaches, searchedPlace } from './places.ts';
 import { hasField, schemaOf } from './schema.ts';
 
 interface Trial {
   readonly context: FixContext;
   readonly key: Field;
+  readonly change: Change;
   readonly edit: Edit;
   /** Whether the edit declares the key itself. */
   readonly declares: boolean;
@@ -26,13 +34,16 @@ interface Trial {
 }
 
 /** Nothing, if the check passes. `needs` says what would settle it. */
-type Doubt = { readonly refusal: string } | { readonly needs: string } | undefined;
+type Doubt = { readonly refusal: string } | { readonly needs: string; readonly isValue?: true } | undefined;
 
 type Checked = Omit<Fix, 'keys'>;
 
-const TIMESTAMP = /\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d|^1[5-9]\d{8}(\d{3})?$/;
-// A run that mixes letters and digits, or many digits: a volume's id, an address.
-const IDENTIFIER = /(?=[a-z0-9]*\d)[a-z0-9]{6,}|\d+[.:-]\d+[.:-]\d+/i;
+const TIMESTAMP =
+  /\b\d{4}-\d\d-\d\d[T _]\d\d|\s\d\d:\d\d:\d\d\b|\b20\d{6}[T_-]?\d{4,6}Z?\b|^1[5-9]\d{8}((\d{3}){0,3}|\.\d+)$/;
+const CHANGING_NAME = /^(hash|checksum|digest|sha\d*|revision|generation)$/i;
+const DIGEST = /[0-9a-f]{32}/i;
+// Anything with a digit may be an id, an address or an ordinal.
+const PLAIN_WORDS = /^\D{0,32}$/;
 const ORDINAL = /-\d+$/;
 
 /** The advice for one key, each piece as the checks leave it. */
@@ -75,19 +86,21 @@ function checked(context: FixContext, key: Field, advice: Advice, searched = fal
   if (obstacle) return checked(context, key, { side, ...searchedPlace(context, key, change.target) }, true);
 
   const doubts = change.edits.flatMap((edit) => {
-    const trial = { context, key, edit, resource, surroundings, declares: does === 'declares' };
+    const trial = { context, key, change, edit, resource, surroundings, declares: does === 'declares' };
     return CHECKS.flatMap((check) => check(trial) ?? []);
   });
   const refused = doubts.find((doubt) => 'refusal' in doubt);
   if (refused) return decline(refused.refusal);
-  const needs = doubts.flatMap((doubt) => ('needs' in doubt ? doubt.needs : [])).join(' and ');
-  const covered = does === 'declares' ? coveredBeside(context, key, surroundings) : [];
+  const open = doubts.filter((doubt) => 'needs' in doubt);
+  const [edit] = change.edits as [Edit];
+  const covered = does === 'declares' ? coveredBeside({ context, key, edit, resource, surroundings }) : [];
   const names = shortList(covered.map(({ type, name }) => `${type.kind}/${name}`));
   const reach = [names, change.reach].filter(Boolean).join(', and to ') || undefined;
   return {
     ...advice,
     change: { ...change, reach },
-    needs: needs || undefined,
+    needs: uniq(open.map(({ needs }) => needs)).join(' and ') || undefined,
+    needsValue: open.find(({ isValue }) => isValue)?.isValue,
     unproven: !schema && isCustom(resource) ? definition : undefined,
   };
 }
@@ -119,6 +132,7 @@ function hasChangingValue({ subject, conflicts, rollouts }: FixContext, key: Fie
     isStamp(subject, key) ||
     writerOn(subject, key.key)?.changes === true ||
     TIMESTAMP.test(key.value ?? '') ||
+    words(key.key).some((word) => CHANGING_NAME.test(word)) ||
     // An empty digest stands for a time when the key was absent.
     (history?.values.filter(Boolean).length ?? 0) > 1 ||
     changes.filter((each) => `${each.field} ${each.key}` === fieldId(key) && each.type === 'changed').length >
@@ -138,8 +152,7 @@ function keepsWhatIsThere({ edit: { path, operation, entry }, resource, context 
   const value = valueAt(resource, path) ?? undefined;
   if (value === undefined || operation === 'remove') return undefined;
   const where = `${path.join('.')} of ${resource.kind}/${resource.metadata.name}`;
-  if (isMasked(JSON.stringify(value).match(/hmac:[\w-]{16}/)?.[0] ?? JSON.stringify(value)))
-    return { needs: `the real content of ${where}` };
+  if (holdsMask(value)) return { needs: `the real content of ${where}` };
   if (operation === 'list' ? !Array.isArray(value) : typeof value !== 'string')
     return { refusal: `${where} holds something other than ${operation === 'list' ? 'a list' : 'a text'}.` };
   if (operation !== 'declare' || entry === undefined || value === entry) return undefined;
@@ -148,28 +161,58 @@ function keepsWhatIsThere({ edit: { path, operation, entry }, resource, context 
   };
 }
 
-function hasRealValue({ edit: { operation, entry } }: Trial): Doubt {
-  return operation === 'declare' && entry === undefined ? { needs: "the key's value" } : undefined;
+/** The owner writes a whole annotation from its template, over the entries that each object has of its own. */
+function keepsEachObjectsEntries(trial: Trial): Doubt {
+  const { context, change, edit, resource } = trial;
+  const [map, name = ''] = edit.path.slice(-2);
+  if (edit.operation !== 'comma-list' || map !== 'annotations') return undefined;
+  const key = bareAnnotation(name);
+  const entriesOf = (text: unknown): string[] => String(text).split(/\s*,\s*/);
+  const edited = editedFields(resource, change.edits).find(({ path }) => isEqual(path, edit.path));
+  for (const each of [context.subject, ...coveredBeside({ ...trial, key })]) {
+    const [own, where] = [keysAt(each, key).get(name)?.trim(), `${name} of ${each.type.kind}/${each.name}`];
+    if (holdsMask(own)) return { needs: `the real content of ${where}` };
+    if (own && !entriesOf(own).every((entry) => entriesOf(edited?.after).includes(entry)))
+      return { refusal: `The owner's template cannot take the options: that would erase those in ${where}.` };
+  }
+  return undefined;
 }
 
-/** The other objects that would get the key too, as far as that is known. */
-function coveredBeside(
-  { subject }: FixContext,
-  key: Field,
-  { relatives, settings }: Surroundings,
-): Subject[] {
-  const { placeFor } = mainOwnerOf(subject) ?? {};
-  const familyOf = (each: Subject): unknown =>
-    placeFor ? placeFor(each, key, settings) : each.name.replace(ORDINAL, '');
-  const own = familyOf(subject);
-  return relatives.filter((each) => each.type.kind === subject.type.kind && isEqual(familyOf(each), own));
+function hasRealValue({ edit: { operation, entry }, context }: Trial): Doubt {
+  if (operation !== 'declare') return undefined;
+  if (typeof entry !== 'string') return { needs: "the key's value", isValue: true };
+  return DIGEST.test(entry) && !context.isValueStated
+    ? { needs: 'your word that the value is fixed, since it looks like a digest', isValue: true }
+    : undefined;
 }
 
-function suitsEveryObject({ context, key, edit, declares, surroundings }: Trial): Doubt {
+/** The other objects that would get the key too, or of which nothing shows that they would not. */
+function coveredBeside({
+  context: { subject, targets },
+  key,
+  edit,
+  resource,
+  surroundings: { relatives, settings: resources },
+}: Omit<Trial, 'change' | 'declares' | 'key'> & { readonly key: Key }): Subject[] {
+  const owner = mainOwnerOf(subject);
+  const placeOf = (each: Subject): unknown =>
+    owner?.placeFor?.(each, key, resources) ??
+    owner?.remedy({ subject: each, annotation: key, targets, resources })?.change?.edits[0]?.path;
+  const own = placeOf(subject);
+  return relatives.filter(
+    (each) =>
+      each.type.kind === subject.type.kind &&
+      isEqual(placeOf(each), own) &&
+      (own !== undefined || reaches(resource, edit.path.slice(0, -1), each, key) !== false),
+  );
+}
+
+function suitsEveryObject(trial: Trial): Doubt {
+  const { context, key, edit, declares } = trial;
   const { subject } = context;
   if (!declares || typeof edit.entry !== 'string') return undefined;
   const value = edit.entry;
-  const [kind, others] = [subject.type.kind, coveredBeside(context, key, surroundings)];
+  const [kind, others] = [subject.type.kind, coveredBeside(trial)];
   const theirs = others.map((each) => keysAt(each, key).get(key.key));
   // One of a numbered row. Scaling adds more, and they would get this value too.
   const isNumbered = ORDINAL.test(subject.name);
@@ -180,27 +223,37 @@ function suitsEveryObject({ context, key, edit, declares, surroundings }: Trial)
       refusal: `The key cannot be declared: ${edit.path.slice(0, -1).join('.')} covers every such ${kind}, and each has a value of its own.`,
     };
   if (context.isValueStated || theirs.includes(value)) return undefined;
-  return others.length > 0 || (isNumbered && IDENTIFIER.test(value))
-    ? { needs: `a second ${kind} with the same value, since each ${kind} of the template would get it` }
+  return others.length > 0 || (isNumbered && !PLAIN_WORDS.test(value))
+    ? {
+        needs: `a second ${kind} with the same value, since each ${kind} of the template would get it`,
+        isValue: true,
+      }
     : undefined;
 }
 
 function reachesNoSelector({ context, key, edit, declares, resource, surroundings }: Trial): Doubt {
   if (!declares || !key.label) return undefined;
   const map = edit.path.slice(0, -1);
-  const declared = Object.keys(valueAt(resource, map) ?? {});
-  const selecting = [context.subject, ...surroundings.relatives].find(({ detail }) =>
-    detail?.selector.some((label) => declared.includes(label)),
-  );
-  return (
-    selecting && {
-      refusal: `The label cannot be declared: those under ${map.join('.')} reach the selector of ${selecting.type.kind}/${selecting.name}, which could then lose its pods.`,
-    }
-  );
+  const selectingBy = (labels: readonly string[]): string | undefined => {
+    const found = [context.subject, ...surroundings.relatives].find(({ detail }) =>
+      detail?.selector.some((label) => labels.includes(label)),
+    );
+    return found && `the selector of ${found.type.kind}/${found.name}`;
+  };
+  const own = selectingBy([key.key]);
+  if (own)
+    return { refusal: `The label cannot be declared: it is in ${own}, which would then pick other pods.` };
+  const selecting = selectingBy(Object.keys(valueAt(resource, map) ?? {}));
+  return selecting === undefined
+    ? undefined
+    : {
+        refusal: `The label cannot be declared: those under ${map.join('.')} reach ${selecting}, which could then lose its pods.`,
+      };
 }
 
 const CHECKS: readonly ((trial: Trial) => Doubt)[] = [
   keepsWhatIsThere,
+  keepsEachObjectsEntries,
   hasRealValue,
   suitsEveryObject,
   reachesNoSelector,

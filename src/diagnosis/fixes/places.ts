@@ -1,15 +1,16 @@
 /** Searches an operator's CRD for the place that declares a key, where no entry names one. */
 import { words } from 'es-toolkit';
-import { fieldOf } from '../../objects/keys.ts';
+import { mapOf } from '../../objects/diff.ts';
 import { areKnownToDiffer } from '../../objects/masks.ts';
 import { groupOf, valueAt, type KubeObject } from '../../objects/objects.ts';
 import { isBuiltInGroup } from '../../objects/own-controllers.ts';
-import type { Key, Subject } from '../../objects/subject.ts';
+import { heldByMainOwner, keysAt, type Key, type Subject } from '../../objects/subject.ts';
 import { shortList } from '../../text/phrases.ts';
 import { findResource, type ResourceQuery } from '../../tools/change.ts';
 import { declaring, owningResource, type Remedy } from '../../tools/fixes.ts';
 import { MONITORING } from '../../tools/hooks/signs.ts';
 import type { FixContext } from '../check.ts';
+import { keysOf } from '../detail.ts';
 import { ITEM, mapsIn, schemaOf } from './schema.ts';
 
 const MOST_PARENTS = 4;
@@ -136,13 +137,25 @@ function placesIn(
 }
 
 /** Whether the keys that a place already declares are on the object. Undefined if it declares none. */
-function reaches(
+export function reaches(
   resource: KubeObject,
   map: readonly string[],
   subject: Subject,
   key: Key,
 ): boolean | undefined {
-  const declared = entriesAt(resource, map).filter(([name]) => !subject.tools.isManifestCopy(name));
+  // A key that someone else wrote on the object shows nothing about the operator.
+  const isOthers = (name: string): boolean =>
+    name === key.key ||
+    keysOf(subject).some(
+      (each) =>
+        each.key === name &&
+        mapOf(each) === mapOf(key) &&
+        each.writers.length > 0 &&
+        !heldByMainOwner(subject, each),
+    );
+  const declared = entriesAt(resource, map).filter(
+    ([name]) => !subject.tools.isManifestCopy(name) && !isOthers(name),
+  );
   if (declared.length === 0) return undefined;
   const present = keysAt(subject, key);
   // A deployer writes some keys on all that it applies, each with a value of its own.
@@ -155,16 +168,6 @@ function entriesAt(node: unknown, [field, ...rest]: readonly string[]): [string,
   if (field === undefined) return Object.entries(node ?? {});
   const inner = field === ITEM ? [node].flat() : [valueAt(node, [field])];
   return inner.flatMap((each) => entriesAt(each, rest));
-}
-
-/** All the keys in the map that holds this one, with their values or masks. */
-export function keysAt(subject: Subject, key: Key): Map<string, string | undefined> {
-  if (key.label)
-    return new Map(
-      Object.entries(key.location === 'template' ? (subject.detail?.templateLabels ?? {}) : subject.labels),
-    );
-  const beside = subject.annotations.filter((each) => fieldOf(each) === fieldOf(key));
-  return new Map(beside.map((each) => [each.key, each.value ?? each.mask]));
 }
 
 function wordsOf(path: readonly string[]): string {

@@ -9,7 +9,7 @@ import type { Fix } from '../assessment.ts';
 import { removalCommand } from './removal.ts';
 
 // Each key's entry in the JSON repeats the shared fix, so without a limit the output would grow with the square.
-const MOST_KEYS = 20;
+const MOST_KEYS = { change: 20, other: 100 };
 
 /** For each key's fixes, the shared ones that take their place. A shared fix is the same value in each list. */
 export function shareFixes(subject: Subject, byKey: readonly (readonly Fix[])[]): Fix[][] {
@@ -18,7 +18,7 @@ export function shareFixes(subject: Subject, byKey: readonly (readonly Fix[])[])
     fixes.map((fix) => {
       const id = likenessOf(fix);
       const earlier = open.get(id);
-      const group = earlier && earlier.length < MOST_KEYS ? earlier : [];
+      const group = earlier && earlier.length < MOST_KEYS[fix.change ? 'change' : 'other'] ? earlier : [];
       group.push(fix);
       open.set(id, group);
       return group;

@@ -2,7 +2,7 @@ import { escapeRegExp } from 'es-toolkit';
 import type { Segment } from '../../objects/diff.ts';
 import { keyPointer } from '../../objects/keys.ts';
 import { jsonPointer, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
-import { findAnnotation, type Annotation, type Subject } from '../../objects/subject.ts';
+import { findAnnotation, keysAt, type Annotation, type Subject } from '../../objects/subject.ts';
 import { queryFor, type Change, type ResourceQuery } from '../change.ts';
 import { listAt } from '../fixes.ts';
 import { nameIn } from '../format.ts';
@@ -110,19 +110,27 @@ export const fluxKustomize: Hook = {
 
   remedy({ subject, annotation }) {
     // A key that someone overwrites is never absent, so one that is gone was added, and Flux took it over.
-    const isGone = annotation.writers.length === 0 && (annotation.value ?? annotation.mask) === undefined;
+    const isGone = annotation.writers.length === 0 && !keysAt(subject, annotation).has(annotation.key);
+    // Another value is the user's choice, and comes from Git.
+    const isFree = !switched(subject, 'ssa', 'override');
     if (isLeftAlone(subject)) return undefined;
     if (isFromKubectl(annotation) || isGone) {
       return {
         text: `Flux drops what kubectl adds. Put the key in Git, write it with --field-manager=flux-client-side-apply, or make Flux keep all such fields on this object with the annotation ${KUSTOMIZE}/ssa: merge.`,
-        change: {
-          target: queryFor(subject),
-          edits: [
-            { path: ['metadata', 'annotations', `${KUSTOMIZE}/ssa`], operation: 'declare', entry: 'merge' },
-          ],
-          reach: 'every other field that kubectl writes on this object',
-          manager: 'flux-client-side-apply',
-        },
+        change: isFree
+          ? {
+              target: queryFor(subject),
+              edits: [
+                {
+                  path: ['metadata', 'annotations', `${KUSTOMIZE}/ssa`],
+                  operation: 'declare',
+                  entry: 'merge',
+                },
+              ],
+              reach: 'every other field that kubectl writes on this object',
+              manager: 'flux-client-side-apply',
+            }
+          : undefined,
       };
     }
     return {

@@ -104,7 +104,7 @@ export function unfixedLines({ unfixed }: FixPlan, terminal: Terminal): string[]
   return groups(unfixed, ({ fixes }) => fixes().map(fixText)).flatMap((same) => {
     // This command is the one that they would print.
     const fixes = sharedFixes(same).map((fix) => (fix.needs ? { ...fix, command: undefined } : fix));
-    const lacksValue = fixes.some(({ needs }) => needs?.includes('value'));
+    const lacksValue = fixes.some(({ needsValue }) => needsValue);
     return [
       ...hanging(
         '',

@@ -73,6 +73,7 @@ export function observationLines(
     recreated: `The object was deleted and recreated after ${time}.`,
     replaced: `The object was recreated after ${time}, but with another spec, so the canary may not be the cause.`,
     removed: `It was taken out after ${time}${REMOVALS[reaction ?? 'strips'] ?? ''}.`,
+    'removed-by-other': `It was taken out after ${time}, but not by the owner. Stop that tool, and try again.`,
     survived: `It outlived an update by the owner, after ${time}.`,
     stayed: `It was still there after ${time}. That settles nothing: some owners sync every 30 minutes, and some only when they upgrade. Use a longer --for, and upgrade the instance meanwhile.`,
     deleted: `The object was deleted, and was not back after ${time}.`,

@@ -14,8 +14,12 @@ scan:
       reason: The field manager "kagenti-operator" put this annotation in the pod template. The MCPServer operator writes the object with plain updates, so it probably takes it out, which rolls the pods again.
       remedy: |-
         # If nothing needs the key, configure "kagenti-operator" not to write it here.
-        # If its value is fixed, look in the CRD of MCPServer for a field that declares such an annotation on its pods. It may have none. Not checked yet: that needs the CRD of MCPServer.
-        annotation-guard fix -n agents Deployment/forecast --key kagenti.io/config-hash --field template.annotations
+        # The MCPServer operator cannot be told to keep a key whose value changes.
+        # Otherwise there is no lasting fix but the guard. If nothing needs the key, let the guard's webhook keep it out, with a rule that names it. Removal without the webhook never touches a pod template.
+        # rules:
+        #   - keys: ["kagenti.io/config-hash"]
+        #     objects: { kinds: [Deployment.apps], namespaces: ["agents"], names: ["forecast"] }
+        #     action: remove
     - kind: Deployment
       namespace: agents
       name: forecast
@@ -61,8 +65,12 @@ scan:
       reaction: The MCPServer operator probably restarts the pods.
       remedy: |-
         # If nothing needs the key, configure "kagenti-operator" not to write it here.
-        # If its value is fixed, look in the CRD of MCPServer for a field that declares such an annotation on its pods. It may have none. Not checked yet: that needs the CRD of MCPServer.
-        annotation-guard fix -n agents Deployment/forecast --key kagenti.io/config-hash --field template.annotations
+        # The MCPServer operator cannot be told to keep a key whose value changes.
+        # Otherwise there is no lasting fix but the guard. If nothing needs the key, let the guard's webhook keep it out, with a rule that names it. Removal without the webhook never touches a pod template.
+        # rules:
+        #   - keys: ["kagenti.io/config-hash"]
+        #     objects: { kinds: [Deployment.apps], namespaces: ["agents"], names: ["forecast"] }
+        #     action: remove
   notes: []
 watch:
   exit: 1
@@ -103,6 +111,10 @@ watch:
       seconds: 8
       remedy: |-
         # If nothing needs the key, configure "kagenti-operator" not to write it here.
-        # If its value is fixed, look in the CRD of MCPServer for a field that declares such an annotation on its pods. It may have none. Not checked yet: that needs MCPServer/forecast and the CRD of MCPServer.
-        annotation-guard fix -n agents Deployment/forecast --key kagenti.io/config-hash --field template.annotations
+        # The MCPServer operator cannot be told to keep a key whose value changes.
+        # Otherwise there is no lasting fix but the guard. If nothing needs the key, let the guard's webhook keep it out, with a rule that names it. Removal without the webhook never touches a pod template.
+        # rules:
+        #   - keys: ["kagenti.io/config-hash"]
+        #     objects: { kinds: [Deployment.apps], namespaces: ["agents"], names: ["forecast"] }
+        #     action: remove
   notes: []
