@@ -1,13 +1,11 @@
 /** The reference of commands and flags, from the definitions that `--help` prints. */
 import type { Command, Option } from 'commander';
-import { countBy, uniqBy } from 'es-toolkit';
+import { countBy, sortBy, uniqBy } from 'es-toolkit';
 import { COMMANDS as LOADERS } from '../../src/commands/list.ts';
 import { code, list, sentence } from './markdown.ts';
 
 const COMMANDS: Command[] = await Promise.all(
-  Object.keys(LOADERS)
-    .sort()
-    .map(async (name) => (await LOADERS[name]()).command()),
+  sortBy(LOADERS, ['name']).map(async ({ load }) => (await load()).command()),
 );
 
 /** Most commands take these, so the page names them once and not under each. */

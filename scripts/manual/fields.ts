@@ -15,12 +15,13 @@ const MEANINGS: Record<string, string> = {
   'allow.objects.namespaces': 'Patterns for namespaces.',
   'allow.objects.names': 'Patterns for names.',
   'allow.until': 'The last UTC day of the entry, or a time such as `2027-01-31T18:00:00Z`.',
-  rules: 'Keys to act on. The first rule that matches decides. Your list replaces the default rule.',
+  rules:
+    'Keys to act on. The first rule that matches decides, [with one exception](concepts.md#verdicts). Your list replaces the default rule.',
   'rules.name':
     'Names the rule in the log, in `history` and for `undo --rule`. Default: `rule-1`, `rule-2`, …',
   'rules.outside':
     'Where the keys may stay: on [members](concepts.md#verdicts) of `applications`, or on `{ selector: tier=web }`.',
-  'rules.onFight': 'What to do in a [fight](concepts.md#fights).',
+  'rules.onFight': 'What to do in a [fight](concepts.md#when-a-key-returns).',
   'alerts.url': 'The address of a `webhook` receiver.',
   'alerts.urls': 'Each Alertmanager replica, not a load balancer.',
   'alerts.urlEnv': 'The environment variable that holds the URL, for `slack` or `webhook`.',

@@ -32,7 +32,7 @@ export async function manualPages(): Promise<Map<string, string>> {
   for (const [name, generate] of Object.entries(PARTS)) parts.set(name, await generate());
 
   const pages = new Map<string, string>();
-  for (const page of (await readdir(DOCS)).filter((name) => name.endsWith('.md'))) {
+  for (const page of (await readdir(DOCS, { recursive: true })).filter((name) => name.endsWith('.md'))) {
     const filepath = fileURLToPath(new URL(page, DOCS));
     const old = await readFile(filepath, 'utf8');
     if (!old.match(GENERATED)) continue;

@@ -14,24 +14,28 @@ const calledAs = basename(process.argv[1] ?? '');
 // kubectl asks a program of this name to complete a plugin's arguments.
 const words = [...(calledAs.startsWith('kubectl_complete-') ? ['__complete'] : []), ...process.argv.slice(2)];
 const program = new Command(calledAs.startsWith('kubectl-') ? 'kubectl annotation-guard' : 'annotation-guard')
-  .description('Removes annotations that third-party tools add to operator-managed objects.')
+  .description(
+    'Stops annotations from other tools from making an operator restart or recreate its workloads.',
+  )
   .version(VERSION)
   .exitOverride()
   .configureOutput({ outputError: (text, write) => write(printableLines(text)) })
   .addHelpText(
     'after',
     examples(
-      'annotation-guard scan -n shop',
-      'annotation-guard watch -n shop',
-      'annotation-guard explain -n shop statefulset/db',
-      'annotation-guard run -n shop -c guard.yaml',
+      'annotation-guard scan -A',
+      'annotation-guard fix -n shop statefulset/db',
+      'annotation-guard init -A -o guard.yaml',
     ),
   );
 
 // Only the command that was typed is loaded, so that the controller holds no code of the others in memory.
-const typed = Object.entries(COMMANDS).filter(([name]) => name === words[0]);
-for (const [, load] of typed.length > 0 ? typed : Object.entries(COMMANDS))
-  program.addCommand(withKindAndName((await load()).command().copyInheritedSettings(program)));
+const typed = COMMANDS.filter(({ name }) => name === words[0]);
+for (const { heading, load } of typed.length > 0 ? typed : COMMANDS)
+  program
+    .commandsGroup(heading)
+    .addCommand(withKindAndName((await load()).command().copyInheritedSettings(program)));
+program.helpCommand(true);
 
 program.hook('preAction', (_program, command) => setInvocation(invocationOf(command.opts())));
 

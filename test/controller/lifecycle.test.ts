@@ -112,9 +112,9 @@ test.concurrent(
   async ({ expect }) => {
     const { version } = JSON.parse(readFileSync(join(PROJECT, 'package.json'), 'utf8'));
     expect((await runCli(['--version'])).stdout).toBe(`${version}\n`);
-    const overview = (await runCli(['--help'])).stdout.split('Commands:')[1].split('Examples:')[0];
-    const commands = [...overview.matchAll(/^ {2}(?!help)([a-z-]+)/gm)].map(([, name]) => name);
-    expect(commands).toContain('run');
+    const overview = (await runCli(['--help'])).stdout.split('Examples:')[0];
+    const commands = [...overview.matchAll(/^ {2}(?!help)([a-z][a-z-]+)/gm)].map(([, name]) => name);
+    expect(commands.slice(0, 3)).toEqual(['scan', 'fix', 'init']);
     for (const command of commands)
       expect((await runCli([command, '--help'])).stdout).toMatch(
         new RegExp(`Examples:[^]*annotation-guard ${command}`),

@@ -4,7 +4,7 @@ import { PROJECT } from '../support/index.ts';
 
 export const PAGES = [
   'README.md',
-  ...readdirSync(join(PROJECT, 'docs')).map((name) => `docs/${name}`),
+  ...readdirSync(join(PROJECT, 'docs'), { recursive: true }).map((name) => `docs/${name}`),
 ].filter((page) => page.endsWith('.md'));
 
 export const readPage = (page) => readFileSync(join(PROJECT, page), 'utf8');

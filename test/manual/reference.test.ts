@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { PROJECT, runCli } from '../support/index.ts';
 import { PAGES, readPage } from './pages.ts';
@@ -23,18 +23,16 @@ test.for(PAGES)('every link in %s leads somewhere', (page) => {
   expect(broken.map(([link]) => link)).toEqual([]);
 });
 
-test('the README links to every page', () => {
-  expect(PAGES.slice(1).filter((page) => !readPage('README.md').includes(`](${page})`))).toEqual([]);
+test('the index links to every page', () => {
+  const unlisted = PAGES.filter(
+    (page) => !readPage('docs/README.md').includes(`](${relative('docs', page)})`),
+  );
+  expect(unlisted).toEqual(['README.md', 'docs/README.md']);
 });
 
 test('docs/commands.md names every command and every flag', async () => {
   const { stdout } = await runCli(['--help']);
-  const commands = [
-    ...stdout
-      .split('Commands:')[1]
-      .split('\n\n')[0]
-      .matchAll(/^ {2}([a-z-]+)/gm),
-  ]
+  const commands = [...stdout.split('Examples:')[0].matchAll(/^ {2}([a-z][a-z-]+)/gm)]
     .map(([, name]) => name)
     .filter((name) => name !== 'help');
   expect(commands).toContain('test-alert');
