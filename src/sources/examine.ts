@@ -84,7 +84,14 @@ export async function examine(input: Input, config: Config, options: Examination
       applications: await applications(subject, input, trackings),
     };
     const assessments = assess(subject, evidence, { all, harmful, keys });
-    if (assessments.some(({ isFixable }) => isFixable)) around.set(subject, await surroundingsOf(subject));
+    if (assessments.some(({ isFixable }) => isFixable))
+      around.set(
+        subject,
+        await surroundingsOf(
+          subject,
+          assessments.map(({ key }) => key),
+        ),
+      );
     objects.push({
       subject,
       owner: ownerName(subject),

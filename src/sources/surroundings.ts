@@ -1,11 +1,11 @@
 /** Reads what the checks of a fix need. What may not be read is left out, and the fix then says that it needs it. */
 import { groupBy, memoize, once, uniqBy } from 'es-toolkit';
 import type { Surroundings } from '../diagnosis/check.ts';
-import { keysOf, readDetailedSubject } from '../diagnosis/detail.ts';
+import { readDetailedSubject } from '../diagnosis/detail.ts';
 import { customOwner, generatorOf, isCustom } from '../diagnosis/fixes/places.ts';
 import { kindOf, qualifiedKind, type Kind } from '../objects/kinds.ts';
 import { groupOf, type KubeObject } from '../objects/objects.ts';
-import type { Subject } from '../objects/subject.ts';
+import type { Key, Subject } from '../objects/subject.ts';
 import type { ResourceQuery } from '../tools/change.ts';
 import type { TagTargets } from '../tools/fixes.ts';
 import { mainOwnerOf } from '../tools/owners.ts';
@@ -22,13 +22,13 @@ const MOST_RELATIVES = 200;
 export function surroundingsFinder(
   input: Input,
   targets: TagTargets,
-): (subject: Subject) => Promise<Surroundings> {
+): (subject: Subject, keys: readonly Key[]) => Promise<Surroundings> {
   const { reader } = input;
   const read = async (query: ResourceQuery): Promise<readonly KubeObject[]> =>
     found(await lookUp(reader, query)) ?? [];
   const relativesOf = relativeFinder(input, targets);
 
-  return async (subject) => {
+  return async (subject, keys) => {
     const owner = mainOwnerOf(subject);
     const settings: KubeObject[] = [];
     for (const query of owner?.reads(subject, targets) ?? []) settings.push(...(await read(query)));
@@ -44,7 +44,7 @@ export function surroundingsFinder(
       const definition = found(await reader.definitionOf({ group: groupOf(apiVersion), kind }));
       if (definition) definitions.push(definition);
     }
-    const kinds = keysOf(subject).some(({ label }) => label) ? [subject.type, SERVICES] : [subject.type];
+    const kinds = keys.some(({ label }) => label) ? [subject.type, SERVICES] : [subject.type];
     const relatives: Subject[] = [];
     for (const kind of (owning ?? owner?.placeFor) ? uniqBy(kinds, qualifiedKind) : [])
       relatives.push(...(await relativesOf(subject, kind)));
