@@ -56,7 +56,7 @@ test('a new configuration is in force within 5 s, with no false alert, also for 
   const explained = await inGuardPod(NS, 'annotation-guard', 'explain', 'sts', 'db', '-o', 'json');
   expect(JSON.parse(explained).findings).toMatchObject([{ key: KEY, rule: 'ours' }]);
   const refusal = await inGuardPod(NS, 'annotation-guard', 'pause').catch(({ message }) => message);
-  expect(refusal).toMatch(/ended with 2.*own/s);
+  expect(refusal).toMatch(/ended with 2.*outside its pod/s);
   expect(refusal).not.toContain(' rbac ');
 
   await configure('enforce');

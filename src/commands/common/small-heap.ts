@@ -1,14 +1,24 @@
 // V8's defaults suit a machine with one busy process. A guard runs in every namespace, and mostly waits.
 // docs/performance.md has what the flags save. They are set here so that they hold however the guard is started,
 // and before the other modules load, since a heap that has grown does not shrink back.
+// Not every flag can change while V8 runs: with its concurrent collection turned off here, Node 24 crashes.
 import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 
 const LONG_RUNNING = [
   '--semi-space-growth-factor=1',
   '--no-turbofan',
+  '--no-maglev',
   // On few cores, the main thread waits longer for these helper threads than it needs to do their work.
   '--no-parallel-scavenge',
   '--no-concurrent-array-buffer-sweeping',
+];
+// Node 24 itself takes about 10 MiB more than Node 20, which a guard of one namespace wins back with these.
+const ON_NODE_24 = [
+  // V8 lets even a small heap grow by 8 MiB. This collects when 40% of the room is used.
+  '--incremental-marking-hard-trigger=40',
+  // Code that runs only at start-up is then not compiled, and no other thread keeps memory for compiling.
+  '--invocation-count-for-feedback-allocation=100',
+  '--no-concurrent-sparkplug',
 ];
 // Twice Node 20's first size, which halves the collections in a sweep.
 const YOUNG_BYTES = 4_000_000;
@@ -36,3 +46,5 @@ if (command === 'run' || isWatching) {
 const manyNamespaces = process.argv.some((each) => /^--namespace(s|-selector)/.test(each));
 const holdsCluster = isWatching || (command === 'run' && manyNamespaces);
 setFlagsFromString(`--heap-growing-percent=${holdsCluster ? 15 : 50}`);
+if (command === 'run' && !holdsCluster && parseInt(process.versions.node) >= 24)
+  for (const flag of ON_NODE_24) setFlagsFromString(flag);
