@@ -29,7 +29,7 @@ export function command(): Command {
     .description('delete the state, journal and Lease that an uninstalled guard has left')
     .option('--dry-run', 'list them, and delete nothing')
     .option('-y, --yes', 'do not ask first')
-    .option('--assume-stopped', 'where there is no Lease: take it that no guard runs outside the cluster')
+    .option('--assume-stopped', 'where no Lease can show it, take it that no guard runs outside the cluster')
     .addHelpText(
       'after',
       `\nIt keeps the state of a guard that is installed. Exits 2 if you named such a
@@ -90,15 +90,8 @@ async function find(options: CleanupOptions): Promise<Finding[]> {
 /** The state names the home, whose Lease shows that the guard has stopped. They go last, so that a second try works. */
 async function remove(shown: readonly Finding[], options: CleanupOptions): Promise<void> {
   // A guard may have been installed while the question was open.
-  const fresh = await find(options);
-  if (
-    !shown.every((each) =>
-      isEqual(
-        each,
-        fresh.find(({ namespace }) => namespace === each.namespace),
-      ),
-    )
-  )
+  const fresh = new Map((await find(options)).map((each) => [each.namespace, each]));
+  if (!shown.every((each) => isEqual(each, fresh.get(each.namespace))))
     throw new UserError(
       'something has changed since that list, so nothing was deleted. Run the command again.',
     );

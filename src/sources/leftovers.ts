@@ -1,4 +1,5 @@
 /** What a guard has stored in a namespace, and whether that guard is gone. */
+import { UserError } from '../errors.ts';
 import { Forbidden } from '../kube/errors.ts';
 import type { Client } from '../kube/client.ts';
 import { ResourceClient } from '../kube/resource-client.ts';
@@ -6,6 +7,7 @@ import { CONFIG_MAPS, LEASES, PODS, SERVICE_ACCOUNTS, type Resource } from '../k
 import { GUARD_NAME, type KubeObject } from '../objects/objects.ts';
 import { selects } from '../objects/selector.ts';
 import { isOwnConfigMap } from '../state/configmaps.ts';
+import { MINUTE } from '../time.ts';
 import { lifeOf } from './installation/deployment.ts';
 import type { Installations } from './installation/installation.ts';
 import type { Lookup } from './reader.ts';
@@ -35,14 +37,16 @@ export async function storedByGuards(client: Client, namespace?: string): Promis
 
 /** It throws if the user may not read something that could show a guard. `now` is the API server's time. */
 export async function presenceIn(namespace: string, all: Installations, now: number): Promise<Presence> {
-  known(await all.of(namespace).get('state'));
+  const state = known(await all.of(namespace).get('state'));
   const home = (await all.of(namespace).notedHome()) ?? namespace;
   const evidence =
     (await signOfGuard(home, all, now)) ??
     (await signOfGuard(namespace, all, now)) ??
     (await takingOver(namespace, all));
   if (evidence) return { guard: 'installed', evidence };
-  if (await all.of(home).get('lease')) return { guard: 'gone' };
+  // A Lease from long before the state's last write is not that of the guard that wrote it.
+  const lease = known(await all.of(home).get('lease'));
+  if (lease && lastWrite(state) <= lastWrite(lease) + MINUTE) return { guard: 'gone' };
   return { guard: 'unseen', evidence: `"${home}" has no Lease that shows the guard to have stopped` };
 }
 
@@ -84,7 +88,11 @@ async function takingOver(namespace: string, all: Installations): Promise<string
   return undefined;
 }
 
+function lastWrite(object: KubeObject | undefined): number {
+  return Math.max(0, ...(object?.metadata.managedFields ?? []).map(({ time = '' }) => Date.parse(time) || 0));
+}
+
 function known<Answer>(answer: Answer | Forbidden): Answer {
-  if (answer instanceof Forbidden) throw answer;
-  return answer;
+  if (!(answer instanceof Forbidden)) return answer;
+  throw new UserError(`cannot tell whether a guard is installed: ${answer.problem}. Ask for that right.`);
 }

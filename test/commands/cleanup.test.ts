@@ -92,6 +92,12 @@ test('any sign of a guard keeps the state, whatever the flags', async ({ cluster
 test('where it cannot tell, it deletes nothing', async ({ cluster }) => {
   const [ns] = await bare(cluster, 'alone');
   await storeState(ns);
+  const { metadata } = await stopped(ns);
+  // The API server ignores a write that changes only these times.
+  const managedFields = [{ ...metadata.managedFields[0], manager: 'old', time: '2020-01-01T00:00:00Z' }];
+  await ns.patch('Lease', GUARD, { metadata: { managedFields } });
+  expect(await ns.cli(['cleanup', '--dry-run'])).toMatchObject({ code: 2 });
+  await ns.delete('Lease', GUARD);
   expect(await ns.cli(['cleanup', '--yes'])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('--assume-stopped'),

@@ -26,8 +26,7 @@ const env = Object.fromEntries(
 const npm = (args, cwd) =>
   runOrFail('npm', [...args, '--prefer-offline', '--no-audit', '--no-fund'], { cwd, env });
 
-async function installGlobally(...args) {
-  const prefix = scratchFolder();
+async function installGlobally(args, prefix = scratchFolder()) {
   await npm(['install', '--global', '--prefix', prefix, ...args], prefix);
   return join(prefix, 'bin');
 }
@@ -60,7 +59,7 @@ describe('the package from npm pack', () => {
     symlinkSync(join(PROJECT, 'node_modules'), join(copy, 'node_modules'));
     [packed] = Object.values(JSON.parse(await npm(['pack', '--json'], copy)));
     tarball = join(copy, packed.filename);
-    bin = await installGlobally(tarball);
+    bin = await installGlobally([tarball]);
   }, 600_000);
 
   test('holds the bundle, the schema and the licences, and nothing else', () => {
@@ -122,8 +121,9 @@ test(
     await git('commit', '-m', 'All');
 
     const url = `git+${pathToFileURL(cwd)}`;
-    await expect(installGlobally(url)).rejects.toThrow('add --install-links');
-    const bin = await installGlobally('--install-links', url);
+    const prefix = scratchFolder();
+    await expect(installGlobally([url], prefix)).rejects.toThrow('add --install-links');
+    const bin = await installGlobally(['--install-links', url], prefix);
     expect(existsSync(join(bin, '../lib/node_modules/annotation-guard/src'))).toBe(false);
     await expectScanAndRun(ns, bin);
   },

@@ -1,3 +1,4 @@
+/** The plugins are scripts, which the code under test starts through child_process. */
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
