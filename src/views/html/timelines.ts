@@ -49,7 +49,7 @@ export const TIMELINE_STYLES = `
 .lanes .undo circle { fill: var(--grey); }
 .lanes text { fill: var(--card); font: 700 12px var(--mono); text-anchor: middle; }
 .lanes .cost { stroke: var(--tone); stroke-width: 4; stroke-linecap: round; }
-.lanes .axis { display: flex; flex-wrap: wrap; gap: 0 12px; justify-content: space-between; }
+.lanes .axis { display: flex; flex-wrap: wrap; gap: 0 6px; justify-content: space-between; font-size: 11px; }
 `;
 
 export function timelinesSection({ objects }: Report): Section | undefined {
