@@ -252,3 +252,27 @@ test.skipIf(!publicFile('audit'))('the public samples are read', async () => {
     expect(notes).toEqual(expected[name] ?? []);
   }
 });
+
+test('without answers, an update that only carries a missing write along is not blamed for it', async () => {
+  const events = logOf('operator-strips-rancher-finalizer').map((event, index) =>
+    index > 0 && event.user.username.includes('tigera')
+      ? {
+          ...event,
+          user: { username: 'bystander' },
+          userAgent: 'bystander',
+          requestObject: event.responseObject,
+        }
+      : event,
+  );
+  const { risks } = await readLog(without(events, 'responseObject'));
+  expect(risks).toMatchObject([{ users: ['system:serviceaccount:cattle-system:rancher'] }]);
+});
+
+test('an operator that gets a new ServiceAccount is still the owner', async () => {
+  const events = logOf('redis-loops-on-leftover-key').map((event, index) =>
+    index > 0 && event.user.username.includes('redis')
+      ? { ...event, user: { username: 'system:serviceaccount:new:redis-operator' } }
+      : event,
+  );
+  expect((await readLog(events)).risks).toMatchObject([{ effect: 'stale', writers: ['operator'] }]);
+});

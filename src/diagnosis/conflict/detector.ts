@@ -198,6 +198,8 @@ export class ConflictDetector {
       const { was, is } = change;
       const field = is ?? was;
       if (!field || isLock(write.after, field)) return [];
+      const copy = is?.location === 'template' ? histories.get(`annotations ${is.key}`) : undefined;
+      if (copy?.leftover) copy.leftover = false;
       const isOwnersReturn = !was && histories.has(fieldId(field));
       if (!isOwnersReturn && !isWorthKeeping(change, write)) return [];
 

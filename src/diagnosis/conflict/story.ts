@@ -62,8 +62,9 @@ export function usersSentence({ moves }: History): string {
     if (author?.user !== undefined) deeds.set(deed, uniq([...(deeds.get(deed) ?? []), userName(author)]));
   };
   for (const move of moves) {
-    add('Deleted', move.deleter);
-    add(DEEDS[move.type], move);
+    const isBoth = move.deleter !== undefined && move.deleter.user === move.user;
+    if (!isBoth) add('Deleted', move.deleter);
+    add(isBoth ? 'Deleted and created again' : DEEDS[move.type], move);
   }
   return [...deeds].map(([deed, users]) => `${deed} by ${shortList(users, 3)}.`).join(' ');
 }

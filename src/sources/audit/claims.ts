@@ -61,7 +61,11 @@ export function claimsAfter(
 }
 
 /** Whether the writer is named like the resource that owns the object, or is a deployer where there is none. */
-function seemsOwner({ manager, author }: Request, { metadata }: KubeObject, tools: Knowledge): boolean {
+export function seemsOwner(
+  { manager, author }: Request,
+  { metadata }: KubeObject,
+  tools: Knowledge,
+): boolean {
   const [reference] = metadata.ownerReferences ?? [];
   if (!reference && tools.isDeployer(manager)) return true;
   const marks = [reference?.kind, groupOf(reference?.apiVersion ?? ''), metadata.labels?.[MANAGED_BY]];

@@ -22,6 +22,8 @@ export function accountsFor(request: Request, step: Step, tools: Tools): boolean
   const { was, is, isChained, hasClaims } = step;
   if (isChained) return true;
   const isUpdate = request.verb === 'update' && request.subresource !== 'scale';
+  if (isUpdate && !request.response && isChained === undefined)
+    return agreesWithItsCopy(request, step, tools);
   const before = isUpdate && isChained === false ? withClaims(was, claimsAsSent(request)) : was;
   const patches = [request.sent(), ...mutationsOf(request).map(({ patch }) => patch)];
 
@@ -35,6 +37,16 @@ export function accountsFor(request: Request, step: Step, tools: Tools): boolean
     return fresh ? isKubernetesKey(fresh) : isApply(request) && field.writers.includes(request.manager);
   };
   return changesBetween(is.kind, before, is, tools).every(isExplained);
+}
+
+/** Without answers there are no versions to compare. The client's managedFields show which keys it read. */
+function agreesWithItsCopy(request: Request, { was, is }: Step, tools: Tools): boolean {
+  const claims = claimsAsSent(request);
+  if (!claims?.length) return true;
+  const changes = changesBetween(is.kind, withClaims(was, claims), withClaims(is, claims), tools);
+  return changes.every(({ was: old, is: fresh }) =>
+    old && fresh ? true : old ? old.writers.length > 0 : fresh?.writers.length === 0,
+  );
 }
 
 function claimsAsSent({ sent }: Request): ManagedFieldsEntry[] | undefined {

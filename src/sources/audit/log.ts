@@ -100,9 +100,16 @@ class LogReplay {
       for (const { batches } of sources) await batches.return(undefined);
     }
     if (this.tally.events === 0 && !this.options.signal?.aborted)
-      throw new UserError(this.problems[0] ?? `${this.label} holds no audit event in JSON or YAML.`);
+      throw new UserError(
+        this.problems[0] ?? `${this.label} holds no audit event${this.damage()}. Export it again, as JSON.`,
+      );
     for (const message of this.notes()) this.session.observe({ type: 'NOTE', time: 0, message });
     return { session: this.session, lines: this.lines };
+  }
+
+  private damage(): string {
+    const { firstDamage } = this.tally;
+    return firstDamage === undefined ? '' : `: the JSON at ${firstDamage} is not valid`;
   }
 
   private progress(): string {
@@ -180,9 +187,9 @@ class LogReplay {
       tally.damaged > 0 &&
         `Skipped ${count(tally.damaged, 'cut or damaged line')}. The first is ${tally.firstDamage}. Changes may have been missed.`,
       writes === 0 &&
-        `${label} holds ${count(tally.events, 'event')}, but no write to ${kinds}. Check -n, --kinds and the name. ${policy}`,
+        `Read ${count(tally.events, 'event')} in ${label}, but no write to ${kinds}. Check -n, --kinds and the name. ${policy}`,
       bodiless > 0 &&
-        `The audit log lacks the bodies of ${bodiless} of ${count(writes, 'write')}. Of those it shows only who wrote before a recreation, and what was refused or undone. ${policy}`,
+        `The audit log lacks the bodies of ${count(bodiless, 'write')}. Of those it shows only who wrote before a recreation, and what was refused or undone. ${policy}`,
       uncredited > 0 &&
         `No user is named for ${count(uncredited, 'change')}, since the audit log lacks a write just before. Give the files of all API servers.`,
       leftOut > 0 &&

@@ -11,7 +11,7 @@ import { isGeneric, type Tools } from '../../tools/tools.ts';
 import type { SavedObject } from '../saved/schema.ts';
 import type { ObjectEvent, PackedObject } from '../watch/events.ts';
 import { isGuards, mutationsOf, pointersOf } from './admission.ts';
-import { claimsAfter, unknownClaims } from './claims.ts';
+import { claimsAfter, seemsOwner, unknownClaims } from './claims.ts';
 import { refusal, refuserOf, undoing } from './failures.ts';
 import { accountsFor, withClaims } from './holes.ts';
 import { pathOf } from './intent.ts';
@@ -111,8 +111,11 @@ export class LoggedObject {
     const managers = (this.managers ??= new Map<string, string>());
     const manager =
       (lacksQuery ? (managerAtThatTime(request) ?? managers.get(author.user)) : undefined) ?? request.manager;
-    const isShared =
-      isGeneric(manager) && [...managers].some(([user, each]) => each === manager && user !== author.user);
+    const isTaken = [...managers].some(([user, each]) => each === manager && user !== author.user);
+    // An operator can get a new ServiceAccount.
+    const isOwners = (): boolean =>
+      this.packed !== undefined && seemsOwner(request, this.packed.unpack(), this.following.tools);
+    const isShared = isTaken && isGeneric(manager) && !isOwners();
     this.sharesManager ||= isShared;
     const name = isShared ? `${manager} of ${author.user}` : manager;
     remember(managers, author.user, name);
