@@ -20,7 +20,7 @@ const REPORT_USAGE = `data:text/javascript,import { writeSync } from 'node:fs';
   process.on('exit', () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
 
 /** CPU seconds of all threads, and the peak resident size, of one Node process. */
-async function costOf(args, expectedCode, output) {
+export async function costOf(args, expectedCode, output) {
   const stdout = openSync(output, 'w');
   const child = startChild(process.execPath, ['--import', REPORT_USAGE, ...args], {
     cwd: PROJECT,
@@ -36,7 +36,7 @@ async function costOf(args, expectedCode, output) {
 }
 
 /** The contenders take turns, so that a busy moment on the machine costs each of them alike. */
-async function medians(rounds, contenders) {
+export async function medians(rounds, contenders) {
   const costs = contenders.map(() => []);
   for (let round = 0; round < rounds; round++)
     for (const [index, run] of contenders.entries()) costs[index].push(await run());
