@@ -10,7 +10,7 @@ import { ownerName } from '../tools/owners.ts';
 import type { Assessment, Defence } from './assessment.ts';
 import { LITERAL_KEY, LITERAL_NAME } from './fixes/defence.ts';
 import { isForeign } from './foreign.ts';
-import { callsForPreserve, preserveItem, preserveLists, type PreserveLists } from './preserving.ts';
+import { preserveItem, preserveLists, type PreserveLists } from './preserving.ts';
 
 // These keep the file readable, and below the size that a ConfigMap holds.
 const MOST_ENTRIES = 25;
@@ -111,9 +111,10 @@ function isThirdPartys({ subject, key, finding, risk }: Assessment): boolean {
   return isAnnotation && key.known?.class !== 'protected' && isForeign(subject, key);
 }
 
-function isWiped({ subject, key, risk }: Assessment): boolean {
-  if (!risk || key.path || !LITERAL_KEY.test(key.key) || !isForeign(subject, key)) return false;
-  return callsForPreserve(subject, key, risk.effect);
+/** Whether the guard's fix is to keep the key. A rule against one has a `defence`. */
+function isWiped({ key, risk, fixes }: Assessment): boolean {
+  const isKept = risk !== undefined && fixes().some(({ does, defence }) => does === 'defends' && !defence);
+  return isKept && !key.path;
 }
 
 /** One entry for each kind and writer. */

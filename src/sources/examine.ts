@@ -83,7 +83,13 @@ export async function examine(input: Input, config: Config, options: Examination
       rollouts: past,
       applications: await applications(subject, input, trackings),
     };
-    const assessments = assess(subject, evidence, { all, harmful, keys });
+    const scope = { all, harmful, keys };
+    let assessments = assess(subject, evidence, scope);
+    // The key may come from the operator's settings instead. They are worth reading only now.
+    if (!resources && assessments.some(({ finding }) => finding?.verdict === 'stale')) {
+      const settings = await ownerSettings(subject, input, targets, true);
+      assessments = assess(subject, { ...evidence, resources: settings }, scope);
+    }
     if (assessments.some(({ isFixable }) => isFixable))
       around.set(
         subject,

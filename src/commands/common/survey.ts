@@ -1,7 +1,8 @@
 /** The objects that `scan`, `explain` and `report` look at, and the configuration by which they judge each namespace. */
-import { flatMapAsync, groupBy, uniq } from 'es-toolkit';
+import { differenceBy, flatMapAsync, groupBy, uniq, uniqBy } from 'es-toolkit';
 import { ALLOWLIST_NAME, configIn } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
+import { qualifiedKind } from '../../objects/kinds.ts';
 import { assessmentsOf, examine, type Examination, type Examined } from '../../sources/examine.ts';
 import type { Input } from '../../sources/input.ts';
 import {
@@ -131,6 +132,7 @@ async function byInstalledGuards(options: InputOptions, examination: Examination
     ? everywhere.applicationsRefusal
     : undefined;
 
+  const judged = [...(everywhere.resources ?? [])];
   for (const [first, ...others] of Object.values(groupBy(guarded, ({ home }) => home))) {
     if (!first?.config) {
       console.error(
@@ -145,6 +147,7 @@ async function byInstalledGuards(options: InputOptions, examination: Examination
     objects = objects.concat(
       await examine({ ...input, subjects: own }, first.config, { ...examination, configFor }),
     );
+    judged.push(...(input.resources ?? []));
     applicationsRefusal ??= input.applicationsRefusal;
     for (const note of input.notes) everywhere.notes.add(note);
   }
@@ -158,7 +161,7 @@ async function byInstalledGuards(options: InputOptions, examination: Examination
   return {
     config: builtIn,
     configFor,
-    input: { ...everywhere, applicationsRefusal },
+    input: { ...everywhere, applicationsRefusal, resources: uniqBy(judged, qualifiedKind), riskResources: differenceBy(everywhere.riskResources ?? [], judged, qualifiedKind) },
     objects,
     covered: guarded.filter(({ config, takenUp }) => config && takenUp).map(({ namespace }) => namespace),
     label: "each namespace's installed one",

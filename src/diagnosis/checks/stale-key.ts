@@ -1,4 +1,4 @@
-import { once } from 'es-toolkit';
+import { escapeRegExp, memoize, once } from 'es-toolkit';
 import { fieldId } from '../../objects/diff.ts';
 import { inDomain } from '../../objects/keys.ts';
 import { LAST_APPLIED, type Key, type Subject } from '../../objects/subject.ts';
@@ -46,6 +46,7 @@ const SIGNS: readonly Sign[] = [
     'It came with a rollout that only added annotations, and others beside it come from there.',
 ];
 
+const OPEN_VERDICTS = ['owner', 'unattributed', 'load-bearing'];
 // Each candidate is compared with the keys beside it.
 const MOST_CANDIDATES = 100;
 
@@ -58,7 +59,7 @@ export const staleKey: Check = {
     const listed = owner?.declaredTemplateKeys?.(resource, subject);
     // Wherever a resource names the key, it may be the source.
     const sources = once(() => JSON.stringify([resource, ...resources], withoutRecords));
-    const isDeclared = (name: string): boolean => sources().includes(JSON.stringify(name));
+    const isDeclared = memoize((name: string) => new RegExp(`(?<![\\w./-])${escapeRegExp(name)}(?![\\w./-])`).test(sources()));
     const operator = owner?.name ?? 'the operator';
 
     return possiblyStale(subject, judgements).flatMap((key) => {
@@ -114,9 +115,10 @@ export function possiblyStale(subject: Subject, judgements: readonly Judgement[]
   const annotations = judgements.flatMap(({ annotation: key, decision: { verdict } }) => {
     if (isKnownToKeep && key.location === 'template' && (verdict === 'owner' || verdict === 'unattributed'))
       return key;
-    const isOperators = verdict === 'protected' && !isDeployersKey(subject, key);
-    const isKept = verdict === 'allowed' || isOperators || isRolloutTrigger(subject, key);
-    return !isKept && mayBeCopy(subject, key) ? key : [];
+    // Any other verdict is one that the guard acts on, or that the configuration gives.
+    const isOpen = verdict === 'protected' ? isDeployersKey(subject, key) : OPEN_VERDICTS.includes(verdict);
+    // Server-side apply takes off what the operator no longer sends.
+    return isOpen && !key.declared && !isRolloutTrigger(subject, key) && mayBeCopy(subject, key) ? key : [];
   });
   const labels = Object.keys(subject.labels)
     .filter((name) => !subject.detail?.labels.some(({ key }) => key === name))

@@ -7,6 +7,8 @@ const ZERO =
 const UNKNOWN =
   'The manifest sets this field, and the stored object lacks it. The API server drops a field that it does not know, or whose feature gate is off.';
 
+const STRING_DATA = 'The API server moves stringData into data.';
+
 /** Each apply sends such a field again, so the object is never in sync. */
 export const unstoredField: Check = {
   code: 'unstored-field',
@@ -23,7 +25,7 @@ export const unstoredField: Check = {
           effect: 'drift',
           basis: key.isZero ? 'known' : 'inferred',
           owner: deployer?.name ?? 'kubectl apply',
-          reason: `${key.isZero ? ZERO : UNKNOWN} ${harm}`,
+          reason: `${key.isZero ? ZERO : isStringData(context, key) ? STRING_DATA : UNKNOWN} ${harm}`,
           isMild: true,
         },
         fixes: () => fixesFor(context, key),
@@ -31,8 +33,13 @@ export const unstoredField: Check = {
   },
 };
 
-function fixesFor({ subject, owner, surroundings }: Context, { key, path, isZero }: UnstoredField): Advice[] {
-  if (subject.type.kind === 'Secret' && key === 'stringData')
+function isStringData({ subject }: Context, { key }: UnstoredField): boolean {
+  return subject.type.kind === 'Secret' && key === 'stringData';
+}
+
+function fixesFor(context: Context, field: UnstoredField): Advice[] {
+  const [{ subject, owner, surroundings }, { path, isZero }] = [context, field];
+  if (isStringData(context, field))
     return [{ side: 'owner', text: 'Put the values under data in the manifest, in base64.' }];
   const text = isZero
     ? 'Take the field out of the manifest. The stored object stays as it is.'

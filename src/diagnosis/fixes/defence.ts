@@ -9,7 +9,7 @@ import { isAddedAtAdmission, writerOfKey, writerOn } from '../../tools/writers.t
 import type { Advice, Defence, Effect } from '../assessment.ts';
 import type { FixContext } from '../check.ts';
 import { isStamp, seemsNeeded } from '../foreign.ts';
-import { callsForPreserve, preserveSnippet } from '../preserving.ts';
+import { callsForPreserve, preserveLists, preserveSnippet } from '../preserving.ts';
 import { removalOf } from './removal.ts';
 
 // In a configuration, other characters could be a pattern.
@@ -89,10 +89,12 @@ function howTo({ by }: Defence, { location }: Key): string {
 
 function preserving(subject: Subject, key: Key, effect: Effect): Advice | undefined {
   if (!callsForPreserve(subject, key, effect)) return undefined;
+  const { finalizers } = preserveLists(subject, key);
+  const more = finalizers.length > 0 ? " The entry covers this tool's finalizer too, which only the webhook keeps." : '';
   return {
     side: 'guard',
     does: 'defends',
-    text: `Let the guard keep the key, with a "preserve" entry. It needs ${qualifiedKind(subject.type)} under "kinds", and without the webhook the key is missing until the guard restores it.`,
+    text: `Let the guard keep the key, with a "preserve" entry. It needs ${qualifiedKind(subject.type)} under "kinds", and without the webhook the key is missing until the guard restores it.${more}`,
     snippet: preserveSnippet(subject, key),
   };
 }

@@ -80,7 +80,7 @@ export function scanView(
 function kindLines(input: Selected): string[] {
   const [read, judged = []] = [kindsRead(input), input.resources];
   if (!read) return [];
-  const names = judged.map(({ kind }) => kind).join(', ');
+  const names = judged.map(({ kind }) => kind).join(', ') || 'none of these';
   const verdicts = judged.length < read.length ? ` Verdicts are only for the configuration's: ${names}.` : '';
   return [`Kinds: ${read.join(', ')}.${verdicts}`];
 }
