@@ -1,6 +1,13 @@
 import { join } from 'node:path';
 import { range } from 'es-toolkit';
-import { bundlePath, inParallel, KAPPNAV, sandbox, startControlPlane, statefulSet } from '../../test/support/index.ts';
+import {
+  bundlePath,
+  inParallel,
+  KAPPNAV,
+  sandbox,
+  startControlPlane,
+  statefulSet,
+} from '../../test/support/index.ts';
 import { costOf, medians } from './saved.ts';
 import { printTable } from './statistics.ts';
 

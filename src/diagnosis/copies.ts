@@ -1,10 +1,12 @@
 /** Traces a key from the owner's resource to the objects that the operator makes from it. */
+import { memoize } from 'es-toolkit';
 import { mapPath } from '../objects/keys.ts';
 import { areKnownToDiffer } from '../objects/masks.ts';
 import { textAt, type KubeObject } from '../objects/objects.ts';
+import { perSubject } from '../objects/per-subject.ts';
 import { heldByMainOwner, mainManagers, type Key, type Subject } from '../objects/subject.ts';
 import { mainOwnerOf } from '../tools/owners.ts';
-import { toolsOf } from '../tools/tools.ts';
+import { toolsOf, type Tools } from '../tools/tools.ts';
 import { writerOfKey } from '../tools/writers.ts';
 import type { Advice } from './assessment.ts';
 import type { FixContext } from './check.ts';
@@ -13,10 +15,18 @@ import { isInOwnGroup, isKubernetesKey, isStamp } from './foreign.ts';
 
 const DIGEST = /hash|checksum|sha\d|digest/i;
 
+const sourceOf = perSubject(customOwner);
+
+const deployersOf = memoize(
+  ({ entries }: Tools) => new Set(entries.flatMap(({ name, role }) => (role === 'deployer' ? name : []))),
+  // A reload makes new tools, and the old ones must not stay.
+  { cache: new WeakMap() as Map<Tools, Set<string>> },
+);
+
 /** Whether an operator wrote the key, and nothing in its name says that it is the operator's own. */
 export function mayBeCopy(subject: Subject, key: Key): boolean {
   return (
-    customOwner(subject) !== undefined &&
+    sourceOf(subject) !== undefined &&
     (heldByMainOwner(subject, key) || !subject.hasManagedFields) &&
     !isInOwnGroup(subject, key) &&
     !isKubernetesKey(key)
@@ -29,10 +39,9 @@ export function isRolloutTrigger(subject: Subject, key: Key): boolean {
 }
 
 /** A deployer puts its keys on what it applies, which is the resource and not the operator's objects. */
-export function isDeployersKey(subject: Subject, { key, known }: Key): boolean {
-  const isIts = ({ name, role }: { name: string; role?: string }): boolean =>
-    role === 'deployer' && name === known?.tool;
-  return known !== undefined && !DIGEST.test(key) && toolsOf(subject).entries.some(isIts);
+export function isDeployersKey(subject: Subject, key: string): boolean {
+  const known = subject.tools.catalogueEntry(key);
+  return known !== undefined && deployersOf(toolsOf(subject)).has(known.tool) && !DIGEST.test(key);
 }
 
 /** Whether the resource's own metadata has the key, with the same value. */
@@ -43,7 +52,7 @@ function isOnResource({ key, label, value, mask }: Key, resource: KubeObject | u
 
 /** Without the resource, only the key's name can tell. */
 export function isCopy(subject: Subject, key: Key, resource?: KubeObject): boolean {
-  return mayBeCopy(subject, key) && (isOnResource(key, resource) || isDeployersKey(subject, key));
+  return mayBeCopy(subject, key) && (isOnResource(key, resource) || isDeployersKey(subject, key.key));
 }
 
 /** A subject leaves out the labels that are its owner's alone. */
@@ -54,7 +63,7 @@ export function ownersLabel(subject: Subject, key: string, location: Key['locati
 }
 
 export function sourceName(subject: Subject): string {
-  const source = customOwner(subject);
+  const source = sourceOf(subject);
   return source ? `${source.kind}/${source.name}` : "the owner's resource";
 }
 

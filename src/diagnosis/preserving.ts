@@ -1,5 +1,6 @@
 /** The `preserve` entry for what one tool has put on an object, and the owner wipes. */
-import { uniq } from 'es-toolkit';
+import { difference, uniq } from 'es-toolkit';
+import type { Field } from '../objects/diff.ts';
 import { inDomain } from '../objects/keys.ts';
 import { findBuiltIn, qualifiedKind, whyNotGuardable } from '../objects/kinds.ts';
 import { MANAGED_BY } from '../objects/objects.ts';
@@ -8,6 +9,7 @@ import type { Snippet } from '../tools/fixes.ts';
 import { isGeneric } from '../tools/tools.ts';
 import { writerOn } from '../tools/writers.ts';
 import type { Effect } from './assessment.ts';
+import type { SeenConflict } from './conflict/history.ts';
 import { keysOf } from './detail.ts';
 import { isForeign, isStamp, seemsNeeded } from './foreign.ts';
 
@@ -27,7 +29,9 @@ export function callsForPreserve(subject: Subject, key: Key, effect: Effect): bo
 }
 
 /** The key, with the other annotations, labels and finalizers of its tool. An owner that wipes one often wipes all. */
-export function preserveLists(subject: Subject, key: Key): PreserveLists {
+export function preserveLists(subject: Subject, key: Field): PreserveLists {
+  if (key.finalizerName !== undefined)
+    return { keys: [], labels: [], finalizers: [key.finalizerName], users: likelyUsers(subject) };
   const [domain = ''] = key.key.split('/');
   const isOfTool = (other: Key): boolean =>
     other.writers.some((writer) => key.writers.includes(writer) && !subject.tools.isInteractive(writer)) ||
@@ -47,8 +51,17 @@ export function preserveLists(subject: Subject, key: Key): PreserveLists {
   };
 }
 
+/** The users that an audit log shows taking a finalizer off. Its own controller, which adds it, must stay able to. */
+export function wipersIn(conflict: SeenConflict | undefined): string[] {
+  const usersThat = (type: string): string[] =>
+    conflict?.history.moves.flatMap((move) => (move.type === type && move.user) || []) ?? [];
+  return difference(uniq(usersThat('removed')), usersThat('added')).filter((user) =>
+    /^[\w.:@/-]+$/.test(user),
+  );
+}
+
 /** No stored object names a user, but an operator's ServiceAccount usually has the operator's name. */
-export function likelyUsers(subject: Subject): string[] {
+function likelyUsers(subject: Subject): string[] {
   const name = [subject.labels[MANAGED_BY] ?? '', ...mainManagers(subject)].find(
     (each) => /^[a-z0-9-]+$/.test(each) && !isGeneric(each) && !subject.tools.isInteractive(each),
   );

@@ -10,11 +10,12 @@ import { ownerName } from '../tools/owners.ts';
 import type { Assessment, Defence } from './assessment.ts';
 import { LITERAL_KEY, LITERAL_NAME } from './fixes/defence.ts';
 import { isForeign } from './foreign.ts';
-import { preserveItem, preserveLists, type PreserveLists } from './preserving.ts';
+import { preserveItem, preserveLists, wipersIn, type PreserveLists } from './preserving.ts';
 
 // These keep the file readable, and below the size that a ConfigMap holds.
 const MOST_ENTRIES = 25;
 const MOST_KEYS = 40;
+const MOST_NAMES = 200;
 const NAME_LENGTH = 40;
 const WIDTH = 80;
 const ITEM = '  ';
@@ -63,7 +64,7 @@ export function starterConfig(
 
   const names = new Set<string>();
   const allow = ofSort('needed', 'by-hand').flatMap(allowEntry);
-  const rules = ofSort('pollution', 'suspect').flatMap((group) => ruleEntry(group, names, builtIn));
+  const rules = ofSort('pollution', 'suspect').flatMap((group) => ruleEntry(group, names, builtIn, notes));
   const unknown = ofSort('unknown').flatMap((group) =>
     comment(`- ${shortList(keysOf(group))}: ${seen(group)}`),
   );
@@ -112,9 +113,8 @@ function isThirdPartys({ subject, key, finding, risk }: Assessment): boolean {
 }
 
 /** Whether the guard's fix is to keep the key. A rule against one has a `defence`. */
-function isWiped({ key, risk, fixes }: Assessment): boolean {
-  const isKept = risk !== undefined && fixes().some(({ does, defence }) => does === 'defends' && !defence);
-  return isKept && !key.path;
+function isWiped({ risk, fixes }: Assessment): boolean {
+  return risk !== undefined && fixes().some(({ does, defence }) => does === 'defends' && !defence);
 }
 
 /** One entry for each kind and writer. */
@@ -131,11 +131,14 @@ function preserveSection(wiped: readonly Assessment[], notes: Set<string>): stri
       if (names.length > MOST_KEYS) notes.add(TOO_MANY);
       return names.slice(0, MOST_KEYS);
     };
+    const seenUsers = uniq(
+      keys.flatMap(({ key, risk }) => (key.finalizerName ? wipersIn(risk?.conflict) : [])),
+    );
     const lists = {
       keys: all('keys'),
       labels: all('labels'),
       finalizers: all('finalizers'),
-      users: all('users'),
+      users: seenUsers.length > 0 ? seenUsers.slice(0, MOST_KEYS) : all('users'),
     };
     const group: Group = { sort: 'needed', by: tool ?? key.writers[0] ?? 'an unknown writer', keys };
     return [
@@ -264,7 +267,7 @@ function suggestion(group: Group): { action: Rule['action']; advice: string } {
 }
 
 /** Narrows a removal to the objects whose owners react, if others have the keys too. */
-function scopeLines(group: Group): string[] {
+function scopeLines(group: Group, notes: Set<string>): string[] {
   const reacting = uniq(harmful(group).map(({ subject }) => subject));
   const others = difference(uniq(group.keys.map(({ subject }) => subject)), reacting);
   if (others.length === 0) return [];
@@ -277,16 +280,27 @@ function scopeLines(group: Group): string[] {
       others.every(({ labels }) => labels[key] !== value),
   );
   const names = uniq(reacting.map(({ name }) => name)).filter((name) => LITERAL_NAME.test(name));
+  if (!shared && names.length > MOST_NAMES)
+    notes.add(
+      `A rule names only ${MOST_NAMES} of the ${names.length} objects that need it. Give it a selector instead.`,
+    );
+  // Another namespace may use the same name for an object of another owner.
+  const namespaces = uniq(reacting.map(({ namespace }) => namespace)).sort();
+  const isPlaced = namespaces.length <= MOST_NAMES && namespaces.every((each) => LITERAL_NAME.test(each));
+  const items = (field: string, values: readonly string[]): string[] => [
+    `      ${field}:`,
+    ...values.slice(0, MOST_NAMES).map((value) => `        - ${JSON.stringify(value)}`),
+  ];
   return [
     '    objects: # only those whose owner reacts',
     `      kinds: ${JSON.stringify(kinds)}`,
     ...(shared
       ? [`      selector: ${JSON.stringify(shared.join('='))}`]
-      : ['      names:', ...keyLines(names).map((line) => `  ${line}`)]),
+      : [...(isPlaced ? items('namespaces', namespaces) : []), ...items('names', names)]),
   ];
 }
 
-function ruleEntry(group: Group, taken: Set<string>, builtIn: readonly Rule[]): string[] {
+function ruleEntry(group: Group, taken: Set<string>, builtIn: readonly Rule[], notes: Set<string>): string[] {
   const found = keysOf(group);
   // Any "rules" list replaces the built-in one, which knows the tool's other keys and its scope.
   const model = builtIn.find(({ keys }) => found.some((key) => keys.matches(key)));
@@ -299,7 +313,7 @@ function ruleEntry(group: Group, taken: Set<string>, builtIn: readonly Rule[]): 
     ...(model?.outside === 'applications'
       ? ['    outside: applications # skip objects that an Application selects']
       : []),
-    ...(action === 'report' ? [] : scopeLines(group)),
+    ...(action === 'report' ? [] : scopeLines(group, notes)),
     `    action: ${action}`,
   ];
 }

@@ -12,7 +12,7 @@ import { assess } from '../../src/diagnosis/assess.ts';
 import { installZalando } from '../models/resources.ts';
 import { createClaim, enrol, FINALIZER, KEYS, LABEL } from '../preserve/claims.ts';
 import { test } from '../support/fixtures.ts';
-import { KAPPNAV, runCli, statefulSet } from '../support/index.ts';
+import { KAPPNAV, PROJECT, runCli, statefulSet } from '../support/index.ts';
 import { expectRefusal, onObjects, writtenBy } from './setup.ts';
 import { cleaned, ENDPOINTS, kafkaSet, openShop, postgresSet } from './shop.ts';
 
@@ -128,6 +128,10 @@ test('what an operator wipes from a claim becomes one "preserve" entry, and adds
   ns,
 }) => {
   await enrol(ns, await createClaim(ns));
+  const { risks } = JSON.parse((await ns.cli(['scan', '-o', 'json'])).stdout);
+  expect(risks.map(({ effect }) => effect)).toEqual(['fight', 'fight', 'fight']);
+  for (const { remedy } of risks)
+    expect(remedy).toMatch(/preserve:\n.*keys.*\n.*labels.*\n.*finalizers.*\n.*users/);
   const { stdout } = await ns.cli(['init']);
   expect(await runCli(['check', '--strict', '-c', '-'], { input: stdout })).toMatchObject({
     code: 0,
@@ -165,4 +169,41 @@ test('a recording gives a rule for a key that is gone at its end', async () => {
     input: events.map((each) => JSON.stringify(each)).join('\n'),
   });
   expect(parse(stdout).rules).toMatchObject([{ keys: Object.keys(KAPPNAV), action: 'remove' }]);
+});
+
+test('an audit log gives a "preserve" entry against the user who wiped a finalizer', async () => {
+  // The report's binding, as one that the guard can watch.
+  const input = readFileSync(
+    join(PROJECT, 'test/harder-reports/operator-strips-rancher-finalizer/audit.jsonl'),
+    'utf8',
+  )
+    .replaceAll('ClusterRoleBinding', 'RoleBinding')
+    .replaceAll('"resource":"clusterrolebindings"', '"resource":"rolebindings","namespace":"shop"')
+    .replaceAll('"metadata":{"name":"calico-node"', '"metadata":{"namespace":"shop","name":"calico-node"');
+  const { stdout } = await runCli(['init', '-f', '-'], { input });
+  expect(parse(stdout)).toMatchObject({
+    kinds: ['RoleBinding'],
+    preserve: [
+      {
+        finalizers: ['wrangler.cattle.io/auth-prov-v2-crb'],
+        users: ['system:serviceaccount:tigera-operator:tigera-operator'],
+      },
+    ],
+  });
+});
+
+test('a rule that lists objects names their namespace too, and says when it cannot list them all', async () => {
+  const set = (name, namespace, labels) => {
+    const object = writtenBy('controller', statefulSet(name, { labels, annotations: KAPPNAV }));
+    return { ...object, metadata: { ...object.metadata, namespace } };
+  };
+  const spilo = { application: 'spilo' };
+  const strimzi = { 'app.kubernetes.io/managed-by': 'strimzi-cluster-operator' };
+  const objects = Array.from({ length: 201 }, (_, index) =>
+    set(`db-${index}`, 'shop', index ? spilo : strimzi),
+  );
+  const { stdout, stderr } = await onObjects(['init'], [...objects, set('db-0', 'other')]);
+  const { namespaces, names } = parse(stdout).rules[0].objects;
+  expect([namespaces, names.length]).toEqual([['shop'], 200]);
+  expect(stderr).toContain('only 200 of the 201 objects');
 });

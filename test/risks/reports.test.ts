@@ -8,8 +8,10 @@ import { readDetailedSubject } from '../../src/diagnosis/detail.ts';
 import { PROJECT, publicFile, runCli } from '../support/index.ts';
 import { risksOf } from './setup.ts';
 
-const REPORTS = join(PROJECT, 'test/reports');
-const stories = readdirSync(REPORTS).filter((name) => name !== 'README.md');
+const REPORTS = join(PROJECT, 'test');
+const stories = ['reports', 'harder-reports'].flatMap((group) =>
+  readdirSync(join(REPORTS, group)).flatMap((name) => (name === 'README.md' ? [] : `${group}/${name}`)),
+);
 const about = (entries, { object, key }) =>
   entries.filter((each) => `${each.kind}/${each.name}` === object && each.key === key);
 // The patterns are written for Python, where the flag comes first.

@@ -161,7 +161,12 @@ async function byInstalledGuards(options: InputOptions, examination: Examination
   return {
     config: builtIn,
     configFor,
-    input: { ...everywhere, applicationsRefusal, resources: uniqBy(judged, qualifiedKind), riskResources: differenceBy(everywhere.riskResources ?? [], judged, qualifiedKind) },
+    input: {
+      ...everywhere,
+      applicationsRefusal,
+      resources: uniqBy(judged, qualifiedKind),
+      riskResources: differenceBy(everywhere.riskResources ?? [], judged, qualifiedKind),
+    },
     objects,
     covered: guarded.filter(({ config, takenUp }) => config && takenUp).map(({ namespace }) => namespace),
     label: "each namespace's installed one",

@@ -27,7 +27,7 @@ const SIGNS: readonly Sign[] = [
   ({ subject, owningResource: resource }, key) => {
     const names = Object.keys({ ...resource?.metadata.annotations, ...resource?.metadata.labels });
     const deploysIt = names.some((name) => subject.tools.catalogueEntry(name)?.tool === key.known?.tool);
-    const isIts = deploysIt && isDeployersKey(subject, key) && !isSetByOperators(key.key);
+    const isIts = deploysIt && isDeployersKey(subject, key.key) && !isSetByOperators(key.key);
     return isIts && `It is a key for ${key.known?.tool}, which deploys that resource.`;
   },
   (context, key, isDeclared) => {
@@ -59,14 +59,17 @@ export const staleKey: Check = {
     const listed = owner?.declaredTemplateKeys?.(resource, subject);
     // Wherever a resource names the key, it may be the source.
     const sources = once(() => JSON.stringify([resource, ...resources], withoutRecords));
-    const isDeclared = memoize((name: string) => new RegExp(`(?<![\\w./-])${escapeRegExp(name)}(?![\\w./-])`).test(sources()));
+    const isDeclared = memoize(
+      (name: string) =>
+        sources().includes(name) &&
+        new RegExp(`(?<![\\w./-])${escapeRegExp(name)}(?![\\w./-])`).test(sources()),
+    );
     const operator = owner?.name ?? 'the operator';
 
     return possiblyStale(subject, judgements).flatMap((key) => {
       const isListed = listed !== undefined && key.location === 'template';
-      if (isListed ? listed.includes(key.key) : isDeclared(key.key)) return [];
-      const sign = isListed || SIGNS.map((each) => each(context, key, isDeclared)).find(Boolean);
-      if (!sign) return [];
+      const sign = isListed ? true : SIGNS.map((each) => each(context, key, isDeclared)).find(Boolean);
+      if (!sign || (isListed ? listed.includes(key.key) : isDeclared(key.key))) return [];
       const reason = isListed
         ? `${sourceName(subject)} no longer declares it, but ${operator} keeps the keys that it finds on the pod template.`
         : `${leading(operator)} most likely copied it from ${sourceName(subject)}, which no longer has it. ${sign}`;
@@ -116,13 +119,16 @@ export function possiblyStale(subject: Subject, judgements: readonly Judgement[]
     if (isKnownToKeep && key.location === 'template' && (verdict === 'owner' || verdict === 'unattributed'))
       return key;
     // Any other verdict is one that the guard acts on, or that the configuration gives.
-    const isOpen = verdict === 'protected' ? isDeployersKey(subject, key) : OPEN_VERDICTS.includes(verdict);
+    const isOpen =
+      verdict === 'protected' ? isDeployersKey(subject, key.key) : OPEN_VERDICTS.includes(verdict);
     // Server-side apply takes off what the operator no longer sends.
-    return isOpen && !key.declared && !isRolloutTrigger(subject, key) && mayBeCopy(subject, key) ? key : [];
+    return isOpen && !key.declared && mayBeCopy(subject, key) && !isRolloutTrigger(subject, key) ? key : [];
   });
   const labels = Object.keys(subject.labels)
-    .filter((name) => !subject.detail?.labels.some(({ key }) => key === name))
+    .filter(
+      (name) => isDeployersKey(subject, name) && !subject.detail?.labels.some(({ key }) => key === name),
+    )
     .map((name) => ownersLabel(subject, name, 'metadata'))
-    .filter((key) => isDeployersKey(subject, key) && mayBeCopy(subject, key));
+    .filter((key) => mayBeCopy(subject, key));
   return [...annotations, ...labels].slice(0, MOST_CANDIDATES);
 }

@@ -1,7 +1,7 @@
 /** The one entry of the guard's configuration that deals with a key, with the defence that will work. */
 import { findBuiltIn, qualifiedKind, whyNotGuardable } from '../../objects/kinds.ts';
 import type { Key, Subject } from '../../objects/subject.ts';
-import { ruleOf } from '../../policy/judge.ts';
+import { ruleOf, type Decision } from '../../policy/judge.ts';
 import type { Snippet } from '../../tools/fixes.ts';
 import { STATUS_RULE } from '../../tools/hooks/applications.ts';
 import { builtInOwnerOf, ownerOf } from '../../tools/owners.ts';
@@ -21,14 +21,17 @@ const BEYOND_RULES = new Set(['protected', 'allowed', 'declared', 'owner', 'memb
 
 /** How the guard can keep a key that nothing needs from doing harm. Undefined if it cannot. */
 function defenceAgainst(context: FixContext, key: Key): Defence | undefined {
-  const { subject, targets } = context;
+  const { subject } = context;
   if (key.label || isStamp(subject, key)) return undefined;
-  const writer = writerOn(subject, key.key);
   // A webhook that runs after the guard's puts its key back on every write.
   const isUnowned = key.writers.length === 0 && !writerOfKey(subject, key.key)?.managers.sources.length;
   if (isUnowned || isAddedAtAdmission(subject, key)) return undefined;
-  if (key.location === 'template') return { by: 'webhook' };
+  return key.location === 'template' ? { by: 'webhook' } : defenceOfMetadata(context, key);
+}
 
+function defenceOfMetadata(context: FixContext, key: Key): Defence {
+  const { subject, targets } = context;
+  const writer = writerOn(subject, key.key);
   const returnsAtOnce = writer?.persistent && !/^(in|within) /.test(writer.returns);
   const resources = context.surroundings?.()?.settings ?? context.resources;
   const target =
@@ -54,7 +57,13 @@ export function defenceFor(context: FixContext, key: Key, effect: Effect): Advic
     ({ annotation }) => annotation.key === key.key && annotation.location === key.location,
   )?.decision;
   const defence = BEYOND_RULES.has(decision?.verdict ?? '') ? undefined : defenceAgainst(context, key);
-  if (!defence || !LITERAL_NAME.test(subject.name)) return undefined;
+  return defence && LITERAL_NAME.test(subject.name)
+    ? ruleAgainst(context, key, defence, decision)
+    : undefined;
+}
+
+function ruleAgainst(context: FixContext, key: Key, defence: Defence, decision?: Decision): Advice {
+  const { subject } = context;
   const outside =
     STATUS_RULE.keys.includes(key.key) || (decision && ruleOf(decision)?.outside === 'applications');
   const lines = [
@@ -90,7 +99,8 @@ function howTo({ by }: Defence, { location }: Key): string {
 function preserving(subject: Subject, key: Key, effect: Effect): Advice | undefined {
   if (!callsForPreserve(subject, key, effect)) return undefined;
   const { finalizers } = preserveLists(subject, key);
-  const more = finalizers.length > 0 ? " The entry covers this tool's finalizer too, which only the webhook keeps." : '';
+  const more =
+    finalizers.length > 0 ? " The entry covers this tool's finalizer too, which only the webhook keeps." : '';
   return {
     side: 'guard',
     does: 'defends',
