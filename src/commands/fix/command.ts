@@ -6,7 +6,7 @@ import { withInput } from '../common/input.ts';
 import { withInstalled } from '../common/installed.ts';
 import { collect, examples, print, withConfig } from '../common/options.ts';
 import { consented } from '../common/question.ts';
-import { planFixes, type FixOptions } from './plan.ts';
+import { planFixes, type FixOptions, type PlannedStep } from './plan.ts';
 import { write } from './write.ts';
 
 export function command(): Command {
@@ -74,7 +74,10 @@ async function fix(argument: string, options: FixOptions): Promise<void> {
     ]);
     return print(manifestsOf(due));
   }
-  if (due.length === 0) return;
+  if (due.length > 0) await apply(due, options);
+}
+
+async function apply(due: readonly PlannedStep[], options: FixOptions): Promise<void> {
   if (options.dryRun) return print('The API server accepts the change. Nothing was written.');
   if (!options.yes && !(await consented('Make this change?'))) {
     process.exitCode = 1;

@@ -1,9 +1,9 @@
 /** Advice is a write, since people paste it into production. It becomes a fix only by passing these checks. */
-import { isEqual, uniq, words } from 'es-toolkit';
+import { compact, isEqual, uniq, words } from 'es-toolkit';
 import { fieldId, type Field } from '../../objects/diff.ts';
 import { areKnownToDiffer, holdsMask } from '../../objects/masks.ts';
 import { valueAt, type KubeObject } from '../../objects/objects.ts';
-import { bareAnnotation, keysAt, type Key, type Subject } from '../../objects/subject.ts';
+import { bareAnnotation, keysAt, type Subject } from '../../objects/subject.ts';
 import { shortList } from '../../text/phrases.ts';
 import {
   editedFields,
@@ -71,38 +71,50 @@ function checked(context: FixContext, key: Field, advice: Advice, searched = fal
 
   const surroundings = context.surroundings?.();
   const resource = findResource(change.target, surroundings?.resources);
-  const definition = `the CRD of ${change.target.kind}`;
-  if (!resource || !surroundings || change.edits.length === 0) {
-    const wanted = [
-      ...(resource ? [] : [describe(change.target)]),
-      ...(change.edits.length > 0 ? [] : [definition]),
-    ];
-    return { ...advice, needs: wanted.join(' and ') };
-  }
+  if (!resource || !surroundings || change.edits.length === 0)
+    return { ...advice, needs: unread(change, resource) };
 
   const schema = schemaOf(resource, surroundings.definitions);
   const obstacle = obstacleTo(change, resource, schema, advice.text);
   if (obstacle && (does !== 'declares' || searched)) return decline(obstacle);
   if (obstacle) return checked(context, key, { side, ...searchedPlace(context, key, change.target) }, true);
 
-  const doubts = change.edits.flatMap((edit) => {
-    const trial = { context, key, change, edit, resource, surroundings, declares: does === 'declares' };
-    return CHECKS.flatMap((check) => check(trial) ?? []);
-  });
+  const trials = change.edits.map((edit) => ({
+    context,
+    key,
+    change,
+    edit,
+    resource,
+    surroundings,
+    declares: does === 'declares',
+  }));
+  const unproven = !schema && isCustom(resource) ? `the CRD of ${change.target.kind}` : undefined;
+  return afterTrials({ ...advice, unproven }, trials);
+}
+
+/** One trial for each edit of the fix. */
+function afterTrials(fix: Checked, trials: readonly Trial[]): Checked {
+  const doubts = trials.flatMap((trial) => CHECKS.flatMap((check) => check(trial) ?? []));
   const refused = doubts.find((doubt) => 'refusal' in doubt);
-  if (refused) return decline(refused.refusal);
+  if (refused) return { side: fix.side, text: refused.refusal, does: 'declines' };
   const open = doubts.filter((doubt) => 'needs' in doubt);
-  const [edit] = change.edits as [Edit];
-  const covered = does === 'declares' ? coveredBeside({ context, key, edit, resource, surroundings }) : [];
+  const [first] = trials as [Trial];
+  const covered = first.declares ? coveredBeside(first) : [];
   const names = shortList(covered.map(({ type, name }) => `${type.kind}/${name}`));
-  const reach = [names, change.reach].filter(Boolean).join(', and to ') || undefined;
+  const reach = [names, first.change.reach].filter(Boolean).join(', and to ') || undefined;
   return {
-    ...advice,
-    change: { ...change, reach },
+    ...fix,
+    change: { ...first.change, reach },
     needs: uniq(open.map(({ needs }) => needs)).join(' and ') || undefined,
     needsValue: open.find(({ isValue }) => isValue)?.isValue,
-    unproven: !schema && isCustom(resource) ? definition : undefined,
   };
+}
+
+/** A change has no edits until its place is found in the CRD. */
+function unread({ target, edits }: Change, resource?: KubeObject): string {
+  return compact([!resource && describe(target), edits.length === 0 && `the CRD of ${target.kind}`]).join(
+    ' and ',
+  );
 }
 
 function describe({ kind, name }: ResourceQuery): string {
@@ -193,7 +205,7 @@ function coveredBeside({
   edit,
   resource,
   surroundings: { relatives, settings: resources },
-}: Omit<Trial, 'change' | 'declares' | 'key'> & { readonly key: Key }): Subject[] {
+}: Trial): Subject[] {
   const owner = mainOwnerOf(subject);
   const placeOf = (each: Subject): unknown =>
     owner?.placeFor?.(each, key, resources) ??
