@@ -193,13 +193,11 @@ export class ConflictDetector {
   }
 
   private recordUpdate(histories: Histories, write: Context, now: number): CountedRound[] {
-    for (const field of leftBehind(write)) historyOf(histories, field, now).leftover = true;
+    markLeftovers(histories, write, now);
     return write.changes.flatMap((change) => {
       const { was, is } = change;
       const field = is ?? was;
       if (!field || isLock(write.after, field)) return [];
-      const copy = is?.location === 'template' ? histories.get(`annotations ${is.key}`) : undefined;
-      if (copy?.leftover) copy.leftover = false;
       const isOwnersReturn = !was && histories.has(fieldId(field));
       if (!isOwnersReturn && !isWorthKeeping(change, write)) return [];
 
@@ -207,8 +205,7 @@ export class ConflictDetector {
       remember(history, was);
       const round = roundOf(change, history, write);
       remember(history, is);
-      if (write.detail?.logged && field.writers.length === 0)
-        history.webhook = write.detail.logged.webhookOf(field) ?? history.webhook;
+      noteWebhook(history, field, write);
       const reaches = reachesPods(change, write);
       const move: Move = {
         at: now,
@@ -225,7 +222,7 @@ export class ConflictDetector {
   /** For a write that changed no field. */
   private recordAttempt(histories: Histories, write: Context, now: number): CountedRound[] {
     const { after, detail } = write;
-    const { failure, webhookOf } = detail?.logged ?? {};
+    const failure = detail?.logged?.failure;
     const by = detail?.by ?? [];
     // A policy that keeps a third party out is doing its job.
     if (failure && !by.some((manager) => mayBeOwner(after, manager))) return [];
@@ -242,7 +239,7 @@ export class ConflictDetector {
     return causes.flatMap(({ field, round }) => {
       const history = historyOf(histories, field, now);
       remember(history, field);
-      if (failure && field.writers.length === 0) history.webhook = webhookOf?.(field);
+      noteWebhook(history, field, write);
       history.refuser = failure?.refuser ?? history.refuser;
       const move: Move = { at: now, type: 'attempted', by, ...authorOf(write), rollout: false };
       return this.addMove(history, move, round, history.last?.thirdParty ?? false);
@@ -271,6 +268,7 @@ export class ConflictDetector {
     const counted = causes.flatMap(({ field, round }) => {
       const history = historyOf(histories, field, now);
       remember(history, field);
+      noteWebhook(history, field, write);
       addTo(history, 'recreations');
       const by = write.after.owners.slice(0, 1);
       const move: Move = { at: now, type: 'recreated', by, ...authorOf(write), rollout: false };
@@ -319,6 +317,20 @@ function recentRounds({ rounds }: History, now: number): History['rounds'] {
 /** A key that came and went once is no reason to keep its history before others. */
 function isContested({ rounds, last }: History): boolean {
   return rounds.length > (last?.type === 'removed' ? 1 : 0);
+}
+
+/** A key that returns to the pod template has its source again. */
+function markLeftovers(histories: Histories, write: Write, now: number): void {
+  for (const { is } of write.changes) {
+    const copy = is?.location === 'template' ? histories.get(`annotations ${is.key}`) : undefined;
+    if (copy?.leftover) copy.leftover = false;
+  }
+  for (const field of leftBehind(write)) historyOf(histories, field, now).leftover = true;
+}
+
+function noteWebhook(history: History, field: Field, { detail }: Write): void {
+  if (detail?.logged && field.writers.length === 0)
+    history.webhook = detail.logged.webhookOf(field) ?? history.webhook;
 }
 
 function authorOf({ detail }: Write): Pick<Move, 'user' | 'caller' | 'deleter'> | undefined {
