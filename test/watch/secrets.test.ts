@@ -154,7 +154,10 @@ test('every saved case gives the same findings and risks with its values hashed'
     ),
   );
   expect(plain.risks.length).toBeGreaterThan(10);
-  expect({ ...hashed, notes: [] }).toEqual({ ...plain, notes: [] });
+  // A fix that declares a key cannot be checked without its value, and says so.
+  const alike = (result) =>
+    JSON.parse(JSON.stringify({ ...result, notes: [] }).replaceAll("the key's value and ", ''));
+  expect(alike(hashed)).toEqual(alike(plain));
 });
 
 test.for([['scan', '-o', 'json'], ['report'], ['scan', '-o', 'json', '--against', fileWith('rules: []')]])(
@@ -175,9 +178,9 @@ test.for([
   ['explain', 'sts/a-kafka'],
   ['report', '--values'],
 ])('%s neither shows a hash as a value nor puts it in a fix', async (args) => {
-  const file = recordingOf(stored('a-kafka', { [KEY]: SECRET }, STRIMZI));
+  const file = recordingOf(stored('a-kafka', { 'example.com/team': SECRET }, STRIMZI));
   const { stdout } = await runCli([...args, '-f', file]);
-  expect(stdout).toContain('kafkas.kafka.strimzi.io/a');
+  expect(stdout).toContain('annotation-guard fix');
   expect(stdout).not.toContain('hmac:');
 });
 
