@@ -152,7 +152,7 @@ describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
     await sees(['db-117']);
 
     await page.getByRole('searchbox').fill('set-119');
-    expect(page.url()).toMatch(/#objects\?search=set-119$/);
+    await eventually(() => expect(page.url()).toMatch(/#objects\?search=set-119$/));
     await page.goBack();
     await sees(['db-117']);
     expect([await page.getByRole('searchbox').inputValue(), (await shown('.copy')).length > 0]).toEqual([
