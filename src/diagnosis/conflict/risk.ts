@@ -95,5 +95,3 @@ export function effectOf({ subject, history, pattern }: SeenConflict): Effect {
     ? 'lost'
     : 'fight';
 }
-
-export { thirdPartyOf } from './parties.ts';

@@ -1,7 +1,8 @@
 import type { Conflict } from '../../diagnosis/conflict/detector.ts';
 import { offered } from '../../diagnosis/assess.ts';
 import { conflictAdvice } from '../../diagnosis/fixes/conflicts.ts';
-import { effectOf, thirdPartyOf } from '../../diagnosis/conflict/risk.ts';
+import { thirdPartyOf } from '../../diagnosis/conflict/parties.ts';
+import { effectOf } from '../../diagnosis/conflict/risk.ts';
 import { objectLabel, type Annotation, type Subject } from '../../objects/subject.ts';
 import type { TagTargets } from '../../tools/fixes.ts';
 import { toolOf } from '../../tools/writers.ts';

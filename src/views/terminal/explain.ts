@@ -2,6 +2,7 @@ import { uniq } from 'es-toolkit';
 import { allowlistLabel } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
 import { withFindings, withRisks, type Fix, type WithFinding } from '../../diagnosis/assessment.ts';
+import { isUnknown } from '../../diagnosis/conflict/history.ts';
 import type { Rollout, TemplateChange } from '../../diagnosis/rollouts.ts';
 import type { Subject } from '../../objects/subject.ts';
 import { isApplicationReference } from '../../objects/attribution.ts';
@@ -56,12 +57,15 @@ export function explainView(
     // The fix of a risk is printed with the risk.
     ...(each.risk ? [] : fixLines(each.fixes(), lead, terminal, printed)),
   ]);
+  const isUnseen = assessments.some(({ key }) => isUnknown(key));
   const blocks = [
     heading(object, setting, terminal),
     ...risks,
     ...unknownBlocks(assessments, undefined, Infinity, terminal),
     ...rolloutBlocks(subject, rollouts, terminal),
-    ...(keys.length > 0 ? keys : [['It has no annotations.']]),
+    ...(keys.length > 0
+      ? keys
+      : [[isUnseen ? 'The audit log does not show its annotations.' : 'It has no annotations.']]),
     ...activityBlocks(activity, terminal),
   ];
   return blocks.flatMap((block, index) => (index === 0 ? block : ['', ...block]));
