@@ -1,5 +1,6 @@
 import type { Remedy } from '../tools/fixes.ts';
 import { blockedRuleOf, type Decision, type Judgement, type Restraint } from './judge.ts';
+import type { Rule } from './policy.ts';
 
 const RESTRAINTS: Record<Restraint, string> = {
   template: 'It is in the pod template, where a removal would roll the pods again.',
@@ -41,12 +42,17 @@ function verdictReason({ annotation: { known }, decision }: Judgement): string {
     case 'member':
       return `Rule "${decision.rule.name}" matches, but ${decision.of} covers the object.`;
     case 'polluted':
-      return `Rule "${decision.rule.name}" matches${decision.rule.outside ? ', and its "outside" does not exclude the object' : ''}.`;
+      return `Rule "${decision.rule.name}" matches${decision.restraint === 'applications-unknown' ? '' : outsideOf(decision.rule)}.`;
     case 'unattributed':
       return 'No writer is known, and no rule names it.';
     case 'foreign':
       return 'The main owner did not write it, and no rule or "allow" entry matches.';
   }
+}
+
+function outsideOf({ outside }: Rule): string {
+  if (!outside) return '';
+  return `, and ${outside === 'applications' ? 'no Application selects' : 'its "outside" selector does not match'} this object`;
 }
 
 /** The line of the configuration behind a decision. */

@@ -96,7 +96,7 @@ test('a redacted value counts as unknown, so that no remedy writes the mask', as
   const labels = { 'app.kubernetes.io/managed-by': 'strimzi-cluster-operator', 'strimzi.io/cluster': 'a' };
   const file = fileWith(stored('a-kafka', { labels }, { [KEY]: '***HIDDEN***:9092' }));
   const { stdout, stderr } = await runCli(['scan', '-o', 'json', '--values', '-f', file]);
-  expect(stdout).toContain('kubectl patch');
+  expect(stdout).toContain('annotation-guard fix');
   expect(stdout).not.toContain('HIDDEN');
   expect(stderr).toContain('redacted on 1 object');
 });

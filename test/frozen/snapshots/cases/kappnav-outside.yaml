@@ -70,7 +70,7 @@ scan:
       owner: strimzi
       verdict: polluted
       action: remove
-      reason: Rule "kappnav" matches, and its "outside" does not exclude the object.
+      reason: Rule "kappnav" matches, and no Application selects this object.
       rule: kappnav
       reaction: Strimzi takes the key out again.
       remedy: |-
@@ -92,7 +92,7 @@ scan:
       owner: strimzi
       verdict: polluted
       action: remove
-      reason: Rule "kappnav" matches, and its "outside" does not exclude the object.
+      reason: Rule "kappnav" matches, and no Application selects this object.
       rule: kappnav
       reaction: Strimzi takes the key out again.
       remedy: |-
@@ -114,7 +114,7 @@ scan:
       owner: strimzi
       verdict: polluted
       action: remove
-      reason: Rule "kappnav" matches, and its "outside" does not exclude the object.
+      reason: Rule "kappnav" matches, and no Application selects this object.
       rule: kappnav
       reaction: Strimzi takes the key out again.
       remedy: |-

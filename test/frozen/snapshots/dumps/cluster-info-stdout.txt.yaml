@@ -12,7 +12,7 @@ scan:
       tool: kAppNav
       verdict: polluted
       action: remove
-      reason: Rule "kappnav" matches, and its "outside" does not exclude the object.
+      reason: Rule "kappnav" matches, and no Application selects this object.
       rule: kappnav
       remedy: |-
         # Upgrade kAppNav to 0.8.0 or later, which writes only to members of an Application, or list only the wanted namespaces under app-namespaces in its ConfigMap kappnav-config. If it is already that version, an Application of another namespace selects this object: add that namespace to "applicationNamespaces" in the guard's configuration.

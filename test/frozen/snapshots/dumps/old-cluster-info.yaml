@@ -21,7 +21,7 @@ scan:
       owner: operator
       verdict: polluted
       action: remove
-      reason: Rule "kappnav" matches, and its "outside" does not exclude the object.
+      reason: Rule "kappnav" matches, and no Application selects this object.
       rule: kappnav
       reaction: operator may or may not take the key out.
       remedy: |-
