@@ -156,9 +156,14 @@ export function toSubject(type: Kind, object: KubeObject, tools: Knowledge): Sub
   };
 }
 
+// A command reads each manifest twice in a row: for the subject, and for its detail.
+let latest: { readonly text: string; readonly manifest: unknown } | undefined;
+
 export function parseManifest(text: string | undefined): unknown {
+  if (text === undefined) return undefined;
   try {
-    return text === undefined ? undefined : JSON.parse(text);
+    if (latest?.text !== text) latest = { text, manifest: JSON.parse(text) };
+    return latest.manifest;
   } catch {
     // kubectl cannot read it either, so it declares nothing.
     return undefined;

@@ -7,7 +7,14 @@ import { isSetByOperators } from '../../tools/hooks/signs.ts';
 import { operatorOf } from '../../tools/owners.ts';
 import type { Risk } from '../assessment.ts';
 import type { Check, Context } from '../check.ts';
-import { isDeployersKey, isRolloutTrigger, mayBeCopy, ownersLabel, sourceName } from '../copies.ts';
+import {
+  copiedFrom,
+  isDeployersKey,
+  isRolloutTrigger,
+  mayBeCopy,
+  ownersLabel,
+  sourceName,
+} from '../copies.ts';
 import { removalOf } from '../fixes/removal.ts';
 import { isNeeded } from '../foreign.ts';
 import { leading } from '../wording.ts';
@@ -68,6 +75,8 @@ export const staleKey: Check = {
 
     return possiblyStale(subject, judgements).flatMap((key) => {
       const isListed = listed !== undefined && key.location === 'template';
+      // Most are plain copies, which is the cheapest to tell.
+      if (!isListed && copiedFrom(context, key)) return [];
       const sign = isListed ? true : SIGNS.map((each) => each(context, key, isDeclared)).find(Boolean);
       if (!sign || (isListed ? listed.includes(key.key) : isDeclared(key.key))) return [];
       const reason = isListed
