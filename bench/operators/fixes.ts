@@ -45,10 +45,10 @@ async function apply(site, trial) {
   Object.assign(trial, { services: await servicesWithPods(ns), podsLost: site.podsLostIn(ns) });
   Object.assign(trial, await runFix(trial.key));
   site.save(`${trial.name}.txt`, `It ${trial.fate} ${trial.key.place}.\n\n${trial.output}`);
-  const isForGit = trial.code === 1 && trial.said.includes('Put this in Git');
-  trial.isApplied = trial.code === 0 || isForGit;
+  trial.isForGit = trial.code === 1 && trial.said.includes('Put this in Git');
+  trial.isApplied = trial.code === 0 || trial.isForGit;
   trial.path = owner.placeOf?.(trial.key);
-  if (isForGit) await owner.commit(ns, loadAll(trial.stdout));
+  if (trial.isForGit) await owner.commit(ns, loadAll(trial.stdout));
   // Where `fix` applies nothing, this shows that `placeOf` is right.
   else if (trial.code === 1 && trial.path) await declare(site, trial.key, trial.path);
 }
@@ -99,7 +99,12 @@ async function play(site, surveyed) {
   }));
   await operator.whileFrozen(async () => {
     for (const trial of trials) await apply(site, trial);
-    if (trials.some(({ isApplied, said }) => isApplied && /restart the operator/i.test(said)))
+    // A deployer that only thawed could apply its old source once more, before it learns of the commit.
+    if (
+      trials.some(
+        ({ code, isForGit, said }) => isForGit || (code === 0 && /restart the operator/i.test(said)),
+      )
+    )
       await operator.stop().then(operator.start);
   });
 
