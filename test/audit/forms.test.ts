@@ -14,6 +14,10 @@ const EVENTS = logOf('operator-strips-revision');
 const TEXTS = EVENTS.map((event) => JSON.stringify(event));
 const json = (value, indent) => JSON.stringify(value, null, indent);
 const lines = (texts) => `${texts.join('\n')}\n`;
+const sortFields = (_, value) =>
+  value?.constructor === Object
+    ? Object.fromEntries(Object.entries(value).sort(([one], [other]) => (one < other ? -1 : 1)))
+    : value;
 const CHATTER = 'I1231 05:40:27 controller.go:1] not an audit event';
 
 function gke(event) {
@@ -99,6 +103,9 @@ test.for([
       2,
     ),
   ],
+  ['from Elasticsearch', asLines(EVENTS.map((audit) => ({ _source: { kubernetes: { audit } } })))],
+  ['from Splunk', asLines(TEXTS.map((text) => ({ result: { _raw: text, query: '{job="audit"}' } })))],
+  ['with its fields sorted', lines(EVENTS.map((event) => JSON.stringify(event, sortFields)))],
   ['from logcli', asLines(TEXTS.map((line) => ({ labels: {}, line })))],
   ["from Loki's API", json({ data: { result: [{ values: TEXTS.map((text) => ['1', text]) }] } })],
 ])('a log %s gives the same result', async ([, content]) => {
@@ -160,6 +167,35 @@ test('a cut line and a cut gzip file are notes', async () => {
   const zipped = gzipSync(lines(TEXTS));
   const { risks, notes } = await readLog(Buffer.concat([zipped, zipped.subarray(0, 100)]));
   expect({ risks, notes }).toMatchObject({ risks: [{}], notes: [expect.stringContaining('cut short')] });
+});
+
+test('a rotated file that cannot be unpacked is a note', async () => {
+  const folder = folderWith({
+    'audit.log': lines(TEXTS),
+    'audit.log.1.zst': Buffer.from('28b52ffd00', 'hex'),
+  });
+  expect((await readPath(folder)).notes).toEqual([expect.stringMatching(/audit.log.1.zst is .* zstd/)]);
+});
+
+test('an export of two clusters is refused', async () => {
+  const of = (name) =>
+    EVENTS.map((event) => ({ ...gke(event), resource: { labels: { cluster_name: name } } }));
+  expect((await readLog(of('live'))).risks).toHaveLength(1);
+  await expect(readLog([...of('live'), ...of('test')])).rejects.toThrow(/several clusters.*live and test/);
+});
+
+test("GKE's code for an invalid update is a refusal", async () => {
+  const entries = logOf('knative-refuses-owner-update').map(gke);
+  for (const { protoPayload } of entries.slice(1)) protoPayload.status = { code: 3, message: 'is invalid' };
+  expect((await readLog(entries)).risks).toMatchObject([{ effect: 'conflict', rounds: 4 }]);
+});
+
+test('overlapping exports count each write once, even where several have the same time', async () => {
+  const events = logOf('knative-refuses-owner-update').map((event) => ({
+    ...event,
+    stageTimestamp: '2026-12-31T05:40:00Z',
+  }));
+  expect((await readLog([...events, ...events])).risks).toMatchObject([{ rounds: 4 }]);
 });
 
 test('a log with no write to the kind says so, with the rule that would record it', async () => {

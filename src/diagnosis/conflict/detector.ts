@@ -5,7 +5,7 @@ import { HOUR } from '../../time.ts';
 import { leftBehind } from './copies.ts';
 import { addRound, addTo, newHistory, remember, UNKNOWN_FIELD, type History, type Move } from './history.ts';
 import { isLock, isThirdParty, mayBeOwner } from './parties.ts';
-import { causesOf, RECREATED_WITHIN, unseenRound, type Cause } from './recreations.ts';
+import { causesOf, isRoutine, RECREATED_WITHIN, unseenRound, type Cause } from './recreations.ts';
 import { contextOf, isWorthKeeping, reachesPods, roundOf, type Context } from './rounds.ts';
 import { isSlow, PATTERNS, SIGNS, type Pattern, type Round } from './signs.ts';
 import type { Write } from './write.ts';
@@ -263,8 +263,9 @@ export class ConflictDetector {
   }
 
   private recordRecreation(histories: Histories, write: Context, now: number): CountedRound[] {
-    const known = causesOf(write, histories, now);
-    const causes = known.length > 0 ? known : this.unseenCause(histories, write, now);
+    const isExplained = isRoutine(write);
+    const known = isExplained ? [] : causesOf(write, histories, now);
+    const causes = isExplained || known.length > 0 ? known : this.unseenCause(histories, write, now);
     const counted = causes.flatMap(({ field, round }) => {
       const history = historyOf(histories, field, now);
       remember(history, field);

@@ -11,6 +11,8 @@ import type { SeenConflict } from './history.ts';
 
 const LOCK = /(^|[^a-z])(leader|lease|lock|holder|in-?progress)([^a-z]|$)/i;
 
+const INSTRUCTION = /(^|[^a-z])(refresh|hydrate|operation|manual|trigger|force|retry|restart)([^a-z]|$)/i;
+
 // Kubernetes holds these only while a snapshot or a clone is being made.
 const SHORT_FINALIZER = /as-source-protection|cloning-protection/;
 
@@ -20,6 +22,13 @@ export function isLock(subject: Subject, field: Field): boolean {
   return (
     field.location === 'metadata' && (LOCK.test(field.key) || bareKeyOwner(subject, field) !== undefined)
   );
+}
+
+/** A controller takes off a request to it, such as a refresh, when it is done. A manifest that holds one repeats it. */
+export function isInstruction(subject: Subject, field: Field): boolean {
+  const isOwn = field.path ? field.path[0] === 'operation' : isInOwnGroup(subject, field);
+  const isDeployed = !isByHand(subject, field) && field.writers.some(subject.tools.isDeployer);
+  return isOwn && field.location === 'metadata' && INSTRUCTION.test(field.key) && !isDeployed;
 }
 
 export function isAutoscaling({ key, writers }: Field): boolean {

@@ -1,5 +1,7 @@
 /** Tells which write a recreation answered. */
+import { minBy } from 'es-toolkit';
 import { fieldId, type Field, type FieldChange } from '../../objects/diff.ts';
+import { isKubernetes } from '../../objects/managers.ts';
 import { heldByMainOwner, mainManagers } from '../../objects/subject.ts';
 import { MINUTE } from '../../time.ts';
 import { isTolerant } from '../../tools/reactions.ts';
@@ -25,11 +27,16 @@ export interface Cause {
   readonly round: Round;
 }
 
+/** Whether something other than the owner's reaction explains a recreation. A Job is made anew for each run. */
+export function isRoutine({ before, detail }: Context): boolean {
+  const deleter = detail?.logged?.deleter?.manager ?? '';
+  // Kubernetes deletes an object with its owner or its namespace.
+  if (before.tools.isInteractive(deleter) || isKubernetes(deleter)) return true;
+  return before.type.kind === 'Job' || isMadeByKubernetes(before);
+}
+
 /** The fields of the last third-party write that the recreation undid. Without one, the keys known to cause it. */
 export function causesOf(context: Context, histories: ReadonlyMap<string, History>, now: number): Cause[] {
-  const deleter = context.detail?.logged?.deleter;
-  if (isMadeByKubernetes(context.before) || context.before.tools.isInteractive(deleter?.manager ?? ''))
-    return [];
   const write = { ...context, ownReason: context.upgrade || changesOwnTemplateKey(context, histories) };
   const undone = write.changes.flatMap((change) => {
     const field = change.was ?? change.is;
@@ -108,6 +115,14 @@ function changesOwnTemplateKey(
   });
 }
 
+/** Of the writes before a recreation, the rarest. A user whose many writes the owner has long let pass is cleared. */
+export function likeliest(writes: readonly UnseenWrite[], now: number): UnseenWrite | undefined {
+  const recent = writes.filter(
+    ({ at, since, total }) => now - (total > RARE_WRITES ? since : at) < RECREATED_WITHIN,
+  );
+  return minBy(recent.toReversed(), ({ total }) => total);
+}
+
 /** For a recreation that no known change explains. A person or a deployer recreates for reasons of their own. */
 export function unseenRound(
   { at, total }: UnseenWrite,
@@ -117,7 +132,7 @@ export function unseenRound(
   const { isInteractive, isDeployer } = after.tools;
   if (!detail || isDeletedByOther(detail)) return undefined;
   const isDeployed = detail.by.some((manager) => isInteractive(manager) || isDeployer(manager));
-  if (now - at >= RECREATED_WITHIN || upgrade || isDeployed || isMadeByKubernetes(after)) return undefined;
+  if (upgrade || isDeployed || isMadeByKubernetes(after)) return undefined;
   const isPrompt = now - at < MINUTE && total <= RARE_WRITES;
   return {
     pattern: 'recreation',

@@ -9,6 +9,7 @@ import { hadSide, hadValue, type History } from './history.ts';
 import {
   isAutoscaling,
   isByHand,
+  isInstruction,
   isOwners,
   isRestartStamp,
   isThirdParty,
@@ -161,6 +162,7 @@ function removersOf(was: Field, { before, detail }: Write): string[] {
 function mayBeStripped(was: Field, { last }: History, write: Write): boolean {
   const { before, detail } = write;
   if (detail?.by.some((manager) => was.writers.includes(manager))) return false;
+  if (detail && isInstruction(before, was)) return false;
   // One person has a manager for each of kubectl's commands.
   if (last?.user !== undefined && last.user === detail?.logged?.user && isByHand(before, was)) return false;
   return (

@@ -27,8 +27,9 @@ export interface Logged extends Author {
 export interface UnseenWrite extends Author {
   readonly at: number;
   readonly manager: string;
-  /** How often this user wrote to the object. */
+  /** How often this user wrote to the object, and since when. */
   readonly total: number;
+  readonly since: number;
 }
 
 export interface Failure {

@@ -1,5 +1,6 @@
 /** The files of an audit log: one, those in a folder, or those in an archive. */
 import { stat } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { attempt, uniq } from 'es-toolkit';
 import { Parser } from 'tar/parse';
 import { UserError } from '../../errors.ts';
@@ -65,7 +66,11 @@ export async function openLogs(paths: readonly string[]): Promise<LogFile[] | Co
 function logsInFolder(folder: string): LogFile[] {
   const logs: LogFile[] = [];
   for (const member of folderMembers(folder)) {
+    if (member instanceof UserError) throw member;
     if ('start' in member) logs.push(new LogFile(member.label, member.start));
+    // Reading it either works, as with an archive, or says why not.
+    else if ('cure' in member && /audit/i.test(basename(member.label)))
+      logs.push(new LogFile(member.label, ''));
   }
   if (logs.length === 0)
     throw new UserError(`the folder ${folder} holds no audit log. To replay a recording, name its file.`);

@@ -1,12 +1,8 @@
 /** The forms in which platforms export an audit log. Each is turned into the API server's own Event. */
-import { attempt, isPlainObject, omit } from 'es-toolkit';
+import { attempt, isPlainObject, omit, pick } from 'es-toolkit';
 import { textAt, valueAt } from '../../objects/objects.ts';
 
-/** The fields in which CloudWatch, Azure, Loki and the webhook backend wrap events, as objects or as text. */
-const WRAPPERS =
-  'items entries events logEvents results message @message records properties log log_s data result values line'.split(
-    ' ',
-  );
+// CloudWatch, Azure, Loki and each log shipper wrap events in fields of their own, as objects or as text.
 const MOST_WRAPPERS = 10;
 const FIELD_OF_A_LOG =
   /\b(auditID|AuditId|protoPayload|stageTimestamp)\\*"\s*:|^[ -]*(auditID|insertId):|"(category|logStream(Name)?)"\s*:\s*"kube-/im;
@@ -14,7 +10,7 @@ const FIELD_OF_A_LOG =
 const OBJECT =
   /^[\s[{-]*"?(apiVersion"?\s*:(?!\s*["']?audit\.k8s\.io)|kind"?\s*:(?!\s*["']?Event)|(type|object)"\s*:)/;
 /** Google logs a gRPC code in place of the HTTP status. */
-const HTTP_CODES: Record<string, number> = { 0: 200, 3: 400, 5: 404, 6: 409, 7: 403, 9: 400, 10: 409 };
+const HTTP_CODES: Record<string, number> = { 0: 200, 3: 422, 5: 404, 6: 409, 7: 403, 9: 400, 10: 409 };
 const AKS_COLUMNS = {
   auditID: 'AuditId',
   stage: 'Stage',
@@ -30,6 +26,7 @@ const AKS_COLUMNS = {
   requestObject: 'RequestObject',
   responseObject: 'ResponseObject',
   annotations: 'Annotations',
+  cluster: '_ResourceId',
 };
 
 export function startsLikeAuditLog(head: string): boolean {
@@ -45,14 +42,7 @@ export function* eventsIn(record: unknown, depth = 0): Generator<object | string
   if (has('verb') && has('requestURI')) yield record;
   else if (has('protoPayload')) yield fromGke(record);
   else if (has('Verb') && has('RequestUri')) yield fromAks(record);
-  else for (const inner of wrappedIn(record)) yield* eventsIn(inner, depth + 1);
-}
-
-function wrappedIn(record: object): unknown[] {
-  if (Array.isArray(record)) return record;
-  // A row of CloudWatch Logs Insights is a list of named fields.
-  if (textAt(record, ['field']) === '@message') return [valueAt(record, ['value'])];
-  return WRAPPERS.map((field) => valueAt(record, [field]));
+  else for (const inner of Object.values(record)) yield* eventsIn(inner, depth + 1);
 }
 
 /** Azure's command line gives the columns that hold objects as text. */
@@ -72,6 +62,7 @@ function fromGke(entry: object): object {
     const value = payload(name);
     return isPlainObject(value) ? omit(value, ['@type']) : value;
   };
+  const labels: Record<string, unknown> = { ...(valueAt(entry, ['resource', 'labels']) ?? {}) };
   const [group = '', apiVersion, ...rest] = text('resourceName').split('/');
   const isNamespaced =
     rest[0] === 'namespaces' && rest.length > 2 && !/^(status|finalize)$/.test(rest[2] ?? '');
@@ -83,6 +74,7 @@ function fromGke(entry: object): object {
     verb: ['', 'k8s.io'].includes(text('serviceName')) ? text('methodName').split('.').at(-1) : 'other',
     requestURI: path + (valueAt(entry, ['labels', 'command.gke.io/dryRun']) ? '?dryRun=All' : ''),
     lacksQuery: true,
+    cluster: Object.values(pick(labels, ['project_id', 'location', 'cluster_name'])).join('/'),
     user: { username: text('authenticationInfo', 'principalEmail') },
     userAgent: text('requestMetadata', 'callerSuppliedUserAgent'),
     objectRef: {

@@ -124,8 +124,8 @@ export class LogReader {
   private addRecord(record: unknown): void {
     for (const event of eventsIn(record)) {
       if (typeof event === 'object') this.addEvent(event);
-      // An export also holds the other logs of the control plane, which are plain text.
-      else if (event.startsWith('{')) {
+      // An export also holds the other logs of the control plane, and a shipper's own fields.
+      else if (event.startsWith('{') && event.includes('auditID')) {
         const head = event.endsWith('}') ? PLAIN.exec(event) : null;
         if (head) this.addPlain(head, () => event);
         else this.addParsed(parsed(event));

@@ -16,6 +16,7 @@ import { LogReader, Tally, type Entry } from './lines.ts';
 import { LoggedObject, type Following } from './logged-object.ts';
 import { inOrder, OutOfOrder } from './order.ts';
 import { parseRequest, writeFilter, type Request } from './request.ts';
+import { isCreation } from './versions.ts';
 
 export interface LogOptions {
   readonly tools: Tools;
@@ -53,10 +54,14 @@ class LogReplay {
   private readonly session: WatchSession;
   private readonly following: Following;
   private readonly objects = new Map<string, LoggedObject>();
+  /** The last request that deleted a whole collection, as the end of a namespace does. It names no object. */
+  private readonly emptied = new Map<string, Request>();
+  private readonly recent = new Set<string>();
   private readonly tally = new Tally();
   private readonly lines: string[] = [];
   private readonly problems: string[] = [];
   private readonly label: string;
+  private cluster = '';
   private writes = 0;
   private leftOut = 0;
   private bytes = 0;
@@ -146,28 +151,44 @@ class LogReplay {
     } catch {
       return this.tally.addDamage(`an event of ${new Date(time).toISOString()}`);
     }
-    const { group, resource, subresource, namespace, name } = request;
-    const isSecret = group === '' && resource === 'secrets';
-    if (
-      !name ||
-      isSecret ||
-      name !== (this.options.selection.name ?? name) ||
-      !SUBRESOURCES.includes(subresource)
-    )
-      return;
-    this.writes++;
+    this.refuseSecondCluster(request);
     this.prune(time);
-    const id = [group, resource, namespace, name].join('/');
+    const { group, resource, subresource, namespace, name } = request;
+    if ((group === '' && resource === 'secrets') || !SUBRESOURCES.includes(subresource)) return;
+    const collection = [group, resource, namespace].join('/');
+    if (request.verb === 'deletecollection' && request.code < 300) this.emptied.set(collection, request);
+    else if (name && name === (this.options.selection.name ?? name))
+      this.follow(`${collection}/${name}`, request, this.emptied.get(collection));
+  }
+
+  private follow(id: string, request: Request, emptying: Request | undefined): void {
+    // Exports overlap, and an aggregated API server logs a request a second time.
+    if (request.id !== '' && this.recent.has(id + request.id)) return;
+    this.recent.add(id + request.id);
+    this.writes++;
     const known = this.objects.get(id);
     if (!known && this.objects.size >= MOST_OBJECTS) return void this.leftOut++;
     const object = known ?? new LoggedObject(this.following);
     this.objects.set(id, object);
+    // Only a creation shows that the object was among those deleted.
+    if (known && emptying && isCreation(request) && request.code < 300) known.observe(emptying);
     object.observe(request);
+  }
+
+  /** Their objects have the same names, so each write would look like a recreation. */
+  private refuseSecondCluster({ cluster }: Request): void {
+    this.cluster ||= cluster;
+    if (cluster !== '' && cluster !== this.cluster)
+      throw new UserError(
+        `${this.label} holds the logs of several clusters, such as ${this.cluster} and ${cluster}. Export one at a time, by resource.labels.cluster_name on GKE or _ResourceId on AKS.`,
+      );
   }
 
   private prune(now: number): void {
     if (now - this.prunedAt < MINUTE) return;
     this.prunedAt = now;
+    this.recent.clear();
+    for (const [id, { time }] of this.emptied) if (now - time >= RECREATED_WITHIN) this.emptied.delete(id);
     for (const [id, { deleted, packed }] of this.objects) {
       if (!deleted || now - deleted.at < RECREATED_WITHIN) continue;
       this.objects.delete(id);

@@ -1,6 +1,7 @@
 /** Follows one name through an audit log, and turns its requests into the events that a watch would have brought. */
 import { hash } from 'node:crypto';
 import { UNKNOWN_FIELD } from '../../diagnosis/conflict/history.ts';
+import { likeliest } from '../../diagnosis/conflict/recreations.ts';
 import type { Failure, Logged, UnseenWrite } from '../../diagnosis/conflict/write.ts';
 import { UNKNOWN_MANAGER } from '../../objects/attribution.ts';
 import type { Field } from '../../objects/diff.ts';
@@ -47,7 +48,6 @@ export class LoggedObject {
   /** The uid in the events. It is made up if the log did not have the real one in time. */
   private uid = 'unknown';
   private realUid?: string;
-  private lastId?: string;
   /** The newest resourceVersion, and a digest of what a write to the status could change. */
   private stored?: { readonly version: string; readonly digest: string };
   /** Whether a write whose effect is unknown came after the last known version. */
@@ -63,11 +63,8 @@ export class LoggedObject {
   constructor(private readonly following: Following) {}
 
   observe(request: Request): void {
-    // Exports overlap, and an aggregated API server logs a request a second time.
-    if (request.id !== '' && request.id === this.lastId) return;
-    this.lastId = request.id;
     if (request.code >= 300) return this.refuse(request);
-    if (request.verb === 'delete') this.delete(request);
+    if (request.verb.startsWith('delete')) this.delete(request);
     else if (!this.isOutdated(request) && !this.changesOnlyStatus(request)) this.write(this.named(request));
     this.isNew = false;
   }
@@ -322,18 +319,19 @@ export class LoggedObject {
 
   private addUnseen({ author, manager, time, subresource }: Request): void {
     if (subresource !== '' || isKubernetes(manager)) return;
-    const total = (this.unseen?.get(author.user)?.total ?? 0) + 1;
+    const { total = 0, since = time } = this.unseen?.get(author.user) ?? {};
     remember((this.unseen ??= new Map<string, UnseenWrite>()), author.user, {
       ...author,
       manager,
       at: time,
-      total,
+      total: total + 1,
+      since,
     });
   }
 
-  /** The last writer before a recreation, but for the owner. */
-  private suspect({ author }: Request): UnseenWrite | undefined {
-    return [...(this.unseen?.values() ?? [])].findLast(({ user }) => user !== author.user);
+  private suspect({ author, time }: Request): UnseenWrite | undefined {
+    const others = [...(this.unseen?.values() ?? [])].filter(({ user }) => user !== author.user);
+    return likeliest(others, time);
   }
 }
 

@@ -8,6 +8,8 @@ import type { Selection } from '../watch/replay.ts';
 export interface Request {
   readonly id: string;
   readonly time: number;
+  /** Empty unless an export names it. */
+  readonly cluster: string;
   readonly verb: string;
   readonly group: string;
   readonly apiVersion: string;
@@ -32,7 +34,7 @@ export interface Request {
   readonly response?: object;
 }
 
-const WRITES = new Set(['create', 'update', 'patch', 'delete']);
+const WRITES = new Set(['create', 'update', 'patch', 'delete', 'deletecollection']);
 const PATH = /^\/(?:api|apis\/([^/]+))\/[^/]+\/(?:namespaces\/([^/]+)\/(?!status|finalize))?([^/?]+)/;
 // These are most of a log's writes. Kubernetes makes them from other objects, or does not store them.
 const UNUSUAL =
@@ -75,6 +77,7 @@ export function parseRequest(text: string, time: number): Request {
   return {
     id: field('auditID'),
     time,
+    cluster: field('cluster').toLowerCase(),
     verb: field('verb'),
     group,
     apiVersion: [group || [], field('objectRef', 'apiVersion') || 'v1'].flat().join('/'),
@@ -107,7 +110,8 @@ function parseEvent(text: string): { event: unknown; sent: () => unknown } {
   const end = start < 0 ? -1 : text.indexOf(RESPONSE, start);
   // Where a body has a field of either name, the cut is in the wrong place, and what is left is no event.
   const rest = end < 0 ? undefined : parsed(text.slice(0, start) + text.slice(end));
-  if (valueAt(rest, ['responseObject']) !== undefined)
+  // Where an export has sorted the fields, the cut takes the URI along.
+  if (valueAt(rest, ['responseObject']) !== undefined && valueAt(rest, ['requestURI']) !== undefined)
     return { event: rest, sent: once(() => asBody(parsed(text.slice(start + REQUEST.length, end)))) };
   const event: unknown = JSON.parse(text);
   return { event, sent: () => asBody(valueAt(event, ['requestObject'])) };

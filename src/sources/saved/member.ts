@@ -104,7 +104,7 @@ export function sniff(label: string, first: Buffer, hidden: boolean): 'read' | U
   const head = plainHead(first);
   const name = label.replace(/^.*[/\\:]|\.gz$/gi, '');
   // A program's log in JSON starts as an object does.
-  if (/\.log(\.[\w-]+)*$/i.test(name)) return undefined;
+  if (/\.log(\.[\w-]+)*$/i.test(name) && !(/audit/i.test(name) && unreadFormat(head))) return undefined;
   if (isTar(head) || /\.(tar|tgz)$/i.test(name))
     return { label, cure: 'To read an archive, name it with -f.' };
   if (isGzip(first) && head[0] === first[0]) return { label, cure: 'It is damaged, or gzipped twice.' };

@@ -1,0 +1,79 @@
+// The tools are models, and so is the log, which has the level Request.
+import { describe, expect, test } from 'vitest';
+import { readLog } from './setup.ts';
+
+const MINUTE = 60_000;
+const KUBERNETES = 'kube-controller-manager';
+const OWNED = {
+  ownerReferences: [{ apiVersion: 'db.example.org/v1', kind: 'Ledger', name: 'db', uid: 'a' }],
+};
+const annotation = (key, value) => ({ metadata: { annotations: { [key]: value } } });
+const objectOf = (apiVersion, kind, metadata) => ({
+  apiVersion,
+  kind,
+  metadata: { name: 'db', namespace: 'shop', ...metadata },
+  spec: { size: 1, version: 2 },
+});
+const DATABASE = objectOf('apps/v1', 'StatefulSet', OWNED);
+
+/** Plays four rounds, with a minute for each step. */
+async function risksOf(object, steps, { bodies = true } = {}) {
+  const [apiGroup, apiVersion] = object.apiVersion.split('/');
+  const resource = `${object.kind.toLowerCase()}s`;
+  const rounds = Array.from({ length: 4 }, () => steps).flat();
+  const events = [['ledger-operator', 'create'], ...rounds].map(([username, verb, body], index) => ({
+    auditID: `${index}`,
+    verb,
+    requestURI: `/apis/${object.apiVersion}/namespaces/shop/${resource}`,
+    user: { username },
+    objectRef: { apiGroup, apiVersion, resource, namespace: 'shop', name: verb.endsWith('tion') ? '' : 'db' },
+    requestObject: bodies ? (verb === 'create' ? object : body) : undefined,
+    stageTimestamp: new Date(index * MINUTE).toISOString(),
+  }));
+  return (await readLog(events)).risks;
+}
+
+describe('a recreation after a write', () => {
+  const recreation = (deleter, verb) => [
+    ['agent', 'patch', annotation('example.com/seen', 'true')],
+    [deleter, verb],
+    ['ledger-operator', 'create'],
+  ];
+
+  test.for([
+    ['is a risk if the owner deleted the object', DATABASE, 'ledger-operator', 'delete', 1],
+    ['is none if the garbage collector did', DATABASE, KUBERNETES, 'delete', 0],
+    ['is none if the namespace was deleted', DATABASE, KUBERNETES, 'deletecollection', 0],
+    ['is none for a Job', objectOf('batch/v1', 'Job', OWNED), 'ledger-operator', 'delete', 0],
+  ])('%s', async ([, object, deleter, verb, total]) => {
+    for (const bodies of [true, false])
+      expect(await risksOf(object, recreation(deleter, verb), { bodies })).toHaveLength(total);
+  });
+
+  test('is not blamed on a heartbeat, in a log without bodies', async () => {
+    const beats = (total) => Array.from({ length: total }, () => ['heartbeat', 'patch']);
+    const [write, ...recreated] = recreation('ledger-operator', 'delete');
+    const usersIn = async (...steps) =>
+      (await risksOf(DATABASE, [...steps, ...recreated], { bodies: false })).map(({ users }) => users);
+
+    expect(await usersIn(...beats(40))).toEqual([]);
+    expect(await usersIn(write, ...beats(5))).toEqual([['agent', 'ledger-operator']]);
+  });
+});
+
+describe('a key in the domain of a controller, which that controller removes,', () => {
+  const application = objectOf('argoproj.io/v1alpha1', 'Application');
+
+  test.for([
+    ['is no risk as a refresh', application, 'argocd-server', 'argocd.argoproj.io/refresh', 0],
+    ['is no risk as a request by hand', DATABASE, 'kubectl-annotate', 'db.example.org/manual-roll', 0],
+    ['is a risk if a deployer repeats the request', DATABASE, 'helm', 'db.example.org/manual-roll', 1],
+    ['is a risk as a setting', DATABASE, 'kubectl-annotate', 'db.example.org/paused', 1],
+  ])('%s', async ([, object, writer, key, total]) => {
+    const steps = [
+      [writer, 'patch', annotation(key, 'true')],
+      ['ledger-operator', 'patch', annotation(key, null)],
+    ];
+    expect(await risksOf(object, steps)).toHaveLength(total);
+  });
+});
