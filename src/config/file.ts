@@ -57,33 +57,38 @@ function same(one: Reading, other: Reading): boolean {
 function aheadOfMount(
   file$: Observable<Reading>,
   initial: Reading,
-  texts$: Observable<string>,
+  texts$: Observable<string | undefined>,
 ): Observable<Reading> {
   let awaited: { text: string; until: number }[] = [];
+  let isWatched = false;
   const early$ = combineLatest([texts$, file$.pipe(startWith(initial))]).pipe(
     // Until the two have agreed, the file may be from another volume.
-    skipWhile(([text, file]) => text !== file.text),
+    skipWhile(([text, file]) => text === undefined || text !== file.text),
     map(([text]) => text),
     distinctUntilChanged(),
     skip(1),
+    tap((text) => (isWatched = text !== undefined)),
+    filter((text) => text !== undefined),
     tap((text) => (awaited = [...awaited.slice(-15), { text, until: Date.now() + MOUNT_LAG }])),
     map((text) => ({ text })),
   );
   const isNews = ({ text }: Reading): boolean => {
-    // A mount that is catching up must not bring back a version that has been replaced.
-    const index = awaited.findIndex((each) => each.text === text && Date.now() < each.until);
-    awaited = index < 0 ? [] : awaited.slice(index + 1);
-    return index < 0;
+    // A mount that is catching up must not bring back a version that has been replaced, or one that the watch skipped.
+    awaited = awaited.filter(({ until }) => Date.now() < until);
+    const index = awaited.findIndex((each) => each.text === text);
+    const isOld = index >= 0 || (isWatched && awaited.length > 0);
+    awaited = isOld ? awaited.slice(index + 1) : [];
+    return !isOld;
   };
   return merge(file$.pipe(filter(isNews)), early$);
 }
 
-/** Each later version of the file, once it has stopped changing. `configMap$` has the texts of its ConfigMap. */
+/** Each later version of the file, once it has stopped changing. `configMap$` has its ConfigMap's text, if seen. */
 export function configReloads<Loaded>(
   path: string,
   initialText: string,
   load: (text: string) => Loaded,
-  configMap$: Observable<string> = EMPTY,
+  configMap$: Observable<string | undefined> = EMPTY,
 ): Observable<Reload<Loaded>> {
   const read = (): Promise<Reading> =>
     readConfigText(path).then(

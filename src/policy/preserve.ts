@@ -12,6 +12,8 @@ export interface Preserved {
   /** All of them, since an entry can select the object by any label. */
   readonly labels: StringMap;
   readonly finalizers: string[];
+  /** Which of the labels were preserved when they were last seen. */
+  readonly labelKeys?: string[];
 }
 
 /** An annotation, or a label or a finalizer in the shape of one. */
@@ -32,7 +34,7 @@ export interface Loss {
 }
 
 type PreserveInputs = Pick<JudgeInputs, 'policy' | 'exempt' | 'admission'>;
-type Earlier = Pick<Subject, 'annotations' | 'labels' | 'finalizers'>;
+type Earlier = Pick<Subject, 'annotations' | 'labels' | 'finalizers'> & Pick<Preserved, 'labelKeys'>;
 
 // They only say how to delete the object, and the API server refuses a write that has both.
 const DELETION_POLICIES = ['orphan', 'foregroundDeletion'];
@@ -49,7 +51,12 @@ export function findLoss(earlier: Earlier, subject: Subject, inputs: PreserveInp
   ];
   // The write that wiped the key may have wiped or changed the label that the entry selects.
   const asItWas = { ...subject, labels: earlier.labels };
-  const judged = gone.map((annotation) => ({ annotation, action: actionFor(asItWas, annotation, inputs) }));
+  const wasPreserved = ({ key, label }: MetadataKey): boolean =>
+    !label || (earlier.labelKeys?.includes(key) ?? true);
+  const judged = gone.map((annotation) => ({
+    annotation,
+    action: wasPreserved(annotation) ? actionFor(asItWas, annotation, inputs) : undefined,
+  }));
   const keys = judged.filter((each): each is LostKey => each.action !== undefined);
   if (keys.length === 0) return undefined;
   const others = (sort: 'label' | 'finalizer'): string[] =>
@@ -66,7 +73,7 @@ export function lossSince(
   // A new object under the same name, such as an empty volume, must not inherit the old one's keys.
   if (preserved?.uid !== subject.uid) return undefined;
   const annotations = preserved.values.map(([key, value]) => bareAnnotation(key, { value }));
-  return findLoss({ ...preserved, annotations }, subject, inputs);
+  return findLoss({ labelKeys: [], ...preserved, annotations }, subject, inputs);
 }
 
 /** What to remember of this version. What is lost stays in it, and it is `earlier` itself if nothing is new. */
@@ -102,6 +109,7 @@ export function preservedKeys(
       ...Object.fromEntries(labels),
     },
     finalizers: union(whole.finalizers, finalizers).filter((key) => !isReleased(key)),
+    ...(labels.length > 0 && { labelKeys: labels.map(([key]) => key).sort() }),
   };
   return isEqual(next, earlier) ? earlier : next;
 }

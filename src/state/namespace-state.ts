@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Subject } from 'rxjs';
 import type { Stops } from '../policy/gate.ts';
 import { ConflictMemory } from './conflicts.ts';
-import { fitting } from './format.ts';
+import { fitting, sizeOf } from './format.ts';
 import {
   breakerSection,
   isUrgentChange,
@@ -121,13 +121,15 @@ export class NamespaceState {
     };
     const { kept, complete } = fitting(this.protectors, SECTION_BYTES.protectors);
     const protectors = complete ? kept : [...kept, TOO_MANY_PROTECTORS];
+    const breaker = fit('breaker', breakerSection(this.objects));
+    const conflictBytes = Math.min(SECTION_BYTES.conflicts, SECTION_BYTES.breaker - sizeOf(breaker));
     const sections = {
-      breaker: fit('breaker', breakerSection(this.objects)),
+      breaker,
       stops: { ...this.stops.snapshot(), protectors: protectors.length > 0 ? protectors : undefined },
       overwritten: fit('overwritten', overwrittenSection(this.objects)),
       tags: fit('tags', this.tagRecords.values()),
       preserved: fit('preserved', preservedSection(this.objects)),
-      conflicts: fitting(this.conflicts.snapshot(), SECTION_BYTES.conflicts).kept,
+      conflicts: fitting(this.conflicts.snapshot(), conflictBytes).kept,
       guard: this.report,
     };
     return { sections, overflowing };

@@ -57,6 +57,7 @@ const preserved = z.object({
   values: z.array(z.tuple([z.string(), z.string()])),
   labels: z.record(z.string(), z.string()),
   finalizers: z.array(z.string()),
+  labelKeys: z.array(z.string()).optional(),
 });
 
 const conflict = z.object({
@@ -111,7 +112,8 @@ export type PreservedObject = z.output<typeof preserved>;
 
 /** With the journal's head and the guard's own report, these stay under the 1 MiB of a ConfigMap. */
 export const SECTION_BYTES = {
-  breaker: 228 * 1024,
+  breaker: 256 * 1024,
+  /** Of the room that `breaker` leaves. */
   conflicts: 16 * 1024,
   stops: 32 * 1024,
   protectors: 16 * 1024,

@@ -57,9 +57,15 @@ test('a ConfigMap counts once it has matched the file, and a mount that lags bri
   writeFileSync(path, 'mode: enforce');
   await staysTrue(() => seen.length === 2, 1500);
 
-  // The watch may be broken.
+  writeFileSync(path, '# The watch skipped this one.\nmode: enforce');
+  await staysTrue(() => seen.length === 2, 1500);
+
+  // While the watch is broken the file counts, and afterwards the ConfigMap does again.
+  configMap$.next(undefined);
   writeFileSync(path, '# Go.\nmode: enforce');
   await waitFor(() => seen[2] === 'enforce');
+  configMap$.next('# Stop.\nmode: audit');
+  expect(seen[3]).toBe('audit');
 });
 
 test('a running guard follows a mounted ConfigMap, and keeps the last good version over a bad edit', async ({

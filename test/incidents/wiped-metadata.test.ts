@@ -82,6 +82,17 @@ test('from the wipe to a claim that keeps all three, and can still be deleted', 
   expect(await ns.get(PVC, NAME)).toBeUndefined();
 });
 
+test('a key is not removed for the lack of a label that the guard puts back', async ({ ns }) => {
+  const rules = [{ keys: ['noise.example.net/*'], outside: { selector: LABEL } }];
+  await ns.startGuard({ config: { ...configWith(), rules } });
+  await enrolledClaim(ns);
+  await ns.annotate(PVC, NAME, { 'noise.example.net/a': '1' }, 'noise');
+  await remembered(ns);
+  await patchAs(ns, {}, { labels: { [LABEL]: null } });
+  await eventually(async () => expect((await ns.get(PVC, NAME)).metadata.labels).toHaveProperty([LABEL]));
+  expect(await ns.annotations(PVC, NAME)).toHaveProperty(['noise.example.net/a']);
+});
+
 test('an entry that keeps everything against everyone blocks no deletion', async ({ ns }) => {
   const everything = { keys: ['*'], labels: ['*'], finalizers: ['*'], users: ['*'] };
   const guard = await ns.startGuardWithWebhook({

@@ -81,6 +81,16 @@ test.concurrent(
   },
 );
 
+test.concurrent(
+  'it notices that only its right to Applications is gone',
+  async ({ ns, expect, onTestFinished }) => {
+    const receiver = await listen({ onTestFinished });
+    await ns.startGuard({ config: { alerts: [receiver.webhook] } });
+    await ns.delete('RoleBinding', `${GUARD}-applications`);
+    expect((await receiver.waitFor('blind', 'firing')).summary).toContain('Applications');
+  },
+);
+
 test.concurrent('an absent kind is a problem, and the guard is ready', async ({ ns, expect }) => {
   const guard = await installed(ns, { kinds: ['StatefulSet', 'gadgets.absent.example.com'] });
   expect((await guard.probe('/readyz')).status).toBe(200);

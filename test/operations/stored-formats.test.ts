@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
 import { decodeControl } from '../../src/state/control.ts';
-import { parseStored } from '../../src/state/format.ts';
+import { fitting, parseStored } from '../../src/state/format.ts';
 import { journalSchema } from '../../src/state/journal.ts';
+import { NamespaceState } from '../../src/state/namespace-state.ts';
 import { decodeState, encodeState } from '../../src/state/stored.ts';
 import { test } from '../support/fixtures.ts';
 import { consistently, eventually, staysTrue, waitFor } from '../support/index.ts';
@@ -57,6 +58,22 @@ test('many counts of the breaker are stored small, and open whole', ({ expect })
   expect(JSON.stringify(data).length).toBeLessThan(10_000);
   expect(decodeState(configMap(STATE, data)).breaker).toEqual(breaker);
   expect(() => decodeState(configMap(STATE, { ...data, counts: '"AAAA"' }))).toThrow('is damaged');
+});
+
+test('as many holds as release 0.1.0 could store are all stored again, before any conflict', ({ expect }) => {
+  const fight = { cause: 'returns', stance: 'hold', holds: 1, writers: [] };
+  const holds = Array.from({ length: 3000 }, (_, index) => ({
+    object: `StatefulSet.apps/db-${index}`,
+    key: 'a/b',
+    removals: [],
+    fight,
+  }));
+  const breaker = fitting(holds, 256 * 1024).kept;
+  const seen = { location: 'metadata', pattern: 'flip', writers: [], since: 1, lastSeen: 2, rounds: 3 };
+  const state = new NamespaceState();
+  state.restore({ ...decodeState(undefined), breaker, conflicts: [{ ...holds[0], ...seen }] });
+  const { sections, overflowing } = state.snapshot();
+  expect([sections.breaker, sections.conflicts, overflowing]).toEqual([breaker, [], []]);
 });
 
 test.concurrent.for([UNREADABLE[0], [{ version: '1', stops: '{"suspension":' }, '"stops" is not JSON']])(

@@ -78,6 +78,48 @@ test('while a finalizer stays lost, labels are still followed, and an exempt one
   expect(lostIn(see({}, new Set(['a', 'f'])))).toEqual(['b']);
 });
 
+test('a label that is no longer preserved does not come back, although a finalizer stays lost', () => {
+  const objects = { selector: 'dr=on' };
+  const policy = policyOf({ preserve: [{ labels: ['a'], finalizers: ['f'], objects, action: 'restore' }] });
+  const versions = [
+    { labels: { dr: 'on', a: '1' }, finalizers: ['f'] },
+    { labels: { dr: 'on', a: '1' } },
+    { labels: { dr: 'off', a: '1' } },
+    { labels: { dr: 'off' } },
+  ].map((fields) => subjectOf(fields, policy));
+  const preserved = versions.reduce((earlier, each) => preservedKeys(earlier, each, { policy }), undefined);
+  expect(lostIn(lossSince(preserved, versions.at(-1), { policy }))).toEqual(['f']);
+});
+
+test.for([
+  ['restore', []],
+  ['report', ['noise.example.net/a']],
+])(
+  'a write that wipes a label under "%s" is judged with the labels that get stored',
+  ([action, expected]) => {
+    const config = policyOf({
+      rules: [{ keys: ['noise.example.net/*'], outside: { selector: 'member' } }],
+      preserve: [{ labels: ['member'], action }],
+    });
+    const [stored, written] = [
+      { labels: { member: 'yes' } },
+      {
+        annotations: { 'noise.example.net/a': '1' },
+        managedFields: [
+          {
+            manager: 'noise',
+            operation: 'Update',
+            fieldsV1: { 'f:metadata': { 'f:annotations': { 'f:noise.example.net/a': {} } } },
+          },
+        ],
+      },
+    ].map((fields) => subjectOf(fields, config));
+    const inputs = { config, applications: [], exempt: new Map() };
+    const { stopped } = judgeWrite({ stored, written, subResource: '', user: 'noise' }, inputs, NOW);
+    expect(stopped.map(({ annotation }) => annotation.key)).toEqual(expected);
+  },
+);
+
 test.for([
   [{ action: 'restore' }, 'Give keys, labels or finalizers'],
   [{ labels: ['a'], users: ['operator'] }, 'applies only to "finalizers"'],

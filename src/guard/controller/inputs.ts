@@ -140,7 +140,7 @@ export class InputCache {
   checkRights(): Observable<unknown> {
     // Spread out, since a guard of many namespaces starts them all at once.
     return timer(CHECK_RIGHTS_EVERY * (0.5 + Math.random() / 2), CHECK_RIGHTS_EVERY).pipe(
-      exhaustMap(() => this.confirm({ control: performance.now() - FRESH_FOR })),
+      exhaustMap(() => this.confirm({ all: performance.now() - FRESH_FOR })),
     );
   }
 

@@ -26,7 +26,7 @@ import { ownMarker } from './marker.ts';
 import { annotationsOf, intentOf, isEmpty, type Patch } from './patch.ts';
 import { keysToTag, plan, type Plan } from './plan.ts';
 import type { SelfReporter } from './self-report.ts';
-import { awaitsApplications, judgeStored, overruledByTeam } from './verdicts.ts';
+import { awaitsApplications, judgeStored, overruledByTeam, restorableIn, withLabels } from './verdicts.ts';
 
 export interface ReconcilerParts {
   readonly cache: Cache;
@@ -177,9 +177,10 @@ export class Reconciler {
       tags: state.tags,
       now: Date.now(),
     };
-    const judgements = judgeStored(subject, known);
     const loss = lossSince(preserved, subject, { policy: config, exempt });
-    return { id, entry, inputs, judgements, overruled: overruledByTeam(subject, judgements, known), loss };
+    const whole = withLabels(subject, restorableIn(subject, loss));
+    const judgements = judgeStored(whole, known);
+    return { id, entry, inputs, judgements, overruled: overruledByTeam(whole, judgements, known), loss };
   }
 
   private plan({ id, entry, inputs, judgements, overruled, loss }: Judged, tags: typeof NO_TAGS): Plan {

@@ -3,7 +3,7 @@ import { isDestructive } from '../../tools/reactions.ts';
 import { ownerOf } from '../../tools/owners.ts';
 import { settingId, tagRoute } from '../../policy/tagging.ts';
 import { judge, ruleOf, type JudgeInputs, type Judgement } from '../../policy/judge.ts';
-import type { LostKey } from '../../policy/preserve.ts';
+import type { Loss, LostKey, MetadataKey } from '../../policy/preserve.ts';
 import type { Subject } from '../../objects/subject.ts';
 import { tagId, type TagRecord } from '../../state/stored.ts';
 
@@ -88,4 +88,16 @@ export function whyNotRestore(subject: Subject, { annotation, action }: LostKey)
 
 export function awaitsApplications({ decision }: Judgement): boolean {
   return decision.restraint === 'applications-unknown';
+}
+
+export function restorableIn(subject: Subject, loss: Loss | undefined): MetadataKey[] {
+  return loss?.keys.flatMap((lost) => (whyNotRestore(subject, lost) ? [] : lost.annotation)) ?? [];
+}
+
+/** Labels select rules, `allow` entries and Applications. So keys are judged with the labels that the guard puts back. */
+export function withLabels(subject: Subject, restored: readonly MetadataKey[]): Subject {
+  const labels = restored.flatMap(({ key, label, value = '' }) => (label ? [[key, value] as const] : []));
+  return labels.length > 0
+    ? { ...subject, labels: { ...subject.labels, ...Object.fromEntries(labels) } }
+    : subject;
 }

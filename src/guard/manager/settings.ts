@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { distinctUntilChanged, from, mergeMap, tap, type Observable } from 'rxjs';
+import { distinctUntilChanged, from, map, mergeMap, tap, type Observable } from 'rxjs';
 import type { Destination } from '../reporting/alerts/receivers.ts';
 import { configTextIn, type Reload } from '../../config/file.ts';
 import type { Connection } from '../../kube/client.ts';
@@ -16,7 +16,7 @@ export interface Settings {
 }
 
 /** Each text of the guard's ConfigMap. The file still works without it, so a broken watch is no alert. */
-export function configMapTexts(connection: Connection, logger: Logger): Observable<string> {
+export function configMapTexts(connection: Connection, logger: Logger): Observable<string | undefined> {
   return configMapInformer(connection, GUARD_NAME, configTextIn)
     .watch()
     .pipe(
@@ -28,7 +28,7 @@ export function configMapTexts(connection: Connection, logger: Logger): Observab
             `A new configuration will arrive only when the kubelet updates the file: ${problem}`,
           );
       }),
-      mergeMap(({ items = [] }) => items.flatMap((text) => text ?? [])),
+      map(({ items }) => items?.[0]),
     );
 }
 

@@ -1,5 +1,5 @@
 import type { Inputs } from '../controller/inputs.ts';
-import { whyNotRestore } from '../controller/verdicts.ts';
+import { restorableIn, withLabels } from '../controller/verdicts.ts';
 import type { Judgement } from '../../policy/judge.ts';
 import { findLoss, type Loss, type MetadataKey } from '../../policy/preserve.ts';
 import { objectId, type Subject } from '../../objects/subject.ts';
@@ -31,11 +31,11 @@ export function judgeWrite(
   const admission = { user };
   // A write need not repeat the deletionTimestamp, and a finalizer that is kept now would block the deletion.
   const loss = stored.deleting ? undefined : findLoss(stored, written, { policy, exempt, admission });
+  const held = restorableIn(stored, loss);
+  const whole = withLabels(written, held);
   return {
-    stopped: keysToPrevent(stored, written, subResource, { policy, applications, exempt, now, admission }),
+    stopped: keysToPrevent(stored, whole, subResource, { policy, applications, exempt, now, admission }),
     loss,
-    held: (loss?.keys ?? [])
-      .filter((lost) => !whyNotRestore(stored, lost))
-      .map(({ annotation }) => annotation),
+    held,
   };
 }
