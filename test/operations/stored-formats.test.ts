@@ -117,10 +117,13 @@ test.concurrent('entries that have aged out leave the journal without a new one'
 });
 
 test.concurrent('a guard beside another one does not answer its writes', async ({ ns, expect }) => {
-  await ns.startGuard({ config: { mode: 'audit' } });
+  await ns.startGuard({ config: { mode: 'audit', rules: [{ keys: ['noise.example.net/*'] }] } });
   const guard = await ns.startGuard();
   for (let round = 0; round < 2; round++) await polluteUntilRemoved(ns, 'db');
   await waitFor(async () => (await history(ns)).entries.length === 2);
+  await waitFor(async () => (await ns.get('ConfigMap', STATE)).data.breaker.includes('db'));
+  await ns.annotate('StatefulSet', 'db', { 'noise.example.net/a': '1' }, 'noise');
+  await waitFor(async () => (await ns.get('ConfigMap', STATE)).data.guard.includes('polluted'));
   const stored = await ns.get('ConfigMap', STATE);
   expect(stored.data.breaker).toContain('StatefulSet.apps/db');
   await consistently(async () => expect(await ns.get('ConfigMap', STATE)).toEqual(stored));

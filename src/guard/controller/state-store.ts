@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { omit } from 'es-toolkit';
+import { omit, pick } from 'es-toolkit';
 import {
   auditTime,
   filter,
@@ -39,6 +39,8 @@ const BATCH_DELAY = 2 * SECOND;
 const CLOSE_WITHIN = 4 * SECOND;
 // After so many conflicts in a row, someone else keeps writing, and the patches that wait are told so.
 const CONFLICTS_BORNE = 3;
+// A guard in audit mode writes these too, and must leave alone what a guard beside it has stored.
+const REPORTS = ['guard', 'conflicts'];
 
 export interface StoreParts {
   readonly configMaps: ResourceClient;
@@ -254,7 +256,7 @@ export class StateStore {
     const { head, landed } = await journal.prepare();
     const own = this.sectionsDue ? this.snapshot() : undefined;
     const differs = own && !isDeepStrictEqual(own, this.storedSections);
-    const sections = differs && (head ?? !isDeepStrictEqual(own, this.ownSections)) ? own : undefined;
+    const sections = differs ? (head ? own : this.newsIn(own)) : undefined;
     const home = this.homeToNote();
     if (head ?? sections ?? home) {
       // A new ConfigMap gets every section.
@@ -263,10 +265,16 @@ export class StateStore {
       this.note(await writeData(configMaps, await this.storedOrCreated(), data, home));
       this.hasData = true;
     }
-    this.storedSections = sections ?? this.storedSections;
+    this.storedSections = { ...this.storedSections, ...sections };
     this.ownSections = own ?? this.ownSections;
     this.homeNoted = true;
     landed();
+  }
+
+  private newsIn(own: Record<string, string>): Record<string, string> | undefined {
+    const changed = Object.keys(own).filter((name) => own[name] !== this.ownSections?.[name]);
+    if (changed.length === 0) return undefined;
+    return changed.every((name) => REPORTS.includes(name)) ? pick(own, changed) : own;
   }
 
   private snapshot(): Record<string, string> {
