@@ -1,8 +1,9 @@
-// npm run bench [-- plain small growth large memory admission saved yaml report] [--rounds N] [--no-usual]. Memory is read from /proc, so it needs Linux.
+// npm run bench [-- plain small growth large memory admission saved yaml report everywhere] [--rounds N] [--no-usual]. Memory is read from /proc, so it needs Linux.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { NATIVE_POLICY_FLAGS, startControlPlane } from '../test/support/index.ts';
 import { admissionCosts } from './speed/admission.ts';
+import { everywhereCosts } from './speed/everywhere.ts';
 import { readingCosts } from './speed/growth.ts';
 import { peakMemory } from './speed/memory.ts';
 import { largeNamespace, smallNamespace } from './speed/removal.ts';
@@ -21,6 +22,7 @@ console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].mode
 if (wanted('saved')) await savedObjectCosts(Number(values.rounds));
 if (wanted('yaml')) await yamlLibraryCosts(Number(values.rounds));
 if (wanted('report')) await reportCosts(Number(values.rounds));
+if (wanted('everywhere')) await everywhereCosts(Number(values.rounds));
 if (wanted('plain')) await withoutApplications();
 if (['small', 'large', 'growth', 'memory', 'admission'].some(wanted)) await clusterParts();
 
