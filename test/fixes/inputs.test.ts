@@ -52,6 +52,14 @@ test("Argo CD's own setting says how it tracks, also when only the claim is look
   for (const { risks, findings } of [told, shown]) expect([...risks, ...findings]).toEqual([]);
 });
 
+test('a stale key is removed only if it is named', async () => {
+  const saved = join(PROJECT, 'test/harder-reports/redis-loops-on-leftover-key/objects.yaml');
+  const fix = (...args) => runCli(['fix', 'sts/quorum-sentinel', '-f', saved, '-o', 'yaml', ...args]);
+  expect(await fix()).toMatchObject({ code: 1, stdout: '' });
+  const key = 'kustomize.toolkit.fluxcd.io/prune';
+  expect(await fix('--key', key)).toMatchObject({ code: 0, stdout: expect.stringContaining(`${key}: null`) });
+});
+
 test('the manifest for Git keeps Delete=false', async () => {
   const { code, stdout } = await runCli([
     'fix',

@@ -56,19 +56,26 @@ export async function planFixes(argument: string, options: FixOptions): Promise<
       : (risk ?? unknown ?? fixes().some(({ does }) => does !== 'nothing')),
   );
 
-  const chosen = uniq(wanted.flatMap((each) => bestChange(each) ?? []));
+  const chosen = uniq(wanted.flatMap((each) => bestChange(each, keys !== undefined) ?? []));
   const steps: PlannedStep[] = [];
   for (const fixes of Object.values(groupBy(chosen, ({ change }) => JSON.stringify(change.target))))
     steps.push(await stepFor(fixes, subject, input, options));
-  const unfixed = wanted.filter((each) => !bestChange(each));
+  const unfixed = wanted.filter((each) => !bestChange(each, keys !== undefined));
   return { subject, steps, unfixed, notes: input.notes };
 }
 
 type Changing = Fix & { readonly change: Change };
 
-function bestChange({ fixes }: Assessment): Changing | undefined {
-  // Taking a stored key out of a pod template only helps once the guard keeps it out.
-  return fixes().find((fix): fix is Changing => Boolean(fix.change) && !fix.needs && fix.side !== 'guard');
+/** A stale key may be inferred, and no journal holds what this command removes, so a person must name it. */
+function bestChange({ fixes }: Assessment, isNamed: boolean): Changing | undefined {
+  return fixes().find(
+    (fix): fix is Changing =>
+      fix.change !== undefined &&
+      !fix.needs &&
+      // Taking a stored key out of a pod template only helps once the guard keeps it out.
+      fix.side !== 'guard' &&
+      (isNamed || fix.change.edits[0]?.operation !== 'remove'),
+  );
 }
 
 async function namedKeys(subject: Subject, input: Input, options: FixOptions): Promise<Field[] | undefined> {
