@@ -257,7 +257,7 @@ function toolWith(more: Record<never, z.ZodType>): z.ZodType<Omit<Tool, 'id'>> {
     fixes: someOf(fix()).optional().describe('How to tell it about a key. The first that fits decides.'),
     copyFilter: sentence()
       .optional()
-      .describe('How to stop it from copying a label to the objects that it makes.'),
+      .describe('How to stop it from copying a key to the objects that it makes.'),
     writes: someOf(write()).optional().describe("What it writes onto other owners' objects."),
     optOut: sentence().optional().describe('How to make it stop writing.'),
     catalogue: someOf(catalogueEntry()).optional().describe('Keys that it reads, whoever writes them.'),

@@ -12,7 +12,7 @@ import { kindOf } from '../../src/objects/kinds.ts';
 import { LAST_APPLIED } from '../../src/objects/subject.ts';
 import { assessmentsOf } from '../../src/sources/examine.ts';
 import { scanView } from '../../src/views/terminal/scan.ts';
-import { fileWith, writtenBy } from '../inspect/setup.ts';
+import { fileWith, onObjects, writtenBy } from '../inspect/setup.ts';
 import { PROJECT, statefulSet } from '../support/index.ts';
 
 /** The objects of a harder report, after each [text, replacement]. */
@@ -210,6 +210,21 @@ describe('a field that is not stored', () => {
     expect(await ignoring({ jsonPointers: ['/spec/preserveUnknownFields'] })).toEqual([]);
     expect(await ignoring({ jqPathExpressions: ['.spec.preserveUnknownFields'] })).toEqual([]);
     expect(await ignoring({ jsonPointers: ['/spec/scope'] })).toHaveLength(1);
+  });
+
+  test('is one that fix takes by its path', async () => {
+    const objects = story('crd-field-not-stored');
+    const args = [
+      'fix',
+      `crd/${objects[0].metadata.name}`,
+      '--key',
+      'spec.preserveUnknownFields',
+      '--field',
+      'other',
+    ];
+    expect((await onObjects([...args, '-o', 'yaml'], objects)).stdout).toContain(
+      '.spec.preserveUnknownFields',
+    );
   });
 
   test('takes one line for all objects of a kind, after every other risk', async () => {

@@ -92,7 +92,7 @@ async function namedKeys(subject: Subject, input: Input, options: FixOptions): P
   return names.flatMap((key): Field[] => {
     const bare = { key, writers: [], declared: false, known: subject.tools.catalogueEntry(key) };
     if (field === 'other') {
-      const path = pathIn(object, key);
+      const path = subject.detail?.unstored.find((each) => each.key === key)?.path ?? pathIn(object, key);
       if (!path)
         throw new UserError(`${objectLabel(subject)} has no field ${key} now. Try again while it is there.`);
       return [{ ...bare, location: 'metadata', path }];

@@ -15,6 +15,7 @@ import type { Pattern } from '../conflict/signs.ts';
 import { loggedRemovers } from '../conflict/story.ts';
 import { copyAdvice, sourceName } from '../copies.ts';
 import { isKubernetesKey } from '../foreign.ts';
+import { wipersIn } from '../preserving.ts';
 import { leading, managerNames } from '../wording.ts';
 import { adviceFor } from './advice.ts';
 import { entryFor, LITERAL_KEY, LITERAL_NAME } from './defence.ts';
@@ -105,12 +106,7 @@ function finalizerAdvice(subject: Subject, finalizer: string, { key, outsider, c
     text: `${leading(remover)} must keep the finalizers of others: upgrade it, or report this to its authors. Do not take the finalizer off yourself, since its controller needs it to clean up.`,
   };
   if (namespace === '' || !LITERAL_KEY.test(finalizer) || isKubernetesKey(key)) return [lasting];
-  const usersThat = (type: string): string[] =>
-    conflict?.history.moves.flatMap((move) => (move.type === type && move.user) || []) ?? [];
-  // The finalizer's own controller must stay able to take it off.
-  const users = uniq(usersThat('removed')).filter(
-    (user) => !usersThat('added').includes(user) && /^[\w.:@/-]+$/.test(user),
-  );
+  const users = wipersIn(conflict);
   const lacking =
     ' Fill in "users" with the user that wipes it, which the alert "deletion-attempted" then names.';
   const objects = `{ kinds: [${qualifiedKind(type)}], namespaces: [${JSON.stringify(namespace)}] }`;

@@ -116,12 +116,15 @@ export function entryFor(
   key: Key,
   lines: readonly string[] = [],
 ): Snippet {
-  const namespaces = namespace ? `, namespaces: [${JSON.stringify(namespace)}]` : '';
-  const objects = `{ kinds: [${qualifiedKind(type)}]${namespaces}, names: [${JSON.stringify(name)}] }`;
+  const objects = [
+    '    objects:',
+    `      kinds: [${qualifiedKind(type)}]`,
+    ...(namespace ? [`      namespaces: [${JSON.stringify(namespace)}]`] : []),
+    `      names: [${JSON.stringify(name)}]`,
+  ];
   return {
-    head: `${section}:\n  - ${key.label ? 'labels' : 'keys'}: [`,
-    items: [JSON.stringify(key.key)],
-    separator: ', ',
-    tail: [']', `    objects: ${objects}`, ...lines].join('\n'),
+    head: `${section}:\n  - ${key.label ? 'labels' : 'keys'}:\n`,
+    items: [`      - ${JSON.stringify(key.key)}`],
+    tail: ['', ...objects, ...lines].join('\n'),
   };
 }

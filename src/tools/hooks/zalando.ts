@@ -100,8 +100,13 @@ export const zalando: Hook = {
   tagTarget(of) {
     const found = configurationOf(of);
     const { namespace, kind, name } = found ?? USUAL_TARGET;
-    const remark = found ? '' : " # the usual place of the operator's configuration: check it";
-    return `zalando: { namespace: ${JSON.stringify(namespace)}, kind: ${kind}, name: ${JSON.stringify(name)} }${remark}`;
+    const remark = found ? '' : ' # the usual place of its configuration: check it';
+    return [
+      `zalando:${remark}`,
+      `namespace: ${JSON.stringify(namespace)}`,
+      `kind: ${kind}`,
+      `name: ${JSON.stringify(name)}`,
+    ].join('\n    ');
   },
 
   setting({ targets }, namedExactly) {

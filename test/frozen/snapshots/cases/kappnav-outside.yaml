@@ -16,8 +16,14 @@ scan:
         # Strimzi cannot be told to keep a key whose value changes.
         # Otherwise there is no lasting fix but the guard. Let the guard's webhook keep it out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
-        #   - keys: ["kappnav.status.flyover", "kappnav.status.flyover.nls", "kappnav.status.value"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["kappnav-outside"], names: ["events-kafka"] }
+        #   - keys:
+        #       - "kappnav.status.flyover"
+        #       - "kappnav.status.flyover.nls"
+        #       - "kappnav.status.value"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["kappnav-outside"]
+        #       names: ["events-kafka"]
         #     outside: applications
         #     action: remove
     - kind: StatefulSet
@@ -35,8 +41,14 @@ scan:
         # Strimzi cannot be told to keep a key whose value changes.
         # Otherwise there is no lasting fix but the guard. Let the guard's webhook keep it out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
-        #   - keys: ["kappnav.status.flyover", "kappnav.status.flyover.nls", "kappnav.status.value"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["kappnav-outside"], names: ["events-kafka"] }
+        #   - keys:
+        #       - "kappnav.status.flyover"
+        #       - "kappnav.status.flyover.nls"
+        #       - "kappnav.status.value"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["kappnav-outside"]
+        #       names: ["events-kafka"]
         #     outside: applications
         #     action: remove
     - kind: StatefulSet
@@ -54,8 +66,14 @@ scan:
         # Strimzi cannot be told to keep a key whose value changes.
         # Otherwise there is no lasting fix but the guard. Let the guard's webhook keep it out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
-        #   - keys: ["kappnav.status.flyover", "kappnav.status.flyover.nls", "kappnav.status.value"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["kappnav-outside"], names: ["events-kafka"] }
+        #   - keys:
+        #       - "kappnav.status.flyover"
+        #       - "kappnav.status.flyover.nls"
+        #       - "kappnav.status.value"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["kappnav-outside"]
+        #       names: ["events-kafka"]
         #     outside: applications
         #     action: remove
   unknown: []
@@ -78,8 +96,14 @@ scan:
         # Strimzi cannot be told to keep a key whose value changes.
         # Otherwise there is no lasting fix but the guard. Let the guard's webhook keep it out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
-        #   - keys: ["kappnav.status.flyover", "kappnav.status.flyover.nls", "kappnav.status.value"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["kappnav-outside"], names: ["events-kafka"] }
+        #   - keys:
+        #       - "kappnav.status.flyover"
+        #       - "kappnav.status.flyover.nls"
+        #       - "kappnav.status.value"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["kappnav-outside"]
+        #       names: ["events-kafka"]
         #     outside: applications
         #     action: remove
     - kind: StatefulSet
@@ -100,8 +124,14 @@ scan:
         # Strimzi cannot be told to keep a key whose value changes.
         # Otherwise there is no lasting fix but the guard. Let the guard's webhook keep it out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
-        #   - keys: ["kappnav.status.flyover", "kappnav.status.flyover.nls", "kappnav.status.value"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["kappnav-outside"], names: ["events-kafka"] }
+        #   - keys:
+        #       - "kappnav.status.flyover"
+        #       - "kappnav.status.flyover.nls"
+        #       - "kappnav.status.value"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["kappnav-outside"]
+        #       names: ["events-kafka"]
         #     outside: applications
         #     action: remove
     - kind: StatefulSet
@@ -122,8 +152,14 @@ scan:
         # Strimzi cannot be told to keep a key whose value changes.
         # Otherwise there is no lasting fix but the guard. Let the guard's webhook keep it out, with a rule that names it. Removal without the webhook is a race with the owner.
         # rules:
-        #   - keys: ["kappnav.status.flyover", "kappnav.status.flyover.nls", "kappnav.status.value"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["kappnav-outside"], names: ["events-kafka"] }
+        #   - keys:
+        #       - "kappnav.status.flyover"
+        #       - "kappnav.status.flyover.nls"
+        #       - "kappnav.status.value"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["kappnav-outside"]
+        #       names: ["events-kafka"]
         #     outside: applications
         #     action: remove
     - kind: StatefulSet

@@ -18,11 +18,18 @@ scan:
         annotation-guard fix -n owner-under-wildcard StatefulSet/db --key field.cattle.io/publicEndpoints -c cases/owner-under-wildcard/config.yaml
         # Let the guard tag it, with a rule that names it. Removal would lose, since the key returns at once.
         # rules:
-        #   - keys: ["field.cattle.io/publicEndpoints"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["owner-under-wildcard"], names: ["db"] }
+        #   - keys:
+        #       - "field.cattle.io/publicEndpoints"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["owner-under-wildcard"]
+        #       names: ["db"]
         #     action: tag
         # tag:
-        #   zalando: { namespace: "postgres-operator", kind: OperatorConfiguration, name: "postgres-operator" } # the usual place of the operator's configuration: check it
+        #   zalando: # the usual place of its configuration: check it
+        #     namespace: "postgres-operator"
+        #     kind: OperatorConfiguration
+        #     name: "postgres-operator"
   unknown: []
   findings:
     - kind: StatefulSet
@@ -59,9 +66,16 @@ scan:
         annotation-guard fix -n owner-under-wildcard StatefulSet/db --key field.cattle.io/publicEndpoints -c cases/owner-under-wildcard/config.yaml
         # Let the guard tag it, with a rule that names it. Removal would lose, since the key returns at once.
         # rules:
-        #   - keys: ["field.cattle.io/publicEndpoints"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["owner-under-wildcard"], names: ["db"] }
+        #   - keys:
+        #       - "field.cattle.io/publicEndpoints"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["owner-under-wildcard"]
+        #       names: ["db"]
         #     action: tag
         # tag:
-        #   zalando: { namespace: "postgres-operator", kind: OperatorConfiguration, name: "postgres-operator" } # the usual place of the operator's configuration: check it
+        #   zalando: # the usual place of its configuration: check it
+        #     namespace: "postgres-operator"
+        #     kind: OperatorConfiguration
+        #     name: "postgres-operator"
   notes: []

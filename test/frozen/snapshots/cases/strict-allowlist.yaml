@@ -32,8 +32,12 @@ scan:
         # No setting is known that makes the owner keep such an annotation on its pods.
         # Otherwise there is no lasting fix but the guard. If nothing needs the key, let the guard's webhook keep it out, with a rule that names it. Removal without the webhook never touches a pod template.
         # rules:
-        #   - keys: ["scanner.example.net/seen"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["strict-allowlist"], names: ["db"] }
+        #   - keys:
+        #       - "scanner.example.net/seen"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["strict-allowlist"]
+        #       names: ["db"]
         #     action: remove
   unknown: []
   findings:
@@ -130,7 +134,11 @@ scan:
         # No setting is known that makes the owner keep such an annotation on its pods.
         # Otherwise there is no lasting fix but the guard. If nothing needs the key, let the guard's webhook keep it out, with a rule that names it. Removal without the webhook never touches a pod template.
         # rules:
-        #   - keys: ["scanner.example.net/seen"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["strict-allowlist"], names: ["db"] }
+        #   - keys:
+        #       - "scanner.example.net/seen"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["strict-allowlist"]
+        #       names: ["db"]
         #     action: remove
   notes: []

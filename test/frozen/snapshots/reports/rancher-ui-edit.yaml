@@ -18,11 +18,18 @@ scan:
         annotation-guard fix -n ledger StatefulSet/accounts --key field.cattle.io/publicEndpoints
         # Let the guard tag it, with a rule that names it. Removal would lose, since the key returns at once.
         # rules:
-        #   - keys: ["field.cattle.io/publicEndpoints"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["ledger"], names: ["accounts"] }
+        #   - keys:
+        #       - "field.cattle.io/publicEndpoints"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["ledger"]
+        #       names: ["accounts"]
         #     action: tag
         # tag:
-        #   zalando: { namespace: "postgres-operator", kind: OperatorConfiguration, name: "postgres-operator" } # the usual place of the operator's configuration: check it
+        #   zalando: # the usual place of its configuration: check it
+        #     namespace: "postgres-operator"
+        #     kind: OperatorConfiguration
+        #     name: "postgres-operator"
   unknown: []
   findings:
     - kind: StatefulSet
@@ -44,11 +51,18 @@ scan:
         annotation-guard fix -n ledger StatefulSet/accounts --key field.cattle.io/publicEndpoints
         # Let the guard tag it, with a rule that names it. Removal would lose, since the key returns at once.
         # rules:
-        #   - keys: ["field.cattle.io/publicEndpoints"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["ledger"], names: ["accounts"] }
+        #   - keys:
+        #       - "field.cattle.io/publicEndpoints"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["ledger"]
+        #       names: ["accounts"]
         #     action: tag
         # tag:
-        #   zalando: { namespace: "postgres-operator", kind: OperatorConfiguration, name: "postgres-operator" } # the usual place of the operator's configuration: check it
+        #   zalando: # the usual place of its configuration: check it
+        #     namespace: "postgres-operator"
+        #     kind: OperatorConfiguration
+        #     name: "postgres-operator"
   notes: []
 watch:
   exit: 1
@@ -74,9 +88,16 @@ watch:
         annotation-guard fix -n ledger StatefulSet/accounts --key field.cattle.io/publicEndpoints
         # Let the guard tag it, with a rule that names it. Removal would lose, since the key returns at once.
         # rules:
-        #   - keys: ["field.cattle.io/publicEndpoints"]
-        #     objects: { kinds: [StatefulSet.apps], namespaces: ["ledger"], names: ["accounts"] }
+        #   - keys:
+        #       - "field.cattle.io/publicEndpoints"
+        #     objects:
+        #       kinds: [StatefulSet.apps]
+        #       namespaces: ["ledger"]
+        #       names: ["accounts"]
         #     action: tag
         # tag:
-        #   zalando: { namespace: "postgres-operator", kind: OperatorConfiguration, name: "postgres-operator" } # the usual place of the operator's configuration: check it
+        #   zalando: # the usual place of its configuration: check it
+        #     namespace: "postgres-operator"
+        #     kind: OperatorConfiguration
+        #     name: "postgres-operator"
   notes: []

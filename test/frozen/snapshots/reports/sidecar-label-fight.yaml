@@ -17,8 +17,12 @@ scan:
         # The MCPServer operator cannot be told to keep a key whose value changes.
         # Otherwise there is no lasting fix but the guard. If nothing needs the key, let the guard's webhook keep it out, with a rule that names it. Removal without the webhook never touches a pod template.
         # rules:
-        #   - keys: ["kagenti.io/config-hash"]
-        #     objects: { kinds: [Deployment.apps], namespaces: ["agents"], names: ["forecast"] }
+        #   - keys:
+        #       - "kagenti.io/config-hash"
+        #     objects:
+        #       kinds: [Deployment.apps]
+        #       namespaces: ["agents"]
+        #       names: ["forecast"]
         #     action: remove
     - kind: Deployment
       namespace: agents
@@ -68,8 +72,12 @@ scan:
         # The MCPServer operator cannot be told to keep a key whose value changes.
         # Otherwise there is no lasting fix but the guard. If nothing needs the key, let the guard's webhook keep it out, with a rule that names it. Removal without the webhook never touches a pod template.
         # rules:
-        #   - keys: ["kagenti.io/config-hash"]
-        #     objects: { kinds: [Deployment.apps], namespaces: ["agents"], names: ["forecast"] }
+        #   - keys:
+        #       - "kagenti.io/config-hash"
+        #     objects:
+        #       kinds: [Deployment.apps]
+        #       namespaces: ["agents"]
+        #       names: ["forecast"]
         #     action: remove
   notes: []
 watch:
@@ -114,7 +122,11 @@ watch:
         # The MCPServer operator cannot be told to keep a key whose value changes.
         # Otherwise there is no lasting fix but the guard. If nothing needs the key, let the guard's webhook keep it out, with a rule that names it. Removal without the webhook never touches a pod template.
         # rules:
-        #   - keys: ["kagenti.io/config-hash"]
-        #     objects: { kinds: [Deployment.apps], namespaces: ["agents"], names: ["forecast"] }
+        #   - keys:
+        #       - "kagenti.io/config-hash"
+        #     objects:
+        #       kinds: [Deployment.apps]
+        #       namespaces: ["agents"]
+        #       names: ["forecast"]
         #     action: remove
   notes: []
