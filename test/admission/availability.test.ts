@@ -67,6 +67,9 @@ test.concurrent(
     guard.signal('SIGTERM');
     await waitFor(async () => (await guard.probe('/readyz')).body.includes('stopping'));
     await consistently(async () => expect(await admitted(ns, KAPPNAV)).toEqual({}), 1000);
+    const headers = { connection: 'keep-alive' };
+    const late = request({ ...target, ca: atob(guard.tls.caBundle), agent: false, headers }).end();
+    expect((await once(late, 'response'))[0].resume().headers.connection).toBe('close');
 
     await waitFor(() => {
       const probe = connect(target);

@@ -43,8 +43,11 @@ export async function serveWebhook(
   await listen(webhook.server, 'webhook', address, logger);
   return {
     certificates$: webhook.followCertificate(files),
-    // Whoever presses Ctrl-C has no Service to wait for.
-    linger: (signal) => sleep(signal === 'SIGTERM' ? ANSWER_AFTER_SIGTERM : 0),
+    linger(signal) {
+      webhook.endKeepAlive();
+      // Whoever presses Ctrl-C has no Service to wait for.
+      return sleep(signal === 'SIGTERM' ? ANSWER_AFTER_SIGTERM : 0);
+    },
     drain: () => webhook.drain(),
   };
 }

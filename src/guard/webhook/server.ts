@@ -66,6 +66,14 @@ export class WebhookServer {
     );
   }
 
+  /**
+   * A kept-alive connection stays with this pod after it has left the Service, and a review that is sent just as
+   * `drain` closes it fails open. So from now on each answer makes the API server connect anew.
+   */
+  endKeepAlive(): void {
+    this.server.prependListener('request', (_, response) => response.setHeader('connection', 'close'));
+  }
+
   /** Takes no new connection, and resolves when the open reviews are answered. */
   async drain(): Promise<void> {
     // A kept-alive connection would otherwise stay open, and take further reviews.
