@@ -17,12 +17,15 @@ import { openJudging } from './common/survey.ts';
 import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
 import { explainView } from '../views/terminal/explain.ts';
 
-interface ExplainOptions extends InputOptions, OutputOptions {}
+interface ExplainOptions extends InputOptions, OutputOptions {
+  readonly values?: boolean;
+}
 
 export function command(): Command {
   return withOutput(withInstalled(withConfig(withInput(new Command('explain')))))
     .description('say why an object restarts or is recreated, who wrote each annotation, and the lasting fix')
     .argument('<kind/name>', 'the object, as for kubectl')
+    .option('--values', "show the annotations' values also from an audit log")
     .addHelpText(
       'after',
       examples(
@@ -41,11 +44,13 @@ async function explain(argument: string, options: ExplainOptions): Promise<void>
   const examination = { all: true, rollouts: true, configFor };
   const objects = await examine({ ...input, subjects: [subject] }, config, examination);
   const [object = { subject, assessments: [] }] = objects;
+  // Its reader may have no right to the objects themselves.
+  const values = options.values ?? !input.hasAuditLog;
   const activity = await activityOn(subject, input);
 
   if (options.output !== 'table')
     await writeData(options.output, {
-      ...assessmentsAsJson(object.assessments, true),
+      ...assessmentsAsJson(object.assessments, values),
       notes: [...input.notes],
       rollouts: object.rollouts ?? [],
       ...activity,
@@ -56,7 +61,7 @@ async function explain(argument: string, options: ExplainOptions): Promise<void>
       explainView(
         object,
         activity,
-        { mode: configFor(subject.namespace).mode, file: label },
+        { mode: configFor(subject.namespace).mode, file: label, values },
         terminalOf(process.stdout, process.env),
       ),
     );

@@ -41,6 +41,7 @@ export interface Selected {
   readonly riskResources?: readonly KnownKind[];
   /** The conflicts that recordings among the files show. */
   readonly conflicts?: readonly SeenConflict[];
+  readonly hasAuditLog?: boolean;
   /** What could not be seen, and how to change that. Looking things up can add to it. */
   readonly notes: Set<string>;
   /** A message for each saved file that could not be read. The command goes on without it, and exits 2. */

@@ -1,6 +1,7 @@
 // The tools are models. The API server and its audit log are real, with one namespace for each level.
+import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { bodyOrFail, runCli, startControlPlane, statefulSet, waitFor } from '../support/index.ts';
+import { bodyOrFail, PROJECT, runCli, startControlPlane, statefulSet, waitFor } from '../support/index.ts';
 import { asLines, eventsIn, inTemplate, replay, times } from '../watch/setup.ts';
 import { readLog } from './setup.ts';
 
@@ -202,4 +203,13 @@ test('the commands read the log, draw a lane for each user, and show no value', 
   expect(input).toContain(SECRET);
   for (const { stdout, stderr } of [watch, report])
     expect(stdout + stderr).not.toMatch(new RegExp(`${SECRET}|[^ ]confidential|Secret/`));
+});
+
+test('explain shows a value from a log only on request', async () => {
+  const file = join(PROJECT, 'test/harder-reports/redis-loops-on-leftover-key/audit.jsonl');
+  const explain = async (...args) =>
+    (await runCli(['explain', 'sts/quorum-sentinel', '-f', file, ...args])).stdout;
+  expect(await explain()).not.toMatch(/^ {2}value /m);
+  expect(await explain('-o', 'json')).not.toContain('"value"');
+  expect(await explain('--values')).toMatch(/^ {2}value +disabled/m);
 });

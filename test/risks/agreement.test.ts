@@ -49,7 +49,7 @@ function explanationOf(object) {
     { fights: [], prevented: [], history: [] },
     { width: 10_000, paint: (_, text) => text },
   ];
-  return explainView(object, activity, { mode: 'enforce' }, terminal).join('\n');
+  return explainView(object, activity, { mode: 'enforce', values: true }, terminal).join('\n');
 }
 
 test.for(stories)("in %s, a key's finding, risk, explanation and page agree", async (story) => {

@@ -101,7 +101,7 @@ class Reading {
       selection,
       onProgress,
     });
-    onRecording(recordingOf(session), 'the audit log');
+    onRecording({ ...recordingOf(session), isAuditLog: true }, 'the audit log');
   }
 
   fail(error: unknown): void {

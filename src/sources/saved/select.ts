@@ -74,6 +74,7 @@ export async function selectSaved(
     subjects,
     complete,
     conflicts: recordings.flatMap((each) => each.conflicts).filter(({ subject }) => isSelected(subject)),
+    hasAuditLog: recordings.some(({ isAuditLog }) => isAuditLog),
     notes,
     errors,
     saved: true,

@@ -7,6 +7,7 @@ import { Replay } from './replay.ts';
 import { WatchSession } from './session.ts';
 
 export interface Recording {
+  readonly isAuditLog?: true;
   /** The last version of each, unpacked one at a time. */
   readonly objects: Iterable<SavedObject>;
   readonly conflicts: readonly SeenConflict[];

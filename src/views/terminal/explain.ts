@@ -28,6 +28,7 @@ export interface Setting {
   readonly mode: Config['mode'];
   /** Absent for the built-in configuration. */
   readonly file?: string;
+  readonly values: boolean;
 }
 
 const VALUE_LENGTH = 130;
@@ -73,7 +74,7 @@ export function explainView(
 
 function heading(
   { subject, owner, assessments }: Examined,
-  { mode, file }: Setting,
+  { mode, file, values }: Setting,
   terminal: Terminal,
 ): string[] {
   const references = subject.ownerReferences.filter((reference) => !isApplicationReference(reference));
@@ -92,10 +93,10 @@ function heading(
 
 function describe(
   { subject, key, tool, finding }: WithFinding,
-  { mode, file }: Setting,
+  { mode, file, values }: Setting,
   terminal: Terminal,
 ): string[] {
-  const { value, time } = key;
+  const [value, time] = [values ? key.value : undefined, key.time];
   const { verdict, reason, line, reaction, warning, tag } = finding;
   const place = finding.team ? allowlistLabel(subject.namespace) : file;
   const when = time ? `, ${shortTime(time)} or earlier` : '';
