@@ -1,6 +1,6 @@
 /**
  * `OPERATOR_ASSETS=FOLDER npm run bench:operators [-- OWNER... --parts PART,PART --jobs N]`
- * Holds the guard to real operators, and prints Markdown. docs/defences.md says what the folder may hold.
+ * Holds the guard to real operators, and prints Markdown. docs/design/trials.md says what the folder may hold.
  */
 import { readFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';

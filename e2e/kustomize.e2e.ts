@@ -15,7 +15,7 @@ import { expectRemoved, fileOnPage, leftIn, test } from './fixtures.ts';
 test("the manual's overlay guards, shows no drift, and uninstalls", async ({ sh }) => {
   await createNamespaces('shop');
   await createStatefulSet('shop', 'db');
-  const overlay = parse(fileOnPage('docs/install.md', 'kustomization.yaml'));
+  const overlay = parse(fileOnPage('docs/how-to/install.md', 'kustomization.yaml'));
   Object.assign(overlay.images[0], { newName: IMAGE.repository, newTag: IMAGE.tag });
   await sh('cp -RL manifests copy && mkdir copy/examples/mine');
   await sh.write('copy/examples/mine/kustomization.yaml', JSON.stringify(overlay));

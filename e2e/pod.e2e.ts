@@ -23,7 +23,7 @@ const helm = (sh, flags = '') =>
 
 test("the manual's values become ready without Strimzi's CRD, and not as group 0", async ({ sh }) => {
   await createNamespaces(NS);
-  await sh.write('values.yaml', fileOnPage('docs/install.md', 'values.yaml'));
+  await sh.write('values.yaml', fileOnPage('docs/how-to/install.md', 'values.yaml'));
   await helm(sh, '-f values.yaml');
   await rolledOut(NS);
   await eventually(

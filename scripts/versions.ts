@@ -5,7 +5,7 @@ import { VERSION } from '../src/commands/common/version.ts';
 
 const FILES = [
   'README.md',
-  'docs/install.md',
+  'docs/how-to/install.md',
   'manifests/base/deployment.yaml',
   'manifests/chart/Chart.yaml',
 ];

@@ -1,4 +1,4 @@
-# "npm run generate" writes docs/chart-values.md from the comment above each value.
+# "npm run generate" writes docs/reference/chart-values.md from the comment above each value.
 
 image:
   repository: annotation-guard

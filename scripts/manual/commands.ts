@@ -31,7 +31,7 @@ const SHARED = uniqBy(
 function section(command: Command): string {
   const missing = CLUSTER_FLAGS.filter((flag) => !command.options.some(({ long }) => long === flag));
   if (missing.length > 0 && !WITHOUT_CLUSTER.includes(command.name()))
-    throw new Error(`docs/commands.md says that ${command.name()} takes ${missing}.`);
+    throw new Error(`docs/reference/commands.md says that ${command.name()} takes ${missing}.`);
 
   const options = command.options.filter(({ long = '', hidden }) => !hidden && !CLUSTER_FLAGS.includes(long));
   const shared = options.filter((option) => SHARED.includes(described(option)));

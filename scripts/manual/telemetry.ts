@@ -7,7 +7,7 @@ import { code, plain, table } from './markdown.ts';
 
 export function alertTypes(): string {
   const link = (type: string): string =>
-    `[\`${type}\`](runbooks.md#annotationguard${pascalCase(type).toLowerCase()})`;
+    `[\`${type}\`](../runbooks.md#annotationguard${pascalCase(type).toLowerCase()})`;
   const rows = Object.entries({ Condition: CONDITIONS, Notice: NOTICES }).flatMap(([sort, types]) => {
     const bySeverity = groupBy(Object.entries(types), ([, severity]) => severity);
     return ['critical', 'warning', 'info']

@@ -1,4 +1,4 @@
-/** The lists in the JSON of `scan`, `explain` and `watch`. Their fields are public: docs/commands.md describes them. */
+/** The lists in the JSON of `scan`, `explain` and `watch`. Their fields are public: docs/reference/commands.md describes them. */
 import {
   withFindings,
   withRisks,

@@ -5,7 +5,7 @@ import { pollute, polluteUntilRemoved, STATUS } from '../support/pollution.ts';
 import { metric } from '../telemetry/scrape.ts';
 import { hang, listen, status } from './listener.ts';
 
-const MANUAL = readFileSync(`${PROJECT}/docs/alerts.md`, 'utf8');
+const MANUAL = readFileSync(`${PROJECT}/docs/how-to/alerts.md`, 'utf8');
 const example = (language) => new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, 's').exec(MANUAL)[1];
 
 test.concurrent(

@@ -270,7 +270,7 @@ const ownedBy = (apiVersion) => ({
 });
 const MINE = 'bad.example.com/a';
 
-/** What the object was created with, the key, its writer, and who keeps the key. docs/export.md lists the differences. */
+/** What the object was created with, the key, its writer, and who keeps the key. docs/how-to/export.md lists the differences. */
 const BORDERS = {
   'in the manifest': [lastApplied(annotating({ [MINE]: 'v' })), MINE, 'one', 'both'],
   'in the manifest, with escapes': [

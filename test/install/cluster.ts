@@ -131,7 +131,7 @@ export async function contentsOf(ns) {
 
 export const registrationPath = (ns) => `${WEBHOOKS}/annotation-guard.${ns.name}`;
 
-/** Brings a TLS Secret as docs/admission.md does, valid for loopback too, and gives its CA in PEM. */
+/** Brings a TLS Secret as docs/how-to/admission.md does, valid for loopback too, and gives its CA in PEM. */
 export async function bringCertificate(ns, secret) {
   const cwd = mkdtempSync(join(ns.dir, 'tls-'));
   const request =

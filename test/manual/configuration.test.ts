@@ -56,6 +56,6 @@ function fieldNames(node) {
 }
 
 test('the manual names every field', () => {
-  const page = readPage('docs/configuration.md') + readPage('docs/tools.md');
+  const page = readPage('docs/reference/configuration.md') + readPage('docs/reference/tools.md');
   expect(fieldNames(jsonSchema).filter((name) => !new RegExp(`[\`.]${name}\``).test(page))).toEqual([]);
 });

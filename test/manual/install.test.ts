@@ -16,7 +16,7 @@ import {
 import { runCli } from '../support/index.ts';
 import { readPage } from './pages.ts';
 
-const page = readPage('docs/install.md');
+const page = readPage('docs/how-to/install.md');
 
 function examplesOf(file) {
   const examples = [...page.matchAll(/```yaml\n(# \S+\n[^`]+)```/g)].filter(([, text]) =>
@@ -27,7 +27,7 @@ function examplesOf(file) {
 }
 
 test('the manual names every value of the chart and every component', () => {
-  const pages = page + readPage('docs/chart-values.md');
+  const pages = page + readPage('docs/reference/chart-values.md');
   const pathsIn = ({ properties }, prefix) =>
     Object.entries(properties).flatMap(([name, schema]) =>
       schema.properties && !pages.includes(`\`${prefix}${name}\``)

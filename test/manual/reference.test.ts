@@ -30,7 +30,7 @@ test('the index links to every page', () => {
   expect(unlisted).toEqual(['README.md', 'docs/README.md']);
 });
 
-test('docs/commands.md names every command and every flag', async () => {
+test('docs/reference/commands.md names every command and every flag', async () => {
   const { stdout } = await runCli(['--help']);
   const commands = [...stdout.split('Examples:')[0].matchAll(/^ {2}([a-z][a-z-]+)/gm)]
     .map(([, name]) => name)
@@ -43,7 +43,7 @@ test('docs/commands.md names every command and every flag', async () => {
     for (const [, flag] of help.stdout.matchAll(/^ {2}(?:-\w, )?(--[a-z-]+)/gm)) names.add(flag);
   }
   expect(names).toContain('--from-log');
-  const page = readPage('docs/commands.md');
+  const page = readPage('docs/reference/commands.md');
   expect([...names].filter((name) => !new RegExp(`^### ${name}$|[\` ]${name}[\` ]`, 'm').test(page))).toEqual(
     [],
   );

@@ -9,7 +9,7 @@ import { looseCrd, runCli, statefulSet, waitFor } from '../support/index.ts';
 import { ownedBy } from './subjects.ts';
 
 // The manual's own examples.
-const [TOOLS, WITH_FIXES] = [...readPage('docs/tools.md').matchAll(/```yaml\n([^]*?)```/g)].map(
+const [TOOLS, WITH_FIXES] = [...readPage('docs/reference/tools.md').matchAll(/```yaml\n([^]*?)```/g)].map(
   ([, text]) => text,
 );
 const RULES = "rules: [{ name: cost, keys: ['cost.acme.io/*'] }, { keys: [example.com/sentinel] }]\n";

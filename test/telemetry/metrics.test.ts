@@ -61,7 +61,7 @@ test.concurrent(
     const { body } = await guard.probe('/metrics');
     expect(body).not.toMatch(/private|confidential|kappnav|127\.0\.0\.1/);
     const served = [...body.matchAll(/^# TYPE (\w+)/gm)].map(([, name]) => name);
-    const section = manual('metrics');
+    const section = manual('reference/metrics');
     const documented = [...section.matchAll(/^\| `(\w+)`/gm)].map(([, name]) => `annotation_guard_${name}`);
     expect(served.sort()).toEqual(documented.sort());
     expect((await guard.probe('/elsewhere')).status).toBe(404);

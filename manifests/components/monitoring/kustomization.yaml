@@ -1,4 +1,4 @@
-# Needs the Prometheus Operator's CRDs. docs/alerts.md says how to make your Prometheus select these objects.
+# Needs the Prometheus Operator's CRDs. docs/how-to/alerts.md says how to make your Prometheus select these objects.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

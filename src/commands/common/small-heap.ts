@@ -1,5 +1,5 @@
 // V8's defaults suit a machine with one busy process. A guard runs in every namespace, and mostly waits.
-// docs/performance.md has what the flags save. They are set here so that they hold however the guard is started,
+// docs/design/performance.md has what the flags save. They are set here so that they hold however the guard is started,
 // and before the other modules load, since a heap that has grown does not shrink back.
 // Not every flag can change while V8 runs: with its concurrent collection turned off here, Node 24 crashes.
 import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';

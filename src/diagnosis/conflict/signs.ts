@@ -1,4 +1,4 @@
-/** What counts as a conflict. The table in docs/watch.md is made from this one. */
+/** What counts as a conflict. The table in docs/how-to/watch.md is made from this one. */
 
 /** If a field shows several, the first one is its diagnosis. */
 export const PATTERNS = [
