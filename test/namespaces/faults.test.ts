@@ -63,8 +63,8 @@ test.concurrent(
 test.concurrent('a missing Role names the command that grants it', async ({ ns, shop, expect }) => {
   await pollute(shop, 'db');
   const guard = await ns.startGuard({ args: listing(shop), grant: false });
-  expect((await guard.waitForLog({ event: 'blind' })).msg).toMatch(
-    new RegExp(`rbac -n ${ns.name} --namespaces ${shop.name} .*\\| kubectl`),
+  expect((await guard.waitForLog({ event: 'blind' })).msg).toContain(
+    `rbac -n ${ns.name} --namespaces ${shop.name} |`,
   );
   await ns.grant({}, listing(shop));
   await waitFor(isClean(shop, 'db'));
