@@ -5,7 +5,7 @@ import { Command, CommanderError } from 'commander';
 import { UserError } from '../errors.ts';
 import { printable, printableLines } from '../text/escape.ts';
 import { setInvocation } from '../text/commands.ts';
-import { guardInvocationOf, invocationOf } from './common/invocation.ts';
+import { invocationOf } from './common/invocation.ts';
 import { examples, withKindAndName } from './common/options.ts';
 import { COMMANDS } from './list.ts';
 import { VERSION } from './common/version.ts';
@@ -37,9 +37,7 @@ for (const { heading, load } of typed.length > 0 ? typed : COMMANDS)
     .addCommand(withKindAndName((await load()).command().copyInheritedSettings(program)));
 program.helpCommand(true);
 
-program.hook('preAction', (_program, command) =>
-  setInvocation((command.name() === 'run' ? guardInvocationOf : invocationOf)(command.opts())),
-);
+program.hook('preAction', (_program, command) => setInvocation(invocationOf(command.opts())));
 
 // A reader such as `head` may leave early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>

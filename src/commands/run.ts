@@ -74,6 +74,8 @@ async function run(options: RunOptions): Promise<void> {
   const stop$ = merge(...signals).pipe(shareReplay(1));
   const { config: path, dryRun = false, leaderElect = false } = options;
   const file = reloadableFile(options);
+  // The guard's own account may not pause or undo, so its alerts name at most the cluster.
+  setInvocation({ cluster: options.context ? ['--context', options.context] : [] });
   // Whoever reads an alert is in another folder. In a pod, the file is the installed configuration.
   if (path !== undefined && path !== '-')
     setInvocation({

@@ -94,7 +94,7 @@ test("a support bundle's own records are no objects, and what it could not colle
 
 test('a redacted value counts as unknown, so that no remedy writes the mask', async () => {
   const labels = { 'app.kubernetes.io/managed-by': 'strimzi-cluster-operator', 'strimzi.io/cluster': 'a' };
-  const file = fileWith(stored('a-kafka', { labels }, { [KEY]: '***HIDDEN***:9092' }));
+  const file = fileWith(stored('a-kafka', { labels }, { 'example.com/broker': '***HIDDEN***:9092' }));
   const { stdout, stderr } = await runCli(['scan', '-o', 'json', '--values', '-f', file]);
   expect(stdout).toContain('annotation-guard fix');
   expect(stdout).not.toContain('HIDDEN');

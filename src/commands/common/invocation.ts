@@ -1,18 +1,6 @@
 import type { Invocation } from '../../text/commands.ts';
 import type { ConfigOptions } from './installed.ts';
 
-function flag(name: string, value?: string): string[] {
-  return value ? [name, value] : [];
-}
-
-/** People read the guard's alerts on other machines, which have neither its files nor its account. */
-export function guardInvocationOf({
-  context,
-  watchConfigMap,
-}: ConfigOptions & { watchConfigMap?: unknown }): Invocation {
-  return { cluster: flag('--context', context), config: watchConfigMap ? ['--installed'] : [] };
-}
-
 export function invocationOf({
   kubeconfig,
   context,
@@ -21,6 +9,7 @@ export function invocationOf({
   config,
   installed,
 }: ConfigOptions): Invocation {
+  const flag = (name: string, value?: string): string[] => (value ? [name, value] : []);
   return {
     cluster: [
       ...flag('--kubeconfig', kubeconfig),

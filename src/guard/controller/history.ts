@@ -3,6 +3,7 @@ import { delayUntil } from '../../kube/work-queue.ts';
 import { conflictReport } from '../outcomes/conflict-report.ts';
 import { status, type Emit } from '../outcomes/outcome.ts';
 import { preservedKeys } from '../../policy/preserve.ts';
+import { CANARY_KEY } from '../../objects/objects.ts';
 import type { Subject } from '../../objects/subject.ts';
 import type { NamespaceState } from '../../state/namespace-state.ts';
 import type { ObjectState } from '../../state/object-state.ts';
@@ -16,6 +17,17 @@ import { observeChange } from './observe.ts';
 
 // The conflict detector remembers few keys of an object, and comparing thousands takes long.
 const MOST_COMPARED_KEYS = 1000;
+
+/** What an owner does about the canary of `probe` is an experiment, and no incident. */
+function isComparable(subject: Subject | undefined): boolean {
+  if (!subject) return true;
+  const { annotations, labels } = subject;
+  return (
+    annotations.length <= MOST_COMPARED_KEYS &&
+    !(CANARY_KEY in labels) &&
+    !annotations.some(({ key }) => key === CANARY_KEY)
+  );
+}
 
 export interface HistoryParts {
   readonly cache: Pick<Cache, 'get' | 'absenceOf'>;
@@ -36,10 +48,9 @@ export class History {
     const { id, before, after, gap } = change;
     state.set(id, observeChange(state.get(id), change));
     const ours = expectations.observe(change);
-    const isComparable =
-      !gap && [before, after].every((each) => (each?.annotations.length ?? 0) <= MOST_COMPARED_KEYS);
     // A standby would take the leader's removals for another tool's.
-    if (isLeading() && isComparable) conflicts.observe(change, ours, Date.now());
+    if (isLeading() && !gap && isComparable(before) && isComparable(after))
+      conflicts.observe(change, ours, Date.now());
     if (after && state.phase === 'leading') this.rememberPreserved(id, after);
   }
 
