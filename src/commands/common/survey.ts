@@ -4,7 +4,7 @@ import { ALLOWLIST_NAME, configIn } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
 import { qualifiedKind } from '../../objects/kinds.ts';
 import { assessmentsOf, examine, type Examination, type Examined } from '../../sources/examine.ts';
-import type { Input } from '../../sources/input.ts';
+import { isJudged, type Input } from '../../sources/input.ts';
 import {
   coveringHome,
   NAMESPACES_AT_ONCE,
@@ -153,7 +153,7 @@ async function byInstalledGuards(options: InputOptions, examination: Examination
   }
 
   for (const each of guarded) noteAllowlist(everywhere, each.namespace, each);
-  const unguarded = uniq(subjects.flatMap(({ namespace }) => namespace || []));
+  const unguarded = uniq(subjects.flatMap((each) => (isJudged(everywhere, each) && each.namespace) || []));
   if (unguarded.length > 0)
     everywhere.notes.add(
       `No guard's configuration was found for ${shortList(unguarded)}, so the built-in one applies there.`,
