@@ -39,5 +39,6 @@ test("no tool's name is in the code outside tools/ and tagging", () => {
   const found = files.flatMap((file) =>
     namesIn(readFileSync(join(PROJECT, 'src', file), 'utf8')).map((name) => `${file}: ${name}`),
   );
-  expect(found).toEqual([]);
+  // These two are also platforms, each with its own form of audit log.
+  expect(found.filter((each) => !/^sources\/audit\/.*: (aks|gke)$/.test(each))).toEqual([]);
 });

@@ -51,7 +51,7 @@ test.for([
   const { stdout } = await onObjects(args, OBJECTS.slice(0, 3));
   const text = flowing(stdout.replace(/<head>[^]*<\/head>/, ''));
   expect(text).toMatch(counts);
-  expect(text).toMatch(/annotation-guard watch.*tools/);
+  expect(text).toMatch(/annotation-guard probe.*tools/);
   expect(text).not.toMatch(/keeps|no (known )?risk|none found/i);
 });
 

@@ -140,8 +140,8 @@ export const SIGNS = {
   },
   overwritten: {
     rounds: 1,
-    seen: 'Another manager changes a field that Helm 4, kubectl, Terraform or Pulumi applies server-side.',
-    reason: 'Their next apply fails.',
+    seen: 'Another manager changes a field that a deployer applies server-side without forcing conflicts.',
+    reason: 'Its next apply fails.',
   },
   'switched-back': {
     rounds: 4,
