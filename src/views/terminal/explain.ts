@@ -74,7 +74,7 @@ export function explainView(
 
 function heading(
   { subject, owner, assessments }: Examined,
-  { mode, file, values }: Setting,
+  { mode, file }: Setting,
   terminal: Terminal,
 ): string[] {
   const references = subject.ownerReferences.filter((reference) => !isApplicationReference(reference));
