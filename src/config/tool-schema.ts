@@ -12,6 +12,7 @@ import type { Exception, Fix, Marks, Place, Reactions, Tool, Write } from '../to
 import type { Reaction } from '../tools/reactions.ts';
 import { choice, fields, flag, objectName, parsedBy, someOf, text } from './fields.ts';
 import { checkKind } from './kinds.ts';
+import { KEY_FIELDS } from '../objects/objects.ts';
 
 const LONGEST_NAME = 100;
 const LONGEST_TEXT = 1000;
@@ -69,7 +70,7 @@ const reaction = (): z.ZodType<Reaction> =>
 function place(): { [Field in keyof Place]-?: z.ZodOptional<z.ZodType<NonNullable<Place[Field]>>> } {
   return {
     kinds: kinds().optional().describe('Only on these kinds.'),
-    fields: someOf(choice('annotations', 'labels', 'template.annotations', 'template.labels'))
+    fields: someOf(choice(...KEY_FIELDS))
       .optional()
       .describe('Only for keys in these places, named as under "reactions".'),
   };

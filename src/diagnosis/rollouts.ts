@@ -23,6 +23,11 @@ const DEFAULT_HISTORY_LIMIT = 10;
 // Enough to show a pattern. A fight can reach any number.
 const MOST_ROLLOUTS = 20;
 
+/** The `fieldId` of the key that changed. */
+export function changeId({ field, key }: TemplateChange): string {
+  return `${field} ${key}`;
+}
+
 export function revisionKindOf({ type }: Subject): string | undefined {
   if (type.group !== 'apps') return undefined;
   if (type.kind === 'Deployment') return 'ReplicaSet';

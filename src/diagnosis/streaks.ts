@@ -7,7 +7,7 @@ import type { Context } from './check.ts';
 import { isCopy, isRolloutTrigger, ownersLabel } from './copies.ts';
 import { keysOf } from './detail.ts';
 import { isForeign, isInOwnGroup, isStamp } from './foreign.ts';
-import type { Rollout, TemplateChange } from './rollouts.ts';
+import { changeId, type Rollout, type TemplateChange } from './rollouts.ts';
 
 interface Streak {
   readonly key: Key;
@@ -26,9 +26,13 @@ export function streaksOf(context: Context): Streak[] {
     const next = new Map<string, Streak>();
     for (const change of changes) {
       const key = keyOf(change);
-      const { length = 0, removed = false } = running.get(idOf(change)) ?? {};
+      const { length = 0, removed = false } = running.get(changeId(change)) ?? {};
       if (key)
-        next.set(idOf(change), { key, length: length + 1, removed: removed || change.type === 'removed' });
+        next.set(changeId(change), {
+          key,
+          length: length + 1,
+          removed: removed || change.type === 'removed',
+        });
     }
     running = next.size === changes.length ? next : new Map<string, Streak>();
     for (const [id, streak] of running)
@@ -37,25 +41,23 @@ export function streaksOf(context: Context): Streak[] {
   return [...longest.values()];
 }
 
-function idOf({ field, key }: TemplateChange): string {
-  return `${field} ${key}`;
-}
-
 function keyFinder(
   { subject, owningResource }: Context,
   rollouts: readonly Rollout[],
 ): (change: TemplateChange) => Key | undefined {
   const stored = new Map(keysOf(subject).map((key) => [fieldId(key), key]));
-  const latest = new Map(rollouts.flatMap(({ changes }) => changes).map((each) => [idOf(each), each.type]));
+  const latest = new Map(
+    rollouts.flatMap(({ changes }) => changes).map((each) => [changeId(each), each.type]),
+  );
   const copied = (key: Key): Key | undefined =>
     isCopy(subject, key, owningResource) && !isRolloutTrigger(subject, key) ? key : undefined;
   return (change) => {
     const { field, key: name } = change;
     if (field === 'other') return undefined;
-    const key = stored.get(idOf(change));
+    const key = stored.get(changeId(change));
     if (key) return isForeign(subject, key) && !key.declared ? key : copied(key);
     // A label that is there, and that the subject leaves out, is the owner's.
-    if (latest.get(idOf(change)) !== 'removed')
+    if (latest.get(changeId(change)) !== 'removed')
       return field === 'template.labels' ? copied(ownersLabel(subject, name, 'template')) : undefined;
     // The key is gone, and so is the record of its writer.
     const known = subject.tools.catalogueEntry(name);

@@ -4,7 +4,7 @@ import { UNKNOWN_MANAGER } from './attribution.ts';
 import { fieldOf, mapPath, placeOf } from './keys.ts';
 import type { Knowledge } from './knowledge.ts';
 import { isMasked } from './masks.ts';
-import { valueAt, type KeyField, type KubeObject, type ManagedFieldsEntry } from './objects.ts';
+import { KEY_FIELDS, valueAt, type KeyField, type KubeObject, type ManagedFieldsEntry } from './objects.ts';
 import { slotOf, type Annotation, type Key, type Subject } from './subject.ts';
 
 /** A step into a map, or to the item of a list whose `field` has this `value`. */
@@ -40,9 +40,7 @@ interface Difference {
 // The first of these that tells the items of a list apart names them.
 export const ITEM_NAMES = ['mountPath', 'name', 'port', 'containerPort', 'key'];
 const DEEPEST = 24;
-const KEY_PLACES = (['annotations', 'labels', 'template.annotations', 'template.labels'] as const).map(
-  placeOf,
-);
+const KEY_PLACES = KEY_FIELDS.map(placeOf);
 
 /** The map that holds a field, as the JSON names it. */
 export function mapOf(field: Field): KeyField | 'other' {

@@ -48,7 +48,8 @@ export interface KubeObject {
 export type Location = 'metadata' | 'template';
 
 /** The four maps of an object that hold keys. */
-export type KeyField = 'annotations' | 'labels' | 'template.annotations' | 'template.labels';
+export type KeyField = (typeof KEY_FIELDS)[number];
+export const KEY_FIELDS = ['annotations', 'labels', 'template.annotations', 'template.labels'] as const;
 
 /** The API server refuses a map of annotations whose keys and values take more. */
 export const ANNOTATION_BYTES = 256 * 1024;

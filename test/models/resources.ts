@@ -76,3 +76,18 @@ export async function installZalando(ns, kind, ignored = undefined, watched = ns
     },
   };
 }
+
+export const ARGO_SPEC = {
+  project: 'default',
+  destination: { name: 'in-cluster' },
+  source: { repoURL: 'https://example.invalid/git' },
+};
+
+export function createArgoApplication(ns) {
+  return deploy(ns, {
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'Application',
+    metadata: { name: 'shop' },
+    spec: ARGO_SPEC,
+  });
+}

@@ -4,7 +4,15 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test as base } from 'vitest';
 import { parse } from 'yaml';
 import { kafkaStatefulSet, postgresStatefulSet } from '../models/owners.ts';
-import { createKafka, deploy, installZalando, KAFKA_CRD, ZALANDO_CRD } from '../models/resources.ts';
+import {
+  ARGO_SPEC,
+  createArgoApplication,
+  createKafka,
+  deploy,
+  installZalando,
+  KAFKA_CRD,
+  ZALANDO_CRD,
+} from '../models/resources.ts';
 import { pasteTwice } from '../risks/setup.ts';
 import {
   eventually,
@@ -62,17 +70,7 @@ async function pasteRemedies(ns, object, { tag, writer = 'tool', keys = [FIRST, 
 test.concurrent(
   "Argo CD's list is created, then added to, and the rest of the Application stays",
   async ({ ns }) => {
-    const spec = {
-      project: 'default',
-      destination: { name: 'in-cluster' },
-      source: { repoURL: 'https://example.invalid/git' },
-    };
-    const application = await deploy(ns, {
-      apiVersion: 'argoproj.io/v1alpha1',
-      kind: 'Application',
-      metadata: { name: 'shop' },
-      spec,
-    });
+    const application = await createArgoApplication(ns);
     const annotations = {
       'argocd.argoproj.io/tracking-id': `${ns.name}_shop:apps/StatefulSet:${ns.name}/db`,
     };
@@ -86,7 +84,7 @@ test.concurrent(
     });
     expect(owner).toBe('argocd');
     expect((await application.read()).spec).toEqual({
-      ...spec,
+      ...ARGO_SPEC,
       ignoreDifferences: [FIRST, SECOND].map(entry),
     });
   },

@@ -3,7 +3,14 @@ import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, test as base } from 'vitest';
 import { parse } from 'yaml';
 import { kafkaStatefulSet, postgresStatefulSet } from '../models/owners.ts';
-import { createKafka, deploy, installZalando, KAFKA_CRD, ZALANDO_CRD } from '../models/resources.ts';
+import {
+  createArgoApplication,
+  createKafka,
+  deploy,
+  installZalando,
+  KAFKA_CRD,
+  ZALANDO_CRD,
+} from '../models/resources.ts';
 import { looseCrd, publicFile, sandbox, startControlPlane, statefulSet } from '../support/index.ts';
 import { apply, inTemplate, ownedBy, pasteTwice, RESTARTED, risksIn, scanned, service } from './setup.ts';
 
@@ -157,17 +164,7 @@ test.concurrent("Flux is told to keep kubectl's stamp", async ({ ns, expect }) =
 });
 
 test.concurrent('Argo CD is told once to ignore a key that a tool overwrote', async ({ ns, expect }) => {
-  const spec = {
-    project: 'default',
-    destination: { name: 'in-cluster' },
-    source: { repoURL: 'https://example.invalid/git' },
-  };
-  const application = await deploy(ns, {
-    apiVersion: 'argoproj.io/v1alpha1',
-    kind: 'Application',
-    metadata: { name: 'shop' },
-    spec,
-  });
+  const application = await createArgoApplication(ns);
   const annotations = {
     [KEY]: 'from Git',
     'argocd.argoproj.io/tracking-id': `${ns.name}_shop:apps/StatefulSet:${ns.name}/db`,

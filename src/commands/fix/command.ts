@@ -8,6 +8,7 @@ import { collect, examples, print, withConfig } from '../common/options.ts';
 import { consented } from '../common/question.ts';
 import { planFixes, type FixOptions, type PlannedStep } from './plan.ts';
 import { write } from './write.ts';
+import { KEY_FIELDS } from '../../objects/objects.ts';
 
 export function command(): Command {
   return withInstalled(withConfig(withInput(new Command('fix'))))
@@ -22,7 +23,7 @@ export function command(): Command {
       new Option(
         '--field <field>',
         'where the keys are (default: wherever they are found, or annotations)',
-      ).choices(['annotations', 'labels', 'template.annotations', 'template.labels', 'other']),
+      ).choices([...KEY_FIELDS, 'other']),
     )
     .option(
       '--value <text>',

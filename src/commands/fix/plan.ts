@@ -50,17 +50,17 @@ export async function planFixes(argument: string, options: FixOptions): Promise<
     harmful: keys !== undefined,
     isValueStated: options.value !== undefined,
   });
-  const wanted = (examined?.assessments ?? []).filter(({ key, risk, unknown, fixes }) =>
-    keys
-      ? keys.some((each) => each.key === key.key && mapOf(each) === mapOf(key))
-      : (risk ?? unknown ?? fixes().some(({ does }) => does !== 'nothing')),
+  const isNamed = keys !== undefined;
+  const wanted = (examined?.assessments ?? []).filter(
+    ({ risk, unknown, fixes }) =>
+      isNamed || (risk ?? unknown ?? fixes().some(({ does }) => does !== 'nothing')),
   );
 
-  const chosen = uniq(wanted.flatMap((each) => bestChange(each, keys !== undefined) ?? []));
+  const chosen = uniq(wanted.flatMap((each) => bestChange(each, isNamed) ?? []));
   const steps: PlannedStep[] = [];
   for (const fixes of Object.values(groupBy(chosen, ({ change }) => JSON.stringify(change.target))))
     steps.push(await stepFor(fixes, subject, input, options));
-  const unfixed = wanted.filter((each) => !bestChange(each, keys !== undefined));
+  const unfixed = wanted.filter((each) => !bestChange(each, isNamed));
   return { subject, steps, unfixed, notes: input.notes };
 }
 

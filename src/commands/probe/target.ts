@@ -10,7 +10,7 @@ import type { ClusterOptions } from '../../kube/kubeconfig.ts';
 import { ResourceClient } from '../../kube/resource-client.ts';
 import { mapPath, placeOf } from '../../objects/keys.ts';
 import { qualifiedKind } from '../../objects/kinds.ts';
-import { CANARY_KEY, valueAt, type KeyField, type KubeObject } from '../../objects/objects.ts';
+import { KEY_FIELDS, CANARY_KEY, valueAt, type KeyField, type KubeObject } from '../../objects/objects.ts';
 import { bareAnnotation, objectLabel, type Key, type Subject } from '../../objects/subject.ts';
 import { parseObjectArgument } from '../common/options.ts';
 
@@ -19,8 +19,6 @@ export interface Target {
   readonly subject: Subject;
   readonly isReady: boolean;
 }
-
-const FIELDS = ['annotations', 'labels', 'template.annotations', 'template.labels'] as const;
 
 export function canaryAt(field: KeyField): Key {
   return { ...bareAnnotation(CANARY_KEY), ...placeOf(field) };
@@ -60,7 +58,7 @@ export async function openTarget(
   const subject = readDetailedSubject(resource, object, BUILT_IN_TOOLS);
   if (template && !valueAt(object, mapPath(resource.kind, { location: 'template' }).slice(0, -2)))
     throw new UserError(`${objectLabel(subject)} has no pod template. Leave out --template.`);
-  const left = FIELDS.find((field) => valueAt(object, canaryPath(resource.kind, field)) !== undefined);
+  const left = KEY_FIELDS.find((field) => valueAt(object, canaryPath(resource.kind, field)) !== undefined);
   if (left)
     throw new UserError(
       `${objectLabel(subject)} already has a canary. If no other probe is running, take it off: ${removalCommand(subject, [canaryAt(left)])}`,

@@ -18,6 +18,7 @@ import {
 import { removalOf } from '../fixes/removal.ts';
 import { isNeeded } from '../foreign.ts';
 import { leading } from '../wording.ts';
+import { changeId } from '../rollouts.ts';
 
 /** An operator has many keys of its own that its resource does not name, so a missing source alone proves nothing. */
 type Sign = (context: Context, key: Key, isDeclared: (name: string) => boolean) => string | false | undefined;
@@ -25,9 +26,7 @@ type Sign = (context: Context, key: Key, isDeclared: (name: string) => boolean) 
 const SIGNS: readonly Sign[] = [
   ({ rollouts = [] }, key) => {
     const id = fieldId({ ...key, location: 'template' });
-    const changes = rollouts
-      .flatMap((each) => each.changes)
-      .filter((each) => `${each.field} ${each.key}` === id);
+    const changes = rollouts.flatMap((each) => each.changes).filter((each) => changeId(each) === id);
     const hasLeft = key.location === 'metadata' && changes.at(-1)?.type === 'removed';
     return hasLeft && 'It was in the pod template too, and has gone from there.';
   },
@@ -47,7 +46,7 @@ const SIGNS: readonly Sign[] = [
     context.rollouts?.some(
       ({ changes }) =>
         changes.every(({ field, type }) => field === 'template.annotations' && type === 'added') &&
-        changes.some((each) => `${each.field} ${each.key}` === fieldId(key)),
+        changes.some((each) => changeId(each) === fieldId(key)),
     ) &&
     declaredBeside(context, key, isDeclared).length > 0 &&
     'It came with a rollout that only added annotations, and others beside it come from there.',

@@ -21,6 +21,7 @@ import { isStamp } from '../foreign.ts';
 import { leading } from '../wording.ts';
 import { generatorOf, isCustom, reaches, searchedPlace } from './places.ts';
 import { hasField, schemaOf } from './schema.ts';
+import { changeId } from '../rollouts.ts';
 
 interface Trial {
   readonly context: FixContext;
@@ -147,8 +148,7 @@ function hasChangingValue({ subject, conflicts, rollouts }: FixContext, key: Fie
     words(key.key).some((word) => CHANGING_NAME.test(word)) ||
     // An empty digest stands for a time when the key was absent.
     (history?.values.filter(Boolean).length ?? 0) > 1 ||
-    changes.filter((each) => `${each.field} ${each.key}` === fieldId(key) && each.type === 'changed').length >
-      1
+    changes.filter((each) => changeId(each) === fieldId(key) && each.type === 'changed').length > 1
   );
 }
 

@@ -3,15 +3,14 @@ import { isPlainObject } from 'es-toolkit';
 import { claimsByKey } from '../../objects/attribution.ts';
 import { ITEM_NAMES, itemsBy, type Field } from '../../objects/diff.ts';
 import { mapPath, placeOf } from '../../objects/keys.ts';
-import { jsonPointer, nest, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
+import { KEY_FIELDS, jsonPointer, nest, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
 import { stepsOf } from './admission.ts';
 import type { Request } from './request.ts';
 
-const KEY_MAPS = ['annotations', 'labels', 'template.annotations', 'template.labels'] as const;
 const DELETIONS = '$deleteFromPrimitiveList/';
 
 export function keyMapsOf(kind: string): (readonly string[])[] {
-  return KEY_MAPS.map((map) => mapPath(kind, placeOf(map)));
+  return KEY_FIELDS.map((map) => mapPath(kind, placeOf(map)));
 }
 
 /** Up to the first list. */

@@ -1,7 +1,7 @@
 /** What a running guard says of itself. It cannot store that it has lost its rights, so that is asked of the API server. */
 import type { Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
-import { CONFIG_MAPS } from '../../kube/resource.ts';
+import { SERVICE_ACCOUNTS, CONFIG_MAPS } from '../../kube/resource.ts';
 import { GUARD_NAME, textAt, valueAt } from '../../objects/objects.ts';
 import { CONTROL_NAME } from '../../state/format.ts';
 import { found } from '../reader.ts';
@@ -73,7 +73,7 @@ async function accountOf(
   const deployment = found(await installations.of(home).get('deployment'));
   const named = textAt(deployment, ['spec', 'template', 'spec', 'serviceAccountName']);
   if (named || !isInstalled) return named;
-  const query = { ...CONFIG_MAPS, kind: 'ServiceAccount', plural: 'serviceaccounts', metadataOnly: true };
+  const query = { ...SERVICE_ACCOUNTS, metadataOnly: true };
   return (await installations.reader.get({ ...query, namespace: home, name: GUARD_NAME })) && GUARD_NAME;
 }
 
