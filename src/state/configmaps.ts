@@ -33,14 +33,8 @@ export async function createConfigMap(configMaps: ResourceClient, name: string):
 /** Fails with 409 or 404 if the ConfigMap is no longer as it was read. */
 export function writeData(
   configMaps: ResourceClient,
-  read: KubeObject,
-  data: Record<string, string>,
-  annotations?: Record<string, string | null>,
+  { name, resourceVersion = '' }: Pick<KubeObject['metadata'], 'name' | 'resourceVersion'>,
+  changes: object,
 ): Promise<KubeObject> {
-  return configMaps.patchAt(
-    read.metadata.name,
-    read.metadata.resourceVersion ?? '',
-    { data, metadata: { annotations } },
-    { metadataOnly: true },
-  );
+  return configMaps.patchAt(name, resourceVersion, changes, { metadataOnly: true, strategic: true });
 }

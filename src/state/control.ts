@@ -148,7 +148,7 @@ export async function updateControl(
       const stored =
         (await configMaps.get(CONTROL_NAME)) ?? (await createConfigMap(configMaps, CONTROL_NAME));
       const changed = change(decodeControl(stored));
-      await writeData(configMaps, stored, encodeControl(changed));
+      await writeData(configMaps, stored.metadata, { data: encodeControl(changed) });
       return changed;
     } catch (error) {
       if (error instanceof Forbidden && error.message !== error.problem)

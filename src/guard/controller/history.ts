@@ -19,9 +19,7 @@ import { observeChange } from './observe.ts';
 const MOST_COMPARED_KEYS = 1000;
 
 /** What an owner does about the canary of `probe` is an experiment, and no incident. */
-function isComparable(subject: Subject | undefined): boolean {
-  if (!subject) return true;
-  const { annotations, labels } = subject;
+function isComparable({ annotations, labels }: Subject): boolean {
   return (
     annotations.length <= MOST_COMPARED_KEYS &&
     !(CANARY_KEY in labels) &&
@@ -40,17 +38,22 @@ export interface HistoryParts {
 
 /** Keeps what the guard remembers of an object in step with its versions, its deletion and the passing of time. */
 export class History {
+  /** Changes that the conflict detector has yet to see. It only reports, so a patch goes first. */
+  private readonly unseen: Parameters<ConflictDetector['observe']>[] = [];
+
   constructor(private readonly parts: HistoryParts) {}
 
   /** Sees every version of every object, on every replica. */
   record(change: Parameters<OnChange>[0]): void {
-    const { state, expectations, conflicts, isLeading } = this.parts;
+    const { state, expectations, isLeading } = this.parts;
     const { id, before, after, gap } = change;
     state.set(id, observeChange(state.get(id), change));
     const ours = expectations.observe(change);
     // A standby would take the leader's removals for another tool's.
-    if (isLeading() && !gap && isComparable(before) && isComparable(after))
-      conflicts.observe(change, ours, Date.now());
+    if (isLeading() && !gap && before && after && isComparable(before) && isComparable(after)) {
+      if (this.unseen.length === 0) setImmediate(() => this.catchUp());
+      this.unseen.push([change, ours, Date.now()]);
+    }
     if (after && state.phase === 'leading') this.rememberPreserved(id, after);
   }
 
@@ -81,6 +84,7 @@ export class History {
   /** Announces a fight between others. Returns the delay before the next reconcile, if one is needed. */
   reportConflict(id: string, emit: Emit): number | undefined {
     const { cache, conflicts, inputs } = this.parts;
+    this.catchUp();
     const subject = cache.get(id)?.subject;
     const { config, exempt } = inputs.current;
     const conflict = conflicts.conflictOf(id, Date.now(), exempt.get(id));
@@ -98,6 +102,10 @@ export class History {
       state.set(id, { ...state.get(id), breaker: pruneTallies(state.get(id).breaker, clock) });
     conflicts.prune(clock.now);
     state.conflicts.flush();
+  }
+
+  private catchUp(): void {
+    for (const change of this.unseen.splice(0)) this.parts.conflicts.observe(...change);
   }
 
   private remember(object: string, { pattern, histories }: Conflict): void {

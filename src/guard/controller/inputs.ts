@@ -140,7 +140,7 @@ export class InputCache {
   checkRights(): Observable<unknown> {
     // Spread out, since a guard of many namespaces starts them all at once.
     return timer(CHECK_RIGHTS_EVERY * (0.5 + Math.random() / 2), CHECK_RIGHTS_EVERY).pipe(
-      exhaustMap(() => this.confirm({ all: performance.now() - FRESH_FOR })),
+      exhaustMap(async () => this.confirm({ all: performance.now() - FRESH_FOR })),
     );
   }
 
@@ -159,23 +159,19 @@ export class InputCache {
     this.recalled$.next();
   }
 
-  /** Whether the sources are at least that new. A watch cannot tell, so this may read them. */
-  async confirm({ all = -Infinity, ...since }: Freshness): Promise<boolean> {
-    const applications = this.current.applications === 'unknown' ? [] : [...this.applications.values()];
-    const wanted: [Informer<unknown> | undefined, number | undefined][] = [
-      [this.control.informer, since.control],
-      [this.allowlist?.informer, since.allowlist],
-      // Without the CRD there is nothing to read but the list of kinds, and a new CRD takes a while to be served.
-      ...applications.map(({ informer }): (typeof wanted)[number] => [
-        informer,
-        since.applications && since.applications - (informer.isServed ? 0 : FRESH_FOR),
-      ]),
-    ];
-    // Each patch asks five times, and nearly always finds a recent read.
-    const reads = wanted.flatMap(([informer, time = all]) =>
-      !informer || informer.isConfirmed(Math.max(time, all)) ? [] : informer.confirm(Math.max(time, all)),
-    );
-    return reads.length === 0 || (await Promise.all(reads)).every(Boolean);
+  /** Whether the sources are at least that new. A watch cannot tell, so this may read them. It is true at once if not. */
+  confirm({ all = -Infinity, ...since }: Freshness): true | Promise<boolean> {
+    const reads: Promise<boolean>[] = [];
+    const need = (informer: Informer<unknown> | undefined, time = all): void => {
+      const oldest = Math.max(time, all);
+      if (informer && !informer.isConfirmed(oldest)) reads.push(informer.confirm(oldest));
+    };
+    need(this.control.informer, since.control);
+    need(this.allowlist?.informer, since.allowlist);
+    // Without the CRD there is nothing to read but the list of kinds, and a new CRD takes a while to be served.
+    for (const { informer } of this.current.applications === 'unknown' ? [] : this.applications.values())
+      need(informer, since.applications && since.applications - (informer.isServed ? 0 : FRESH_FOR));
+    return reads.length === 0 || Promise.all(reads).then((answers) => answers.every(Boolean));
   }
 
   private sources(): (Source<Control> | Source<KubeObject> | Source<Application>)[] {

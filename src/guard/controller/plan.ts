@@ -196,14 +196,14 @@ function planRemoval(
 ): Step {
   const { state, lastRemoval, clock } = context;
   const { key, writers } = annotation;
+  const earlier = tallyOf(state, annotation);
+  const tally = state.recreatedWith?.has(key) ? hold(earlier, 'recreated', writers, clock) : earlier;
   // Where no tag can be had, the owner's default stands in.
   const chosen = ruleOf(decision)?.onFight;
   const persists =
-    inputs.tags.get(key)?.status === 'pending' ||
-    (chosen && chosen !== 'tag' ? chosen : ownerOf(subject)?.onFight) === 'persist';
-
-  const earlier = tallyOf(state, annotation);
-  const tally = state.recreatedWith?.has(key) ? hold(earlier, 'recreated', writers, clock) : earlier;
+    isFight(tally, clock) &&
+    (inputs.tags.get(key)?.status === 'pending' ||
+      (chosen && chosen !== 'tag' ? chosen : ownerOf(subject)?.onFight) === 'persist');
   const ruling = rule(tally, { writers, onFight: persists ? 'persist' : 'hold', lastRemoval }, clock);
   if (ruling.waitUntil) return ruling;
   if (!isUnlistedRemoval(decision) || inputs.unlistedRoom === 'free') return { ...ruling, act: 'remove' };

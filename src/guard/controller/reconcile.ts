@@ -125,23 +125,23 @@ export class Reconciler {
     const { config, control } = inputs;
     const resumed = control?.resumed ?? '';
 
-    let tags = NO_TAGS;
+    let planned = this.plan(judged, NO_TAGS);
     if (mayNeedWrite(judged) && !this.refusal(judged)) {
       const wait = this.backoff.notBefore(id) - Date.now();
       if (wait > 0) return wait;
-      this.journalEarly(judged, upcoming);
-      if (!(await this.confirmInputs(judged))) return this.backoff.postpone(id);
+      this.journalEarly(judged, planned.patch, upcoming);
+      const confirmed = this.confirmInputs(judged);
       const toTag = keysToTag(judgements, state.get(id), { now: Date.now(), settings: config.breaker });
-      if (toTag.length > 0 && this.isCurrent(judged))
-        tags = await this.parts.tags.apply(subject, toTag, {
-          resumed,
-          emit,
-          mayWrite: () => this.mayWrite(judged),
-        });
-      if (!this.isCurrent(judged)) return 0;
+      if (confirmed !== true || toTag.length > 0) {
+        if (!(await confirmed)) return this.backoff.postpone(id);
+        const writing = { resumed, emit, mayWrite: () => this.mayWrite(judged) };
+        const mayTag = toTag.length > 0 && this.isCurrent(judged);
+        const tags = mayTag ? await this.parts.tags.apply(subject, toTag, writing) : NO_TAGS;
+        if (!this.isCurrent(judged)) return 0;
+        planned = this.plan(judged, tags);
+      }
     }
 
-    const planned = this.plan(judged, tags);
     state.set(id, planned.state);
     if (planned.stopsUnlisted)
       state.stops.add({ unlisted: { limit: config.breaker.unlistedObjects, resumed } });
@@ -198,18 +198,14 @@ export class Reconciler {
   }
 
   /** The journal's write runs beside the reads that precede a patch, and serves the objects that wait too. */
-  private journalEarly(judged: Judged, upcoming: Iterable<string>): void {
+  private journalEarly({ id, entry }: Judged, patch: Patch, upcoming: Iterable<string>): void {
     const { intents } = this.parts;
-    if (intents.has(judged.id)) return intents.keepAhead(this.foreseeEach(upcoming));
-    const intent = this.foresee(judged);
+    if (intents.has(id)) return intents.keepAhead(this.foreseeEach(upcoming));
+    const intent = intentOf(entry.subject, patch, Date.now());
     if (intent) intents.announce(intent, this.foreseeEach(upcoming));
   }
 
-  /** What the patch will remove, unless the reads or a tag change the plan. */
-  private foresee(judged: Judged): JournalEntry | undefined {
-    return intentOf(judged.entry.subject, this.plan(judged, NO_TAGS).patch, Date.now());
-  }
-
+  /** What their patches will remove, unless the reads or a tag change the plan. */
   private *foreseeEach(ids: Iterable<string>): Generator<JournalEntry> {
     const { cache, expectations, inputs, intents, takeSlot } = this.parts;
     const tookLong = takeSlot && startStep();
@@ -220,7 +216,7 @@ export class Reconciler {
       const entry = cache.get(id);
       if (!entry || entry.error || expectations.awaitsWatch(id) || this.backoff.isFailing(id)) continue;
       if (entry.leftAlone || isHeavy(entry.subject, inputs.current.config)) continue;
-      const intent = this.foresee(this.judge(id, entry));
+      const intent = intentOf(entry.subject, this.plan(this.judge(id, entry), NO_TAGS).patch, Date.now());
       if (intent) yield intent;
     }
   }
@@ -299,7 +295,7 @@ export class Reconciler {
     );
   }
 
-  private async confirmInputs({ entry, judgements, loss }: Judged): Promise<boolean> {
+  private confirmInputs({ entry, judgements, loss }: Judged): boolean | Promise<boolean> {
     if (!this.parts.isCovered()) return false;
     // What protects a key is stored before the key is written, so a read after that write must show it.
     const mayBeExempt = loss !== undefined || judgements.some(mayComeFromUndo);

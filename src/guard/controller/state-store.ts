@@ -262,7 +262,8 @@ export class StateStore {
       // A new ConfigMap gets every section.
       const base = this.hasData ? {} : this.storedSections;
       const data = { ...base, ...sections, ...encodeSections(head ? { journal: head } : {}) };
-      this.note(await writeData(configMaps, await this.storedOrCreated(), data, home));
+      const { metadata } = await this.storedOrCreated();
+      this.note(await writeData(configMaps, metadata, { data, metadata: { annotations: home } }));
       this.hasData = true;
     }
     this.storedSections = { ...this.storedSections, ...sections };

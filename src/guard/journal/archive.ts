@@ -2,7 +2,7 @@ import { UserError } from '../../errors.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import type { ResourceClient } from '../../kube/resource-client.ts';
 import type { KubeObject } from '../../objects/objects.ts';
-import { createConfigMap } from '../../state/configmaps.ts';
+import { createConfigMap, writeData } from '../../state/configmaps.ts';
 import { fitting, UnreadableState } from '../../state/format.ts';
 import {
   decodePage,
@@ -176,9 +176,7 @@ export class Archive {
 
   private async write(index: number, resourceVersion: string, page: Page): Promise<string> {
     const name = JOURNAL_PAGES[index] ?? '';
-    const written = await this.configMaps.patchAt(name, resourceVersion, encodePage(page), {
-      metadataOnly: true,
-    });
+    const written = await writeData(this.configMaps, { name, resourceVersion }, encodePage(page));
     return written.metadata.resourceVersion ?? '';
   }
 }
