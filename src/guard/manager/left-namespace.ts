@@ -7,10 +7,10 @@ import { DEPLOYMENTS } from '../../kube/resource.ts';
 import { GUARD_NAME, valueAt } from '../../objects/objects.ts';
 import { configMapsOf } from '../../state/configmaps.ts';
 import { HOME_ANNOTATION, STATE_NAME } from '../../state/format.ts';
-import { shellCommand } from '../../text/commands.ts';
 import { SECOND } from '../../time.ts';
 import { trackConditions } from '../outcomes/conditions.ts';
 import { status, type Outcome, type Report } from '../outcomes/outcome.ts';
+import { handBackCommand } from '../outcomes/reports.ts';
 
 // Two looks must agree, which gives a guard that is being installed or restarted time to become ready.
 const FIRST_LOOK_AFTER = 10 * SECOND;
@@ -52,6 +52,6 @@ function reportFor(namespace: string, home: string): Report<'unguarded'> {
   return {
     type: 'unguarded',
     summary: `Nothing guards "${namespace}". The guard in "${home}" has left it because it has the ConfigMap ${GUARD_NAME}, and no guard of its own is running.`,
-    next: `If it should have its own guard, look at that guard's pods. Otherwise: ${shellCommand('kubectl', 'delete', 'configmap', '-n', namespace, GUARD_NAME)}`,
+    next: `If it should have its own guard, look at that guard's pods. Otherwise: ${handBackCommand(namespace)}`,
   };
 }

@@ -4,6 +4,7 @@ import type { NamespaceScope } from '../controller/scope.ts';
 import { messageOf } from '../../errors.ts';
 import { endOf } from '../outcomes/endings.ts';
 import type { Condition, Outcome, Report } from '../outcomes/outcome.ts';
+import { logCommand } from '../outcomes/reports.ts';
 import { guardCommand } from '../../diagnosis/fixes/sharing.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { EventRecorder } from '../reporting/events.ts';
@@ -96,8 +97,7 @@ export class Reporter {
     if (see === 'status') return shellCommand(GUARD_NAME, 'status', '-n', namespace);
     if (see === 'explain')
       return object && guardCommand({ ...object, namespace }, 'explain', ...configFlags());
-    const pods = `app.kubernetes.io/name=${GUARD_NAME}`;
-    return see && shellCommand('kubectl', 'logs', '-n', home, '-l', pods, '--tail=200');
+    return see && logCommand(home);
   }
 
   /** False for news of a condition that `close` has already ended. */

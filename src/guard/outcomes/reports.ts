@@ -4,18 +4,30 @@ import type { Report, ReportType } from './outcome.ts';
 import { ownerOf } from '../../tools/owners.ts';
 import { toolOf } from '../../tools/writers.ts';
 import type { Loss, MetadataKey } from '../../policy/preserve.ts';
+import { GUARD_NAME } from '../../objects/objects.ts';
 import type { Annotation, Subject } from '../../objects/subject.ts';
 import { assess, offered } from '../../diagnosis/assess.ts';
 import { withRisks, type Assessment, type Fix } from '../../diagnosis/assessment.ts';
 import { adviceFor } from '../../diagnosis/fixes/advice.ts';
 import { guardCommand } from '../../diagnosis/fixes/sharing.ts';
 import type { Evidence } from '../../diagnosis/check.ts';
-import { configFlags } from '../../text/commands.ts';
+import { configFlags, shellCommand } from '../../text/commands.ts';
 import { shortList, truncate } from '../../text/phrases.ts';
 
 // An alert's next step is cut at 2,000 characters, and another command comes last.
 const MOST_REMEDY = 1200;
 const MOST_COMMAND = 500;
+
+export const GUARD_SELECTOR = `app.kubernetes.io/name=${GUARD_NAME}`;
+
+export function logCommand(home: string): string {
+  return shellCommand('kubectl', 'logs', '-n', home, '-l', GUARD_SELECTOR, '--tail=200');
+}
+
+/** Deletes the stray ConfigMap for which a shared guard has left a namespace. */
+export function handBackCommand(namespace: string): string {
+  return shellCommand('kubectl', 'delete', 'configmap', '-n', namespace, GUARD_NAME);
+}
 
 export function writersOf(annotations: readonly Annotation[]): string[] {
   return uniq(annotations.flatMap(({ writers }) => writers));
