@@ -3,12 +3,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { VERSION } from '../src/commands/common/version.ts';
 
-const FILES = [
-  'README.md',
-  'docs/how-to/install.md',
-  'manifests/base/deployment.yaml',
-  'manifests/chart/Chart.yaml',
-];
+const FILES = ['README.md', 'manifests/base/deployment.yaml', 'manifests/chart/Chart.yaml'];
 // An image's tag, the tarball's name, and the chart's two fields.
 const MENTION =
   /(?<=annotation-guard[:-]|\$IMAGE:|^(?:version|appVersion): )\d+\.\d+\.\d+(?:-[a-z]+\.\d+)?/gm;

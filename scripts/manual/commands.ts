@@ -1,6 +1,6 @@
 /** The reference of commands and flags, from the definitions that `--help` prints. */
 import type { Command, Option } from 'commander';
-import { countBy, sortBy, uniqBy } from 'es-toolkit';
+import { groupBy, partition, sortBy } from 'es-toolkit';
 import { COMMANDS as LOADERS } from '../../src/commands/list.ts';
 import { code, list, sentence } from './markdown.ts';
 
@@ -17,34 +17,38 @@ function described({ flags, description, argChoices, defaultValue }: Option): st
   return `\`${flags}\`: ${sentence(description)}${choices ? ` One of ${choices.join(', ')}.` : ''}`;
 }
 
-const OPTIONS = COMMANDS.flatMap(({ options }) => options);
-const USES = countBy(OPTIONS, described);
+const isCommon = ({ long = '' }: Option): boolean => CLUSTER_FLAGS.includes(long);
 
-/** For each long name, its most common meaning, if several commands have that one. */
-const SHARED = uniqBy(
-  OPTIONS.filter((option) => USES[described(option)] > 1).toSorted(
-    (one, other) => USES[described(other)] - USES[described(one)],
+/** For each flag with one meaning, the commands that take it. */
+const TAKERS = Object.entries(
+  groupBy(
+    COMMANDS.flatMap((command) =>
+      command.options.filter(({ hidden }) => !hidden).map((option) => ({ name: command.name(), option })),
+    ),
+    ({ option }) => described(option),
   ),
-  ({ long }) => long,
-).map(described);
+);
+const SHARED = new Map(TAKERS.filter(([, takers]) => takers.length > 1));
 
 function section(command: Command): string {
   const missing = CLUSTER_FLAGS.filter((flag) => !command.options.some(({ long }) => long === flag));
   if (missing.length > 0 && !WITHOUT_CLUSTER.includes(command.name()))
     throw new Error(`docs/reference/commands.md says that ${command.name()} takes ${missing}.`);
 
-  const options = command.options.filter(({ long = '', hidden }) => !hidden && !CLUSTER_FLAGS.includes(long));
-  const shared = options.filter((option) => SHARED.includes(described(option)));
-  const own = options.filter((option) => !shared.includes(option));
+  const own = command.options.filter((option) => !option.hidden && !SHARED.has(described(option)));
   const usage = command.usage().replace('[options]', '').trim();
-  const facts = [
-    sentence(command.description()),
-    usage && `Takes \`${usage}\`.`,
-    shared.length > 0 && `Shared flags: ${code(shared.map(({ short, long = '' }) => short ?? long))}.`,
-  ];
-  return `### ${command.name()}\n\n${facts.filter(Boolean).join(' ')}\n\n${list(own.map(described))}`;
+  const purpose = `${sentence(command.description())}${usage && ` Takes \`${usage}\`.`}`;
+  return `### ${command.name()}\n\n${purpose}\n\n${list(own.map(described))}`;
 }
 
-export const sharedFlags = (): string => list(SHARED);
+export function sharedFlags(): string {
+  const [common, others] = partition([...SHARED], ([, [{ option }]]) => isCommon(option));
+  return list([
+    ...common.map(([text]) => text),
+    ...sortBy(others, [([, [{ option }]]) => option.long]).map(
+      ([text, takers]) => `${text} For ${code(takers.map(({ name }) => name))}.`,
+    ),
+  ]);
+}
 
 export const commands = (): string => COMMANDS.map(section).join('\n\n');

@@ -4,7 +4,6 @@ import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
 import { chartValues } from './chart-values.ts';
 import { commands, sharedFlags } from './commands.ts';
-import { conflictSigns } from './conflicts.ts';
 import { fields, toolFields } from './fields.ts';
 import { alertTypes, metrics } from './telemetry.ts';
 import { owners, signs, writers } from './tools.ts';
@@ -16,7 +15,6 @@ export const PARTS: Record<string, () => string | Promise<string>> = {
   alertTypes,
   chartValues,
   commands,
-  conflictSigns,
   fields,
   metrics,
   owners,

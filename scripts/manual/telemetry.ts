@@ -3,18 +3,20 @@ import { groupBy, pascalCase, uniq } from 'es-toolkit';
 import { CONDITIONS, NOTICES } from '../../src/guard/outcomes/outcome.ts';
 import type { WatchHealth } from '../../src/guard/outcomes/watch-health.ts';
 import { Metrics } from '../../src/guard/reporting/metrics.ts';
-import { code, plain, table } from './markdown.ts';
+import { code, list, plain, table } from './markdown.ts';
 
 export function alertTypes(): string {
   const link = (type: string): string =>
     `[\`${type}\`](../runbooks.md#annotationguard${pascalCase(type).toLowerCase()})`;
-  const rows = Object.entries({ Condition: CONDITIONS, Notice: NOTICES }).flatMap(([sort, types]) => {
+  const rows = Object.entries({ Conditions: CONDITIONS, Notices: NOTICES }).flatMap(([sort, types]) => {
     const bySeverity = groupBy(Object.entries(types), ([, severity]) => severity);
     return ['critical', 'warning', 'info']
       .filter((severity) => severity in bySeverity)
-      .map((severity) => [sort, severity, bySeverity[severity].map(([type]) => link(type)).join(', ')]);
+      .map(
+        (severity) => `${sort}, ${severity}: ${bySeverity[severity].map(([type]) => link(type)).join(', ')}.`,
+      );
   });
-  return table(['Sort', 'Severity', 'Types'], rows);
+  return list(rows);
 }
 
 export async function metrics(): Promise<string> {

@@ -1,22 +1,17 @@
 /** The manual's tables of owners and writers, from the data that the product itself uses. */
-import { sortBy, uniq } from 'es-toolkit';
+import { groupBy, partition, sortBy } from 'es-toolkit';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { leading } from '../../src/diagnosis/wording.ts';
 import type { Reactions, Tool } from '../../src/tools/format.ts';
 import { SIGNS, type Reaction } from '../../src/tools/reactions.ts';
-import { code, list, plain, table } from './markdown.ts';
+import { table } from './markdown.ts';
 
 const TOOLS = sortBy(BUILT_IN_TOOLS.entries, [({ name }) => name.toLowerCase().replace(/^(the|an?) /, '')]);
-const OWNERS = sortBy(
-  TOOLS.filter(({ reactions }) => reactions),
-  [({ role }) => role === 'deployer'],
-);
-const WRITERS = TOOLS.flatMap(({ name, optOut, writes = [] }) =>
-  writes.map((write) => ({ tool: name, optOut, ...write })),
-);
+
+const harms = (reaction?: Reaction): boolean => reaction === 'recreates' || reaction === 'restarts';
 
 function word(reaction: Reaction): string {
-  return reaction === 'recreates' || reaction === 'restarts' ? `**${reaction}**` : reaction;
+  return harms(reaction) ? `**${reaction}**` : reaction;
 }
 
 function cell(annotation?: Reaction, label?: Reaction): string {
@@ -31,33 +26,33 @@ function cells(reactions: Reactions): string[] {
   ];
 }
 
-function otherKinds({ role, reactions: { workloads, ...kinds } = {} }: Tool): string[] {
-  const rows = Object.entries(kinds).filter(
-    ([kind]) => kind !== 'default' || workloads || role !== 'deployer',
-  );
-  return rows.map(([kind, reactions]) => {
-    const [own, template] = cells(reactions);
-    if (kind === 'default') return `Other kinds: ${own}.`;
-    return `${kind}: ${[own, template && `in its pod template: ${template}`].filter(Boolean).join('; ')}.`;
-  });
+function names(tools: readonly Tool[]): string {
+  return leading(tools.map(({ name, runWith }) => (runWith ? `${name} ${runWith}` : name)).join(', '));
 }
 
+const onWorkloads = ({ reactions }: Tool): Reactions | undefined =>
+  reactions?.workloads ?? reactions?.default;
+
+/** The table is about workloads. These are the other cases in which pods or data are at stake. */
+function harmedKinds({ name, reactions = {} }: Tool): string[][] {
+  return Object.entries(reactions)
+    .filter(([kind]) => kind !== 'workloads' && kind !== 'default')
+    .filter(([, { annotations, labels }]) => harms(annotations) || harms(labels))
+    .map(([kind, { annotations, labels }]) => [leading(name), kind, cell(annotations, labels)]);
+}
+
+/** Owners that react alike share a row. */
 export function owners(): string {
-  return table(
-    [
-      'Owner',
-      'Checked',
-      'Key on the workload',
-      'Key in the pod template',
-      'Versions, exceptions and other kinds',
-    ],
-    OWNERS.map((owner) => [
-      leading(owner.name),
-      owner.runWith ? `run: ${owner.runWith}` : 'read',
-      ...cells(owner.reactions?.workloads ?? owner.reactions?.default ?? {}),
-      [owner.note ?? '', ...otherKinds(owner)].join(' '),
-    ]),
-  );
+  const known = TOOLS.filter(({ reactions }) => reactions);
+  const [usual, others] = partition(known, (owner) => onWorkloads(owner) !== undefined);
+  const alike = Object.values(groupBy(usual, (owner) => cells(onWorkloads(owner) ?? {}).join('|')));
+  const rows = alike.map((group) => [...cells(onWorkloads(group[0]) ?? {}), names(group)]);
+  const header = ['Key on the workload', 'Key in the pod template', 'Owners'];
+  return [
+    table(header, rows.toSorted()),
+    `The guard also knows some kinds of these owners: ${names(others)}. In the following cases, the harm depends on the kind:`,
+    table(['Owner', 'Kind', 'Key on the object'], known.flatMap(harmedKinds)),
+  ].join('\n\n');
 }
 
 export function signs(): string {
@@ -68,13 +63,9 @@ export function signs(): string {
 }
 
 export function writers(): string {
-  const named = ({ tool, keys = [], companions = [], injects = [] }: (typeof WRITERS)[number]): string => {
-    const written = code([...keys, ...companions, ...injects]);
-    return `**${leading(tool)}**${written && ` (${written})`}`;
-  };
-  const stoppable = WRITERS.flatMap((writer) =>
-    writer.optOut ? `${named(writer)}. It comes back ${writer.returns}. ${plain(writer.optOut)}` : [],
+  const [stoppable, others] = partition(
+    TOOLS.filter(({ writes }) => writes),
+    ({ optOut, writes = [] }) => writes.some((write) => write.optOut ?? optOut),
   );
-  const others = uniq(WRITERS.filter(({ optOut }) => !optOut).map(named));
-  return `${list(stoppable)}\n\nNo safe way is known to stop these: ${others.join(', ')}.`;
+  return `${names(stoppable)}.\n\nNo safe way is known to stop these: ${names(others)}.`;
 }
