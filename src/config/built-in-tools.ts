@@ -4,7 +4,7 @@ import { parse } from 'node:path';
 import { load } from 'js-yaml';
 import type { Tool } from '../tools/format.ts';
 import { HOOKS } from '../tools/hooks/index.ts';
-import { parseYaml } from './parse.ts';
+import { YamlFile } from './parse.ts';
 import { builtInTool } from './tool-schema.ts';
 
 const FOLDER = new URL('../tools/builtin/', import.meta.url);
@@ -14,7 +14,7 @@ function readEntry(file: string): Tool {
   const text = readFileSync(new URL(file, FOLDER), 'utf8');
   const filename = `src/tools/builtin/${file}`;
   // Every test file reads all entries, and js-yaml is several times as fast. The other parser names an error's line.
-  const entry = schema.safeParse(load(text, { filename })).data ?? parseYaml(text, filename, schema).data;
+  const entry = schema.safeParse(load(text, { filename })).data ?? new YamlFile(text, filename).parse(schema);
   return { id: parse(file).name, ...entry };
 }
 

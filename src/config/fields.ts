@@ -1,10 +1,16 @@
 /** The building blocks of the schema. Each turns what a user types into what the guard uses, or says what is wrong. */
+import { closest, distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import { UserError } from '../errors.ts';
+import { BUILT_IN_KINDS, findBuiltIn, parseSpelling } from '../objects/kinds.ts';
 import { checkPattern, compilePatterns, type Patterns } from '../objects/patterns.ts';
 import { parseSelector } from '../objects/selector.ts';
 import { truncate } from '../text/phrases.ts';
-import { nearest } from './nearest.ts';
+
+function nearest(word: string, known: readonly string[]): string {
+  const lowerCase = known.map((name) => name.toLowerCase());
+  return known[lowerCase.indexOf(closest(word.slice(0, 100).toLowerCase(), lowerCase))] ?? word;
+}
 
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
@@ -12,7 +18,7 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
       if (issue.code !== 'unrecognized_keys') return undefined;
       const known = Object.keys(shape);
       if (known.length === 0) return 'unknown field. This section takes none: write {}.';
-      return `unknown field. Did you mean "${nearest(issue.keys[0] ?? '', known).name}"? The fields here are: ${known.join(', ')}.`;
+      return `unknown field. Did you mean "${nearest(issue.keys[0] ?? '', known)}"? The fields here are: ${known.join(', ')}.`;
     },
   });
 }
@@ -45,6 +51,10 @@ export const text = z.preprocess(
   z.string(),
 );
 
+export function parsedText<Out>(parse: (typed: string) => Out): z.ZodType<Out> {
+  return text.transform(parsedBy(parse));
+}
+
 export function wholeNumber(least: number, most: number): z.ZodType<number> {
   const error = least === most ? `write ${least}.` : `write a whole number from ${least} to ${most}.`;
   return z.preprocess(
@@ -64,7 +74,7 @@ export function patterns(target: Parameters<typeof checkPattern>[1]): z.ZodType<
     checkPattern(source, target);
     return source;
   };
-  return someOf(text.transform(parsedBy(checked))).transform(compilePatterns);
+  return someOf(parsedText(checked)).transform(compilePatterns);
 }
 
 export const objectName = z.string().regex(/^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/, {
@@ -84,10 +94,29 @@ export const selector = selectorText
   .transform(parsedBy(parseSelector))
   .describe('A label selector, as for kubectl --selector.');
 
-/** A heading with nothing under it, which YAML reads as null, means the same as `empty`. */
-export function section<Schema extends z.ZodType>(
-  schema: Schema,
-  empty: object,
-): z.ZodType<z.output<Schema>> {
-  return z.preprocess((typed) => typed ?? empty, schema);
+const KIND_NAMES = BUILT_IN_KINDS.flatMap(({ kind, plural }) => [kind, plural]);
+
+/** Refuses what cannot be a kind in any cluster. In an "allow" entry it would silently keep nothing. */
+export function checkKind(spelling: string): string {
+  if (spelling.length > 320 || !/^[a-z][a-z0-9-]*(\.[a-z0-9-]+)*$/i.test(spelling)) {
+    throw new UserError(
+      `"${truncate(spelling, 100)}" is not a kind. Write it as for kubectl: StatefulSet, sts or widgets.example.com.`,
+    );
+  }
+  const { name, group } = parseSpelling(spelling);
+  // The group of a custom kind has a dot.
+  if (findBuiltIn(spelling) || group?.includes('.')) return spelling;
+
+  const guess = findBuiltIn(name)?.kind ?? nearest(name, KIND_NAMES);
+  if (group !== undefined) {
+    throw new UserError(
+      `the group "${group}" has no kind "${name}". Write "${guess}", or a custom kind with its whole group.`,
+    );
+  }
+  if (name.length > 7 && distance(name, guess.toLowerCase()) <= 2) {
+    throw new UserError(
+      `"${spelling}" looks like a typo for "${guess}". For a custom kind, add its group: ${spelling}.example.com.`,
+    );
+  }
+  return spelling;
 }

@@ -1,14 +1,13 @@
 /** How one configuration becomes that of each namespace. */
 import { sumBy } from 'es-toolkit';
-import type { Document } from 'yaml';
+import { isAlias, isCollection, isNode, isPair, isScalar, type Document } from 'yaml';
 import { UserError } from '../errors.ts';
 import { SINGLE } from '../objects/glob.ts';
 import { GUARD_NAME, textAt, valueAt, type KubeObject } from '../objects/objects.ts';
 import { alternativesOf } from '../objects/patterns.ts';
 import type { AllowEntry } from '../policy/policy.ts';
-import { parseYaml } from './parse.ts';
+import { YamlFile } from './parse.ts';
 import { allowlistSchema, type Config } from './schema.ts';
-import { expandedLength } from './size.ts';
 
 export const ALLOWLIST_NAME = `${GUARD_NAME}-allow`;
 export const ALLOWLIST_KEY = 'allow.yaml';
@@ -27,11 +26,11 @@ export function parseAllowlist(text: string, source: string): AllowEntry[] {
     throw new UserError(
       `${source} is larger than the limit of ${MOST_TEAM_BYTES / 1024} KiB. Replace lists of keys with patterns.`,
     );
-  const { data, located } = parseYaml(text, source, allowlistSchema, {
-    document: documentProblem,
-    data: patternsProblem,
-  });
-  return data.allow.map((entry, index) => located({ ...entry, team: true as const }, 'allow', index));
+  const file = new YamlFile(text, source);
+  const problem = documentProblem(file.document) ?? patternsProblem(file.data());
+  if (problem) file.refuse(problem);
+  const { allow } = file.parse(allowlistSchema);
+  return allow.map((entry, index) => file.located({ ...entry, team: true as const }, 'allow', index));
 }
 
 function documentProblem(document: Document | undefined): string | undefined {
@@ -39,6 +38,23 @@ function documentProblem(document: Document | undefined): string | undefined {
   if (!document) return 'it holds no document. To allow nothing, write "allow: []".';
   if (expandedLength(document) <= MOST_TEAM_BYTES) return undefined;
   return `it is larger than the limit of ${MOST_TEAM_BYTES / 1024} KiB with its aliases written out. Merge the entries that share a value.`;
+}
+
+/** About how long the document would be with its aliases written out. It takes one pass, however they nest. */
+function expandedLength({ contents }: Document): number {
+  const anchors = new Map<string, number>();
+  const lengthOf = (node: unknown): number => {
+    if (isPair(node)) return lengthOf(node.key) + lengthOf(node.value);
+    if (isAlias(node)) return anchors.get(node.source) ?? 0;
+    if (!isNode(node)) return 0;
+    // An alias inside its own anchor has no end.
+    if (node.anchor) anchors.set(node.anchor, Infinity);
+    let length = 1 + (isScalar(node) ? (node.source ?? '').length : 0);
+    if (isCollection(node)) for (const item of node.items) length += lengthOf(item);
+    if (node.anchor) anchors.set(node.anchor, length);
+    return length;
+  };
+  return lengthOf(contents);
 }
 
 /** Reads the data before the schema does, since that compiles the patterns. */

@@ -1,149 +1,196 @@
 import { hash } from 'node:crypto';
+import { once } from 'es-toolkit';
 import {
+  CST,
   isMap,
   isNode,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
   parseAllDocuments,
   visit,
   type Document,
+  type Node,
   type YAMLError,
 } from 'yaml';
 import * as z from 'zod';
 import { messageOf, UserError } from '../errors.ts';
 import { textAt, valueAt } from '../objects/objects.ts';
+import { alternativesOf } from '../objects/patterns.ts';
 import { truncate } from '../text/phrases.ts';
-import { hasTooManyTokens, isTooLarge, TOO_LARGE } from './size.ts';
 
 export const CONFIG_VERSION = 1;
-export const MOST_ALIASES = 1000;
+const MOST_ALIASES = 1000;
+const MOST_VALUES = 50_000;
+const TOO_LARGE = `it holds more than ${MOST_VALUES} values, with its aliases and braces written out. Replace lists of keys with patterns.`;
 
 type Path = readonly PropertyKey[];
-type Issue = z.core.$ZodIssue;
+type Placed = Pick<Document, 'range'> | Node;
 
-interface Parsed<Data> {
-  readonly data: Data;
-  /** Adds the line on which the entry at this path starts. */
-  readonly located: <Entry>(entry: Entry, ...path: Path) => Entry;
-}
+/** One YAML document, read in steps, so that a file from someone who is not trusted can be refused between them. */
+export class YamlFile {
+  /** Absent if the file is empty. */
+  readonly document?: Document;
+  /** With its aliases written out, and not yet checked. */
+  readonly data = once((): unknown => (this.document ? this.read(this.document) : {}));
+  private readonly lines = new LineCounter();
 
-/** For a file from someone who is not trusted. Each gives a problem, before the next step could cost too much. */
-export interface Screening {
-  readonly document: (document: Document | undefined) => string | undefined;
-  readonly data: (data: unknown) => string | undefined;
-}
-
-export function parseYaml<Data>(
-  text: string,
-  source: string,
-  schema: z.ZodType<Data>,
-  screening?: Screening,
-): Parsed<Data> {
-  const lines = new LineCounter();
-  const lineAt = (offset: number): number => lines.linePos(offset).line;
-  const refuse = (offset: number | undefined, message: string): never => {
-    throw new UserError(`${source}${offset === undefined ? '' : `, line ${lineAt(offset)}`}: ${message}`);
-  };
-
-  if (hasTooManyTokens(text)) refuse(undefined, TOO_LARGE);
-  // YAML counts a lone CR as a line break. The parser does not, and would read a file as one long comment.
-  const documents = parseAllDocuments(text.replace(/\r\n?/g, '\n'), {
-    lineCounter: lines,
-    prettyErrors: false,
-    uniqueKeys: false,
-    merge: true,
-    schema: 'core',
-  });
-  const [error] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
-  if (error) refuse(error.pos[0], syntaxProblem(error, text));
-  const [document, second] = documents.filter(
-    ({ contents }) => !(contents === null || (isScalar(contents) && contents.value === null)),
-  );
-  if (second)
-    refuse(second.range[0], 'a second document starts here. Merge the two: a configuration is one document.');
-
-  const unfit = screening?.document(document);
-  if (unfit) refuse(undefined, unfit);
-  const data = document ? readDocument(document, refuse) : {};
-  const offsetOf = (path: Path): number | undefined => document && offsetIn(document, path);
-  const problem = screening?.data(data) ?? wholeFileProblem(data);
-  if (problem) refuse(undefined, problem);
-  const version = Number(valueAt(data, ['version']));
-  if (version > CONFIG_VERSION) {
-    refuse(
-      offsetOf(['version']),
-      `version ${version} is newer than this guard reads (${CONFIG_VERSION}). Upgrade annotation-guard.`,
+  constructor(
+    text: string,
+    private readonly source = '',
+  ) {
+    if (hasTooManyTokens(text)) this.refuse(TOO_LARGE);
+    // YAML counts a lone CR as a line break. The parser does not, and would read a file as one long comment.
+    const documents = parseAllDocuments(text.replace(/\r\n?/g, '\n'), {
+      lineCounter: this.lines,
+      prettyErrors: false,
+      uniqueKeys: false,
+      merge: true,
+      schema: 'core',
+    });
+    const [error] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
+    if (error) this.refuse(syntaxProblem(error, text), error.pos[0]);
+    const [first, second] = documents.filter(
+      ({ contents }) => !(contents === null || (isScalar(contents) && contents.value === null)),
     );
+    if (second)
+      this.refuseAt(second, 'a second document starts here. Merge the two: a configuration is one document.');
+    this.document = first;
   }
 
-  const result = schema.safeParse(data, { error: typeProblem });
-  if (!result.success) {
+  parse<Data>(schema: z.ZodType<Data>): Data {
+    const data = this.data();
+    if (isTooLarge(data)) this.refuse(TOO_LARGE);
+    if (textAt(data, ['apiVersion']) && textAt(data, ['kind']))
+      this.refuse(
+        'this is a Kubernetes object, not a configuration. Of a ConfigMap, give the file under "data".',
+      );
+    const version = Number(valueAt(data, ['version']));
+    if (version > CONFIG_VERSION)
+      this.refuseAt(
+        this.nodeAt(['version']),
+        `version ${version} is newer than this guard reads (${CONFIG_VERSION}). Upgrade annotation-guard.`,
+      );
+
+    const result = schema.safeParse(data, { error: typeProblem });
+    if (result.success) return result.data;
     const { path, message } = mostTelling(result.error.issues);
-    return refuse(offsetOf(path), `${path.length > 0 ? `${formatPath(path)}: ` : ''}${message}`);
+    return this.refuseAt(this.nodeAt(path), `${path.length > 0 ? `${formatPath(path)}: ` : ''}${message}`);
   }
 
-  const located = <Entry>(entry: Entry, ...path: Path): Entry => {
-    const offset = document?.hasIn(path) ? offsetOf(path) : undefined;
-    return { ...entry, line: offset === undefined ? undefined : lineAt(offset) };
-  };
-  return { data: result.data, located };
+  /** Adds the line on which the entry at this path starts. */
+  located<Entry>(entry: Entry, ...path: Path): Entry {
+    const node = this.document?.hasIn(path) ? this.nodeAt(path) : undefined;
+    return { ...entry, line: this.lineAt(node?.range?.[0]) };
+  }
+
+  refuse(message: string, offset?: number): never {
+    const line = this.lineAt(offset);
+    throw new UserError(`${this.source}${line === undefined ? '' : `, line ${line}`}: ${message}`);
+  }
+
+  private refuseAt(node: Placed | undefined, message: string): never {
+    this.refuse(message, node?.range?.[0]);
+  }
+
+  private lineAt(offset?: number): number | undefined {
+    return offset === undefined ? undefined : this.lines.linePos(offset).line;
+  }
+
+  /** Where the deepest part of the path that the file holds begins. */
+  private nodeAt(path: Path): Placed | undefined {
+    let node: unknown = this.document?.contents;
+    let start: unknown = node;
+    for (const step of path) {
+      if (isMap(node)) {
+        const pair = node.items.find(({ key }) => isScalar(key) && String(key.value) === step);
+        if (!pair) break;
+        [start, node] = [pair.key, pair.value];
+      } else if (isSeq(node) && typeof step === 'number') {
+        start = node = node.items[step];
+      }
+    }
+    return isNode(start) ? start : undefined;
+  }
+
+  private read(document: Document): unknown {
+    let aliases = 0;
+    const anchors = new Set<string | undefined>();
+    try {
+      visit(document, {
+        Alias: (_key, alias) => {
+          if (++aliases > MOST_ALIASES)
+            this.refuseAt(alias, `more than ${MOST_ALIASES} YAML aliases. Write the values out.`);
+          if (!anchors.has(alias.source))
+            this.refuseAt(alias, `YAML reads *${alias.source} as an alias. Put a pattern in quotes.`);
+        },
+        Seq: (_key, list) => void anchors.add(list.anchor),
+        Scalar: (_key, scalar) => {
+          anchors.add(scalar.anchor);
+          // The name 007 is not the name 7.
+          const { value, source } = scalar;
+          if ((typeof value === 'number' || typeof value === 'boolean') && String(value) !== source)
+            scalar.value = source;
+        },
+        Map: (_key, map) => {
+          anchors.add(map.anchor);
+          const seen = new Set<unknown>();
+          for (const key of map.items.map((pair) => pair.key).filter(isScalar)) {
+            if (seen.has(key.value))
+              this.refuseAt(key, `duplicate key "${String(key.value)}". Merge the two into one.`);
+            seen.add(key.value);
+          }
+        },
+      });
+      return document.toJS({ maxAliasCount: MOST_ALIASES });
+    } catch (error) {
+      if (error instanceof UserError) throw error;
+      this.refuse(
+        `${messageOf(error)}. Use fewer YAML aliases (the limit is ${MOST_ALIASES}) and less nesting.`,
+      );
+    }
+  }
 }
 
 /** Names a valid configuration, whatever its comments and layout, and whichever release reads it. */
 export function digestOf(text: string): string {
-  return hash('sha256', JSON.stringify(parseYaml(text, '', z.unknown()).data)).slice(0, 12);
+  return hash('sha256', JSON.stringify(new YamlFile(text).parse(z.unknown()))).slice(0, 12);
 }
 
-function wholeFileProblem(data: unknown): string | undefined {
-  if (isTooLarge(data)) return TOO_LARGE;
-  if (textAt(data, ['apiVersion']) && textAt(data, ['kind'])) {
-    return 'this is a Kubernetes object, not a configuration. Of a ConfigMap, give the file under "data".';
+const OPENERS = new Set([
+  'scalar',
+  'single-quoted-scalar',
+  'double-quoted-scalar',
+  'flow-seq-start',
+  'flow-map-start',
+  'seq-item-ind',
+  'doc-start',
+]);
+
+/** Parsing a mebibyte of tiny values takes seconds. A value and its key or dash are two tokens. */
+function hasTooManyTokens(text: string): boolean {
+  let tokens = 0;
+  for (const token of new Lexer().lex(text)) {
+    if (OPENERS.has(CST.tokenType(token) ?? '') && ++tokens > 2 * MOST_VALUES) return true;
   }
-  return undefined;
+  return false;
 }
 
-function readDocument(
-  document: Document,
-  refuse: (offset: number | undefined, message: string) => never,
-): unknown {
-  let aliases = 0;
-  const anchors = new Set<string | undefined>();
-  try {
-    visit(document, {
-      Alias(_key, alias) {
-        if (++aliases > MOST_ALIASES)
-          refuse(alias.range?.[0], `more than ${MOST_ALIASES} YAML aliases. Write the values out.`);
-        if (!anchors.has(alias.source))
-          refuse(alias.range?.[0], `YAML reads *${alias.source} as an alias. Put a pattern in quotes.`);
-      },
-      Seq: (_key, list) => void anchors.add(list.anchor),
-      Scalar(_key, scalar) {
-        anchors.add(scalar.anchor);
-        // The name 007 is not the name 7.
-        const { value, source } = scalar;
-        if ((typeof value === 'number' || typeof value === 'boolean') && String(value) !== source)
-          scalar.value = source;
-      },
-      Map(_key, map) {
-        anchors.add(map.anchor);
-        const seen = new Set<unknown>();
-        for (const { key } of map.items) {
-          if (!isScalar(key)) continue;
-          if (seen.has(key.value))
-            refuse(key.range?.[0], `duplicate key "${String(key.value)}". Merge the two into one.`);
-          seen.add(key.value);
-        }
-      },
-    });
-    return document.toJS({ maxAliasCount: MOST_ALIASES });
-  } catch (error) {
-    if (error instanceof UserError) throw error;
-    return refuse(
-      undefined,
-      `${messageOf(error)}. Use fewer YAML aliases (the limit is ${MOST_ALIASES}) and less nesting.`,
-    );
+/** Aliases and braces multiply, so a small file can stand for more than fits in memory. */
+function isTooLarge(data: unknown): boolean {
+  const waiting = [data];
+  let values = 0;
+  while (waiting.length > 0 && values <= MOST_VALUES) {
+    const value = waiting.pop();
+    if (typeof value === 'string') values += alternativesOf(value).length - 1;
+    if (typeof value !== 'object' || value === null) continue;
+    for (const child of Object.values(value)) {
+      waiting.push(child);
+      values++;
+    }
   }
+  return values > MOST_VALUES;
 }
 
 function syntaxProblem({ code, message }: YAMLError, text: string): string {
@@ -168,7 +215,7 @@ function typeProblem(issue: z.core.$ZodRawIssue): string | undefined {
 }
 
 /** A misspelled field also makes a required one look missing, so it is the one to report. */
-function mostTelling(issues: readonly Issue[]): { path: Path; message: string } {
+function mostTelling(issues: readonly z.core.$ZodIssue[]): { path: Path; message: string } {
   const nested = issues.flatMap((issue) =>
     issue.code === 'invalid_union'
       ? issue.errors.flat().map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] }))
@@ -185,20 +232,4 @@ function formatPath(path: Path): string {
       typeof step === 'number' ? `[${step}]` : `${index > 0 ? '.' : ''}${truncate(String(step), 100)}`,
     )
     .join('');
-}
-
-/** Where the deepest part of the path that the file holds begins. */
-function offsetIn(document: Document, path: Path): number | undefined {
-  let node: unknown = document.contents;
-  let start: unknown = node;
-  for (const step of path) {
-    if (isMap(node)) {
-      const pair = node.items.find(({ key }) => isScalar(key) && String(key.value) === step);
-      if (!pair) break;
-      [start, node] = [pair.key, pair.value];
-    } else if (isSeq(node) && typeof step === 'number') {
-      start = node = node.items[step];
-    }
-  }
-  return isNode(start) ? start.range?.[0] : undefined;
 }

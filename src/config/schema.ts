@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { UserError } from '../errors.ts';
 import { checkNamespace } from '../kube/kubeconfig.ts';
 import type { TagTargets } from '../tools/fixes.ts';
-import { parseSpelling } from '../objects/kinds.ts';
+import { findBuiltIn, parseSpelling, whyNotGuardable } from '../objects/kinds.ts';
 import type { Scope } from '../policy/membership.ts';
 import { compilePatterns, matchesEveryKey, type Patterns } from '../objects/patterns.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -10,21 +11,21 @@ import { parseDuration } from '../time.ts';
 import { COMPONENT_NAMESPACES, STATUS_RULE } from '../tools/hooks/applications.ts';
 import { parseDeadline } from './deadline.ts';
 import {
+  checkKind,
   choice,
   fields,
   flag,
+  objectName,
   parsedBy,
+  parsedText,
   patterns,
-  section,
   selector,
   selectorText,
   someOf,
   text,
   wholeNumber,
 } from './fields.ts';
-import { checkGuardedKind, checkKind } from './kinds.ts';
-import { CONFIG_VERSION, parseYaml } from './parse.ts';
-import { tag } from './tagging.ts';
+import { CONFIG_VERSION, YamlFile } from './parse.ts';
 import { toolsSchema } from './tools.ts';
 
 export interface BreakerSettings {
@@ -45,6 +46,18 @@ export interface Config<Receiver = unknown> extends Policy {
   readonly digest?: string;
 }
 
+/** A heading with nothing under it, which YAML reads as null, means the same as no heading. */
+function section<Data>(schema: z.ZodType<Data>, empty: object): z.ZodType<Data> {
+  return z.preprocess((typed) => typed ?? empty, schema).prefault(empty);
+}
+
+function checkGuardedKind(spelling: string): string {
+  const builtIn = findBuiltIn(checkKind(spelling));
+  const refusal = builtIn && whyNotGuardable(builtIn);
+  if (refusal) throw new UserError(refusal);
+  return spelling;
+}
+
 const keys = patterns('key').describe('Patterns for annotation keys. * also matches "/".');
 const managers = patterns('identity').describe('Patterns for writers: the managers in managedFields.');
 const users = patterns('identity').describe('Patterns for user names, which only the webhook can see.');
@@ -61,9 +74,7 @@ const outside = z
   .describe('Skip objects that an Application, or this selector, selects.');
 
 const objects = fields({
-  kinds: someOf(
-    text.transform(parsedBy((spelling: string) => parseSpelling(checkKind(spelling)))),
-  ).optional(),
+  kinds: someOf(parsedText((spelling) => parseSpelling(checkKind(spelling)))).optional(),
   namespaces: patterns('namespace').optional(),
   names: patterns('name').optional(),
   selector: selector.optional(),
@@ -78,8 +89,7 @@ const allowEntry = fields({
   managers: managers.optional(),
   users: users.optional(),
   objects: objects.optional(),
-  until: text
-    .transform(parsedBy(parseDeadline))
+  until: parsedText(parseDeadline)
     .optional()
     .describe('When the entry expires: its last day (UTC), or a time.'),
 })
@@ -117,17 +127,14 @@ const rules = z
         ? 'it is empty. Write [] for no rules, or leave it out for the default rule.'
         : undefined,
   })
-  .transform((list) => list.map((each, index) => ({ ...each, name: each.name ?? `rule-${index + 1}` })))
-  .superRefine((list, context) => {
+  .transform((list, context) => {
     const seen = new Set<string>();
-    list.forEach(({ name }, index) => {
-      if (seen.has(name))
-        context.addIssue({
-          code: 'custom',
-          path: [index, 'name'],
-          message: `another rule is named "${name}". Rename one.`,
-        });
+    return list.map((each, index) => {
+      const name = each.name ?? `rule-${index + 1}`;
+      const message = `another rule is named "${name}". Rename one.`;
+      if (seen.has(name)) context.addIssue({ code: 'custom', path: [index, 'name'], message });
       seen.add(name);
+      return { ...each, name };
     });
   });
 
@@ -143,8 +150,7 @@ const breaker = fields({
   removals: wholeNumber(1, 100)
     .prefault(3)
     .describe('A key that returns after this many removals is a fight.'),
-  window: text
-    .transform(parsedBy(parseDuration))
+  window: parsedText(parseDuration)
     .prefault('10m')
     .describe('How long a removal counts, such as 90s or 1h30m.'),
   unlistedObjects: wholeNumber(1, 1_000_000)
@@ -172,8 +178,26 @@ const preserveEntry = fields({
   })
   .transform((entry) => ({ keys: NOTHING, labels: NOTHING, finalizers: NOTHING, ...entry }));
 
+/** The heading alone says it. */
+const switchedOn = z.preprocess((typed) => typed ?? {}, fields({})).optional();
+
+const tag = fields({
+  zalando: fields({
+    namespace: objectName.describe("The operator's namespace."),
+    kind: choice('OperatorConfiguration', 'ConfigMap').prefault('OperatorConfiguration'),
+    name: objectName.describe("The name of the operator's configuration."),
+    podSelector: selector.optional().describe("Selects the operator's pods, if they lack the usual labels."),
+  })
+    .optional()
+    .describe("Add keys to the Postgres operator's ignored_annotations."),
+  strimzi: switchedOn.describe("Declare keys in a Kafka resource's StatefulSet template."),
+  marker: switchedOn.describe(
+    'List keys in the annotation annotation-guard/ignored-keys, for in-house operators.',
+  ),
+});
+
 /** A team can only allow more keys. */
-export const allowlistSchema = fields({ allow: section(z.array(allowEntry), []).prefault([]) });
+export const allowlistSchema = fields({ allow: section(z.array(allowEntry), []) });
 
 export function configSchema<Receiver>(receiver: z.ZodType<Receiver>): z.ZodType<Config<Receiver>> {
   return fields({
@@ -190,27 +214,25 @@ export function configSchema<Receiver>(receiver: z.ZodType<Receiver>): z.ZodType
     teamAllowlists: flag
       .prefault(false)
       .describe('Also read the ConfigMap annotation-guard-allow in each namespace.'),
-    kinds: someOf(text.transform(parsedBy(checkGuardedKind)))
+    kinds: someOf(parsedText(checkGuardedKind))
       .prefault(['StatefulSet'])
       .describe('Namespaced kinds to guard, spelled as for kubectl.'),
-    allow: section(z.array(allowEntry), []).prefault([]).describe('Keys that the guard leaves alone.'),
+    allow: section(z.array(allowEntry), []).describe('Keys that the guard leaves alone.'),
     rules: rules.prefault([DEFAULT_RULE]).describe('Keys to act on. The first rule that matches decides.'),
-    unlisted: section(unlisted, {})
-      .prefault({})
-      .describe('What to do with third-party keys that no rule or allow entry matches.'),
+    unlisted: section(unlisted, {}).describe(
+      'What to do with third-party keys that no rule or allow entry matches.',
+    ),
     applicationNamespaces: section(
-      z.array(text.transform(parsedBy(checkNamespace))).max(100, { error: 'list at most 100 namespaces.' }),
+      z.array(parsedText(checkNamespace)).max(100, { error: 'list at most 100 namespaces.' }),
       [],
-    )
-      .prefault([])
-      .describe(`Other namespaces whose Applications select objects here, through ${COMPONENT_NAMESPACES}.`),
-    preserve: section(z.array(preserveEntry), [])
-      .prefault([])
-      .describe('Annotations, labels and finalizers that must not be deleted.'),
-    breaker: section(breaker, {}).prefault({}).describe('Limits on repeated removals.'),
-    tag: section(tag, {}).prefault({}).describe("The owners' settings that the guard may write."),
-    tools: section(toolsSchema, []).prefault([]).describe('Your own operators, deployers and writers.'),
-    alerts: section(z.array(receiver), []).prefault([]).describe('Where alerts go.'),
+    ).describe(`Other namespaces whose Applications select objects here, through ${COMPONENT_NAMESPACES}.`),
+    preserve: section(z.array(preserveEntry), []).describe(
+      'Annotations, labels and finalizers that must not be deleted.',
+    ),
+    breaker: section(breaker, {}).describe('Limits on repeated removals.'),
+    tag: section(tag, {}).describe("The owners' settings that the guard may write."),
+    tools: section(toolsSchema, []).describe('Your own operators, deployers and writers.'),
+    alerts: section(z.array(receiver), []).describe('Where alerts go.'),
   }).meta({ title: 'annotation-guard configuration' });
 }
 
@@ -219,12 +241,13 @@ export function parseConfig<Receiver>(
   source: string,
   schema: z.ZodType<Config<Receiver>>,
 ): Config<Receiver> {
-  const { data: config, located } = parseYaml(text, source, schema);
+  const file = new YamlFile(text, source);
+  const config = file.parse(schema);
   return {
     ...config,
-    allow: config.allow.map((entry, index) => located(entry, 'allow', index)),
-    rules: config.rules.map((entry, index) => located(entry, 'rules', index)),
-    preserve: config.preserve.map((entry, index) => located(entry, 'preserve', index)),
-    unlisted: located(config.unlisted, 'unlisted'),
+    allow: config.allow.map((entry, index) => file.located(entry, 'allow', index)),
+    rules: config.rules.map((entry, index) => file.located(entry, 'rules', index)),
+    preserve: config.preserve.map((entry, index) => file.located(entry, 'preserve', index)),
+    unlisted: file.located(config.unlisted, 'unlisted'),
   };
 }

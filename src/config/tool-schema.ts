@@ -6,13 +6,12 @@ import * as z from 'zod';
 import { UserError } from '../errors.ts';
 import { findBuiltIn, parseSpelling, qualifiedKind } from '../objects/kinds.ts';
 import type { CatalogueEntry } from '../objects/knowledge.ts';
+import { KEY_FIELDS } from '../objects/objects.ts';
 import { checkPattern, compilePatterns, matchesEveryKey } from '../objects/patterns.ts';
 import { truncate } from '../text/phrases.ts';
 import type { Exception, Fix, Marks, Place, Reactions, Tool, Write } from '../tools/format.ts';
 import type { Reaction } from '../tools/reactions.ts';
-import { choice, fields, flag, objectName, parsedBy, someOf, text } from './fields.ts';
-import { checkKind } from './kinds.ts';
-import { KEY_FIELDS } from '../objects/objects.ts';
+import { checkKind, choice, fields, flag, objectName, parsedBy, parsedText, someOf, text } from './fields.ts';
 
 const LONGEST_NAME = 100;
 const LONGEST_TEXT = 1000;
@@ -45,7 +44,7 @@ function patternsOf(target: 'key' | 'identity'): z.ZodType<string[]> {
       );
     return source;
   };
-  return someOf(text.transform(parsedBy(checked)));
+  return someOf(parsedText(checked));
 }
 
 const KEY = String.raw`([A-Za-z0-9][A-Za-z0-9.-]*/)?[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?`;
@@ -63,7 +62,7 @@ const labels = (): z.ZodType<string[]> =>
       'write a label as KEY or KEY=VALUE, without spaces or patterns.',
     ),
   );
-const kinds = (): z.ZodType<string[]> => someOf(text.transform(parsedBy(checkKind)));
+const kinds = (): z.ZodType<string[]> => someOf(parsedText(checkKind));
 const reaction = (): z.ZodType<Reaction> =>
   choice('recreates', 'restarts', 'strips', 'drifts', 'drops', 'keeps');
 
@@ -141,7 +140,7 @@ function exception(): z.ZodType<Exception> {
 
 function target(): z.ZodType<Fix['target']> {
   return fields({
-    kind: text.transform(parsedBy(targetKind)).describe('A built-in kind, or Kind.GROUP.'),
+    kind: parsedText(targetKind).describe('A built-in kind, or Kind.GROUP.'),
     namespace: objectName.optional().describe("Default: the object's."),
     name: objectName.describe("The resource's name."),
   }).transform(({ kind, ...rest }) => ({ ...kind, ...rest }));
@@ -229,11 +228,7 @@ function catalogueEntry(): z.ZodType<Omit<CatalogueEntry, 'tool'>> {
   }).refine((each) => each.keys ?? each.domains, { error: 'give "keys" or "domains".' });
 }
 
-export function ownTool(): z.ZodType<Omit<Tool, 'id'>> {
-  return toolWith({});
-}
-
-function toolWith(more: Record<never, z.ZodType>): z.ZodType<Omit<Tool, 'id'>> {
+export function toolSchema(more: Record<never, z.ZodType> = {}): z.ZodType<Omit<Tool, 'id'>> {
   return fields({
     name: words(LONGEST_NAME).describe(
       'Any text. With the name of a built-in entry or its file, it extends that.',
@@ -267,7 +262,7 @@ function toolWith(more: Record<never, z.ZodType>): z.ZodType<Omit<Tool, 'id'>> {
 }
 
 export function builtInTool(hooks: [string, ...string[]]): z.ZodType<Omit<Tool, 'id'>> {
-  return toolWith({
+  return toolSchema({
     hook: choice(...hooks).optional(),
     // Where the marks of two entries are on one object, the higher one is its owner.
     priority: z.int().optional(),

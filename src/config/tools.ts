@@ -4,8 +4,8 @@ import * as z from 'zod';
 import type { Tool } from '../tools/format.ts';
 import { Tools } from '../tools/tools.ts';
 import { BUILT_IN_ENTRIES } from './built-in-tools.ts';
-import { parseYaml } from './parse.ts';
-import { ownTool } from './tool-schema.ts';
+import { YamlFile } from './parse.ts';
+import { toolSchema } from './tool-schema.ts';
 
 // Each new key is matched against every entry.
 const MOST_ENTRIES = 500;
@@ -21,7 +21,7 @@ const OWNERS_FIELDS = [
 export const BUILT_IN_TOOLS = new Tools(BUILT_IN_ENTRIES);
 
 export const toolsSchema = z
-  .array(z.lazy(ownTool))
+  .array(z.lazy(toolSchema))
   .max(MOST_ENTRIES, { error: `list at most ${MOST_ENTRIES} tools.` })
   .transform((typed, context) => {
     const entries = typed.map(identified);
@@ -66,6 +66,6 @@ function problemOf(entry: Tool, earlier: readonly Tool[]): [field: string, messa
 
 /** The `tools` of a valid configuration as YAML, with their aliases written out, to follow another file's text. */
 export function toolsSection(text: string): string {
-  const { tools } = parseYaml(text, '', z.object({ tools: z.array(z.unknown()).nullish() })).data;
+  const { tools } = new YamlFile(text).parse(z.object({ tools: z.array(z.unknown()).nullish() }));
   return tools?.length ? `\n${stringify({ tools }, { aliasDuplicateObjects: false })}` : '';
 }

@@ -9,10 +9,10 @@ import {
   type PreserveEntry,
   type Rule,
 } from '../policy/policy.ts';
+import type { TagTargets } from '../tools/fixes.ts';
 import type { Tool } from '../tools/format.ts';
 import type { Tools } from '../tools/tools.ts';
 import type { Config } from './schema.ts';
-import { tagWarnings } from './tagging.ts';
 
 function at(line: number | undefined, messages: string[]): string[] {
   return messages.map((message) => (line ? `line ${line}: ${message}` : message));
@@ -40,23 +40,19 @@ export function allowlistWarnings(entries: readonly AllowEntry[], now: number): 
 
 /** What is valid, but probably not what was meant. */
 export function configWarnings(config: Config, now: number): string[] {
-  const domains = ownerDomains(config.tools.own.flatMap(({ owns }) => owns?.references ?? []));
+  const { allow, rules, preserve, unlisted, tag, tools } = config;
+  const domains = ownerDomains(tools.own.flatMap(({ owns }) => owns?.references ?? []));
   return [
-    ...entryWarnings([...config.allow, ...config.rules, ...config.preserve], now, config.kinds),
-    ...config.preserve.flatMap((entry) => at(entry.line, preserveWarnings(entry))),
+    ...entryWarnings([...allow, ...rules, ...preserve], now, config.kinds),
+    ...preserve.flatMap((entry) => at(entry.line, preserveWarnings(entry))),
     ...(config.applicationNamespaces.length > 0 && !needsApplications(config)
       ? ['"applicationNamespaces" has no effect, since nothing has "outside: applications".']
       : []),
-    ...config.rules.flatMap((rule) =>
-      at(rule.line, [...ruleWarnings(rule, config), ...domainWarnings(rule, config.tools, domains)]),
+    ...rules.flatMap((rule) =>
+      at(rule.line, [...ruleWarnings(rule, config), ...domainWarnings(rule, tools, domains)]),
     ),
-    ...at(
-      config.unlisted.line,
-      config.unlisted.action === 'tag'
-        ? tagWarnings(config.tag).map((warning) => `"unlisted" ${warning}`)
-        : [],
-    ),
-    ...config.tools.own.flatMap(toolWarnings),
+    ...(unlisted.action === 'tag' ? at(unlisted.line, tagWarnings('"unlisted"', tag)) : []),
+    ...tools.own.flatMap(toolWarnings),
   ];
 }
 
@@ -95,8 +91,19 @@ function ruleWarnings(rule: Rule, config: Config): string[] {
   });
   if (rule.users) warnings.push(`rule "${rule.name}" has "users", so only the webhook applies it.`);
   if (rule.action === 'tag' || rule.onFight === 'tag')
-    warnings.push(...tagWarnings(config.tag, rule).map((warning) => `rule "${rule.name}" ${warning}`));
+    warnings.push(...tagWarnings(`rule "${rule.name}"`, config.tag, rule));
   return warnings;
+}
+
+/** Why a rule, or `unlisted`, that tags could not. */
+function tagWarnings(name: string, { zalando, strimzi, marker, shared }: TagTargets, rule?: Rule): string[] {
+  if (!(zalando ?? strimzi ?? marker))
+    return [`${name} tags, but "tag" names nothing that the guard may write.`];
+  return rule && shared && zalando && !rule.objects?.namespaces
+    ? [
+        `${name} has no "objects.namespaces", so it does not write Zalando's list, which all namespaces share.`,
+      ]
+    : [];
 }
 
 /** A rule cannot act in an owner's domain until an entry names the writer. Only the user's own owners are certain to run. */
