@@ -48,22 +48,15 @@ async function explain(argument: string, options: ExplainOptions): Promise<void>
   const values = options.values ?? !input.hasAuditLog;
   const activity = await activityOn(subject, input);
 
-  if (options.output !== 'table')
+  if (options.output === 'table') {
+    const shown = { mode: configFor(subject.namespace).mode, file: label, values };
+    writeLines(process.stdout, explainView(object, activity, shown, terminalOf(process.stdout, process.env)));
+  } else
     await writeData(options.output, {
       ...assessmentsAsJson(object.assessments, values),
       notes: [...input.notes],
       rollouts: object.rollouts ?? [],
       ...activity,
     });
-  else
-    writeLines(
-      process.stdout,
-      explainView(
-        object,
-        activity,
-        { mode: configFor(subject.namespace).mode, file: label, values },
-        terminalOf(process.stdout, process.env),
-      ),
-    );
   printNotes(input.notes);
 }

@@ -6,7 +6,7 @@ import { UserError } from '../errors.ts';
 import { examine, type Examined } from '../sources/examine.ts';
 import { isJudged, kindsRead } from '../sources/input.ts';
 import { starterConfig } from '../diagnosis/starter-config.ts';
-import { findBuiltIn, qualifiedKind, whyNotGuardable, type Kind, type KnownKind } from '../objects/kinds.ts';
+import { findBuiltIn, qualifiedKind, whyNotGuardable, type KnownKind } from '../objects/kinds.ts';
 import type { Subject } from '../objects/subject.ts';
 import { isForeign, isMadeByKubernetes, isRequested } from '../diagnosis/foreign.ts';
 import { revisionKindOf } from '../diagnosis/rollouts.ts';
@@ -65,7 +65,7 @@ async function init(options: InitOptions): Promise<void> {
     ? [...input.resources, ...(input.riskResources ?? []).filter((kind) => needy.includes(kind))]
     : (options.kinds ?? kindsAmong(objects) ?? defaults.kinds);
   const source = { ...input, objects, kindsRead: kindsRead(input) };
-  const text = starterConfig(source, guardedKinds(kinds), defaults.rules) + toolsSection(given);
+  const text = starterConfig(source, uniq(kinds.map(spelling)), defaults.rules) + toolsSection(given);
   // A custom kind that was typed for a file has met no other check.
   configFrom(text, '--kinds');
   await writeOutput(text, options.output, { overwrite: options.force ?? false });
@@ -75,12 +75,8 @@ async function init(options: InitOptions): Promise<void> {
     input.notes.add('Found no objects that the guard can watch. Check -n, or name other kinds with --kinds.');
   printNotes(input.notes);
   if (file === undefined) return;
-  const scan = shellCommand(
-    'annotation-guard',
-    'scan',
-    ...(options.allNamespaces ? ['-A'] : []),
-    ...inputArguments({ ...options, config: file }),
-  );
+  const where = [...(options.allNamespaces ? ['-A'] : []), ...inputArguments({ ...options, config: file })];
+  const scan = shellCommand('annotation-guard', 'scan', ...where);
   console.error(`Wrote ${shellWord(file)}. Read it, then see what it would do:\n  ${scan}`);
 }
 
@@ -108,22 +104,12 @@ function kindsAmong(objects: readonly Examined[]): string[] | undefined {
 }
 
 /** Spelled in full, so that `rbac` can name the right resources without a cluster. */
-function guardedKinds(given: readonly (KnownKind | string)[]): string[] {
-  const kinds = given.map((kind) => (typeof kind === 'string' ? (findBuiltIn(kind) ?? kind) : kind));
-  return uniq(
-    kinds.map((kind) => {
-      if (typeof kind === 'string') return kind;
-      if (whyNotGuardable(kind)) {
-        throw new UserError(
-          `the guard cannot watch ${kind.plural}: it takes any namespaced kind but Secret. Take ${kind.kind} out of --kinds.`,
-        );
-      }
-      return spelling(kind);
-    }),
-  );
-}
-
-function spelling(kind: Kind): string {
-  if (findBuiltIn(qualifiedKind(kind))) return kind.kind;
-  return kind.group ? `${kind.plural}.${kind.group}` : kind.kind;
+function spelling(given: KnownKind | string): string {
+  const kind = typeof given === 'string' ? (findBuiltIn(given) ?? given) : given;
+  if (typeof kind === 'string') return kind;
+  if (whyNotGuardable(kind))
+    throw new UserError(
+      `the guard cannot watch ${kind.plural}: it takes any namespaced kind but Secret. Take ${kind.kind} out of --kinds.`,
+    );
+  return kind.group && !findBuiltIn(qualifiedKind(kind)) ? `${kind.plural}.${kind.group}` : kind.kind;
 }

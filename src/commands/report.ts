@@ -3,12 +3,11 @@ import { reportPage } from '../views/html/page.ts';
 import { shellWord } from '../text/escape.ts';
 import type { Journal } from '../state/journal-pages.ts';
 import { isoTime } from '../time.ts';
-import { withInstalled } from './common/installed.ts';
-import { examples, withConfig } from './common/options.ts';
+import { examples } from './common/options.ts';
 import { parseOutputPath, writeOutput } from './common/output.ts';
 import { kindsRead } from '../sources/input.ts';
-import { USUAL_KINDS, withAllNamespaces, withKinds, withInput, type InputOptions } from './common/input.ts';
-import { survey } from './common/survey.ts';
+import type { InputOptions } from './common/input.ts';
+import { survey, withSurvey } from './common/survey.ts';
 import { printNotes } from '../views/terminal/output.ts';
 import { VERSION } from './common/version.ts';
 
@@ -20,8 +19,7 @@ interface ReportOptions extends InputOptions {
 const USUAL_FILE = 'annotation-guard-report.html';
 
 export function command(): Command {
-  const base = withAllNamespaces(withInput(new Command('report')));
-  return withInstalled(withConfig(withKinds(base, USUAL_KINDS)))
+  return withSurvey(new Command('report'))
     .description('write one self-contained HTML page to attach to a ticket')
     .option(
       '-o, --output <file>',

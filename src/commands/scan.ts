@@ -1,23 +1,19 @@
 import { Command, Option } from 'commander';
 import type { Assessment } from '../diagnosis/assessment.ts';
+import { UserError } from '../errors.ts';
+import { compareConfigs, isNewRemoval } from '../sources/comparison.ts';
 import { assessmentsOf } from '../sources/examine.ts';
-import { kindsRead } from '../sources/input.ts';
-import { assessmentsAsJson } from '../views/json.ts';
-import { scanAgainst } from './common/against.ts';
-import { withInstalled } from './common/installed.ts';
-import { writeData } from './common/output.ts';
-import { examples, withConfig, withOutput, type OutputOptions } from './common/options.ts';
-import {
-  inputArguments,
-  USUAL_KINDS,
-  withAllNamespaces,
-  withKinds,
-  withInput,
-  type InputOptions,
-} from './common/input.ts';
-import { survey } from './common/survey.ts';
-import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
+import { kindsRead, type Input } from '../sources/input.ts';
+import { assessmentsAsJson, findingAsJson } from '../views/json.ts';
+import { changesView } from '../views/terminal/changes.ts';
+import { printNotes, terminalOf, writeLines, type Terminal } from '../views/terminal/output.ts';
 import { scanView } from '../views/terminal/scan.ts';
+import { loadConfig } from './common/configuration.ts';
+import { inputArguments, openInput, type InputOptions } from './common/input.ts';
+import { chooseConfig } from './common/installed.ts';
+import { examples, withOutput, type OutputOptions } from './common/options.ts';
+import { writeData } from './common/output.ts';
+import { survey, withSurvey } from './common/survey.ts';
 
 const FAILS = {
   polluted: ({ finding }) => finding?.verdict === 'polluted',
@@ -33,8 +29,7 @@ interface ScanOptions extends InputOptions, OutputOptions {
 }
 
 export function command(): Command {
-  const base = withAllNamespaces(withInput(new Command('scan')));
-  return withOutput(withInstalled(withConfig(withKinds(base, USUAL_KINDS))))
+  return withOutput(withSurvey(new Command('scan')))
     .description('list the risks to your workloads, and what the guard would act on')
     .option('--all', 'also list the keys that are kept')
     .option('--values', "put the annotations' values, which may be confidential, in the JSON")
@@ -66,28 +61,53 @@ export function command(): Command {
 
 async function scan(options: ScanOptions): Promise<void> {
   if (options.against !== undefined) return scanAgainst(options.against, options);
-  const { input, objects, guessed } = await survey(options, { all: options.all });
+  const { all, values = false } = options;
+  const { input, objects, guessed } = await survey(options, { all });
   const assessments = assessmentsOf(objects);
   // An exit code that rests on a guess would mislead a pipeline.
   if (input.applicationsRefusal ?? guessed) process.exitCode = 2;
   process.exitCode ??= assessments.some(FAILS[options.failOn]) ? 1 : 0;
 
-  if (options.output !== 'table')
-    await writeData(options.output, {
-      ...assessmentsAsJson(assessments, options.values ?? false),
-      kinds: kindsRead(input),
-      notes: [...input.notes],
-    });
-  else
-    writeLines(
-      process.stdout,
-      scanView(
-        objects,
-        input,
-        { all: options.all, argumentsFor: (namespace) => inputArguments({ ...options, namespace }) },
-        terminalOf(process.stdout, process.env),
-      ),
+  const argumentsFor = (namespace?: string): string[] => inputArguments({ ...options, namespace });
+  await printResult(options, input, {
+    data: () => ({ ...assessmentsAsJson(assessments, values), kinds: kindsRead(input) }),
+    text: (terminal) => scanView(objects, input, { all, argumentsFor }, terminal),
+  });
+}
+
+async function scanAgainst(path: string, options: ScanOptions): Promise<void> {
+  if (path === '-' && [options.config, ...(options.filename ?? [])].includes('-'))
+    throw new UserError('only one of --against, -c and -f can read standard input. Put the others in files.');
+  if (options.installed && options.allNamespaces)
+    throw new UserError(
+      '--against compares two configurations, and -A --installed names many. Pass one with -c.',
     );
-  printNotes(input.notes);
-  if (input.applicationsRefusal) throw input.applicationsRefusal;
+  const old = await loadConfig(path);
+  const { config } = await chooseConfig(options);
+  const { input, changes } = await compareConfigs(old, config, (both, onSubject) =>
+    // Only verdicts are compared, so no kind is read for its risks.
+    openInput({ kinds: options.filename ? undefined : both.kinds, ...options, onSubject }, both),
+  );
+  process.exitCode ??= changes.some(isNewRemoval) ? 1 : 0;
+
+  const { values = false } = options;
+  await printResult(options, input, {
+    data: () => ({ changes: changes.map((each) => ({ ...findingAsJson(each, values), was: each.was })) }),
+    text: (terminal) => changesView(changes, input, terminal),
+  });
+  if (old.teamAllowlists && !config.teamAllowlists)
+    throw new UserError(
+      'the new configuration turns "teamAllowlists" off, and this comparison does not read those lists. Any key that only a team allows may be removed: read each ConfigMap annotation-guard-allow first.',
+    );
+}
+
+async function printResult(
+  { output }: OutputOptions,
+  { notes, applicationsRefusal }: Input,
+  result: { data: () => object; text: (terminal: Terminal) => string[] },
+): Promise<void> {
+  if (output === 'table') writeLines(process.stdout, result.text(terminalOf(process.stdout, process.env)));
+  else await writeData(output, { ...result.data(), notes: [...notes] });
+  printNotes(notes);
+  if (applicationsRefusal) throw applicationsRefusal;
 }

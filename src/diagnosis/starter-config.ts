@@ -50,20 +50,18 @@ export function starterConfig(
   builtIn: readonly Rule[],
 ): string {
   const subjects = objects.map(({ subject }) => subject);
+  const owners = uniq(subjects.flatMap((subject) => ownerName(subject) ?? []));
   const assessments = objects.flatMap((object) => object.assessments);
   const wiped = assessments.filter(isWiped);
   const preserved = new Set(wiped.map(({ key }) => key.key));
   const groups = groupThirdPartyKeys(assessments.filter(({ key }) => !preserved.has(key.key)));
   const ofSort = (...sorts: Sort[]): Group[] => {
     const wanted = groups.filter(({ sort }) => sorts.includes(sort));
-    if (wanted.length > MOST_ENTRIES || wanted.some((group) => keysOf(group).length > MOST_KEYS)) {
-      notes.add(TOO_MANY);
-    }
-    return wanted.slice(0, MOST_ENTRIES);
+    return atMost(MOST_ENTRIES, wanted, notes);
   };
 
   const names = new Set<string>();
-  const allow = ofSort('needed', 'by-hand').flatMap(allowEntry);
+  const allow = ofSort('needed', 'by-hand').flatMap((group) => allowEntry(group, notes));
   const rules = ofSort('pollution', 'suspect').flatMap((group) => ruleEntry(group, names, builtIn, notes));
   const unknown = ofSort('unknown').flatMap((group) =>
     comment(`- ${shortList(keysOf(group))}: ${seen(group)}`),
@@ -71,7 +69,7 @@ export function starterConfig(
   return [
     ...comment(`Written by "annotation-guard init" from ${count(subjects.length, 'object')} in ${origin}.`),
     ...(kindsRead ? comment(`Kinds that it read: ${kindsRead.join(', ')}.`) : []),
-    ...comment(`Owners: ${describeOwners(subjects)}.`),
+    ...comment(`Owners: ${shortList(owners, 10) || 'none is known'}.`),
     ...comment(`Other writers: ${shortList(uniq(groups.map(({ by }) => by)), 10) || 'none'}.`),
     'version: 1',
     '',
@@ -99,6 +97,11 @@ export function starterConfig(
   ].join('\n');
 }
 
+function atMost<Item>(most: number, items: readonly Item[], notes: Set<string>): Item[] {
+  if (items.length > most) notes.add(TOO_MANY);
+  return items.slice(0, most);
+}
+
 function sortOf({ key: { known, writers }, risk }: Assessment): Sort {
   if (known) return known.class === 'load-bearing' ? 'needed' : 'pollution';
   if (writers.some((writer) => writer.startsWith('kubectl'))) return 'by-hand';
@@ -122,15 +125,11 @@ function preserveSection(wiped: readonly Assessment[], notes: Set<string>): stri
   const groups = Object.values(
     groupBy(wiped, ({ subject, key }) => `${qualifiedKind(subject.type)} ${key.writers.join()}`),
   );
-  if (groups.length > MOST_ENTRIES) notes.add(TOO_MANY);
-  const entries = groups.slice(0, MOST_ENTRIES).flatMap((keys) => {
+  const entries = atMost(MOST_ENTRIES, groups, notes).flatMap((keys) => {
     const [{ subject, key, tool }] = keys as [Assessment];
     const each = keys.map((one) => preserveLists(one.subject, one.key));
-    const all = (list: keyof PreserveLists): string[] => {
-      const names = uniq(each.flatMap((lists) => lists[list])).sort();
-      if (names.length > MOST_KEYS) notes.add(TOO_MANY);
-      return names.slice(0, MOST_KEYS);
-    };
+    const all = (list: keyof PreserveLists): string[] =>
+      atMost(MOST_KEYS, uniq(each.flatMap((lists) => lists[list])).sort(), notes);
     const seenUsers = uniq(
       keys.flatMap(({ key, risk }) => (key.finalizerName ? wipersIn(risk?.conflict) : [])),
     );
@@ -175,8 +174,8 @@ function keysOf({ keys }: Group): string[] {
   return uniq(keys.map(({ key }) => key.key)).sort();
 }
 
-function keyLines(keys: readonly string[]): string[] {
-  return keys.slice(0, MOST_KEYS).map((key) => `      - ${JSON.stringify(key)}`);
+function keyLines(keys: readonly string[], notes: Set<string>): string[] {
+  return atMost(MOST_KEYS, keys, notes).map((key) => `      - ${JSON.stringify(key)}`);
 }
 
 function seen({ by, keys }: Group): string {
@@ -192,10 +191,10 @@ function remarks(group: Group, advice: string): string[] {
   return [`Keys ${seen(group)}. ${advice}`, ...objections(group)].flatMap((line) => comment(line, ITEM));
 }
 
-function allowEntry(group: Group): string[] {
+function allowEntry(group: Group, notes: Set<string>): string[] {
   const known = group.keys[0]?.key.known;
   const why = known ? `Without them, ${known.removal}.` : 'A person probably set them.';
-  return [...remarks(group, why), '  - keys:', ...keyLines(keysOf(group))];
+  return [...remarks(group, why), '  - keys:', ...keyLines(keysOf(group), notes)];
 }
 
 function ruleName({ by }: Group, taken: Set<string>): string {
@@ -241,29 +240,20 @@ const DEFENCES = {
   tag: ' They return at once, so removal would lose: the guard tells the owner to live with them.',
 };
 
-function suggestion(group: Group): { action: Rule['action']; advice: string } {
+function suggestion(group: Group): [action: Rule['action'], advice: string] {
   const known = group.keys[0]?.key.known;
-  if (!known) {
-    return {
-      action: 'report',
-      advice: 'The tool is unknown: find out what they are for before you write "remove".',
-    };
+  if (!known) return ['report', 'The tool is unknown: find out what they are for before you write "remove".'];
+  if (harmful(group).length > 0) {
+    const by = defenceFor(group);
+    const advice = `They are informational. If one is removed, ${known.removal}.${DEFENCES[by]}`;
+    return [by === 'tag' ? by : 'remove', advice];
   }
-  const by = defenceFor(group);
-  if (harmful(group).length > 0)
-    return {
-      action: by === 'tag' ? by : 'remove',
-      advice: `They are informational. If one is removed, ${known.removal}.${DEFENCES[by]}`,
-    };
   const unknown = group.keys.find((each) => each.unknown)?.unknown;
   if (unknown)
-    return {
-      action: 'report',
-      advice: `They are informational, and it is unknown what ${unknown.owner} does about them.`,
-    };
+    return ['report', `They are informational, and it is unknown what ${unknown.owner} does about them.`];
   const why =
     objections(group).length > 0 ? 'a removal would not help' : 'no owner here is known to react to them';
-  return { action: 'report', advice: `They are informational, and ${why}.` };
+  return ['report', `They are informational, and ${why}.`];
 }
 
 /** Narrows a removal to the objects whose owners react, if others have the keys too. */
@@ -304,21 +294,16 @@ function ruleEntry(group: Group, taken: Set<string>, builtIn: readonly Rule[], n
   const found = keysOf(group);
   // Any "rules" list replaces the built-in one, which knows the tool's other keys and its scope.
   const model = builtIn.find(({ keys }) => found.some((key) => keys.matches(key)));
-  const { action, advice } = suggestion(group);
+  const [action, advice] = suggestion(group);
   return [
     ...remarks(group, advice),
     `  - name: ${JSON.stringify(ruleName(group, taken))}`,
     '    keys:',
-    ...keyLines(uniq([...(model?.keys.literals ?? []), ...found])),
+    ...keyLines(uniq([...(model?.keys.literals ?? []), ...found]), notes),
     ...(model?.outside === 'applications'
       ? ['    outside: applications # skip objects that an Application selects']
       : []),
     ...(action === 'report' ? [] : scopeLines(group, notes)),
     `    action: ${action}`,
   ];
-}
-
-function describeOwners(subjects: readonly Subject[]): string {
-  const names = subjects.flatMap((subject) => ownerName(subject) ?? []);
-  return shortList(uniq(names), 10) || 'none is known';
 }

@@ -31,8 +31,9 @@ const PREVENTIONS = ['AnnotationPrevented', 'AnnotationDeletionAttempted'];
 
 /** None of it needs a key to be on the object now. */
 export async function activityOn(subject: Subject, input: Input): Promise<Activity> {
+  const stored = input.storedIn(subject.namespace);
   const { entries } = await input.journalOf(subject.namespace, objectId(subject));
-  for (const { history } of input.storedIn(subject.namespace).conflictsOn(subject, Date.now()) ?? [])
+  for (const { history } of stored.conflictsOn(subject, Date.now()) ?? [])
     input.notes.add(
       `The guard last saw the conflict over ${history.field.key} at ${isoSeconds(history.last?.at ?? history.since)}. It remembers one for ${CONFLICT_AGE / DAY} days, so this one may have been fixed since.`,
     );
@@ -48,8 +49,7 @@ export async function activityOn(subject: Subject, input: Input): Promise<Activi
     }));
   return {
     history: entries,
-    fights: input
-      .storedIn(subject.namespace)
+    fights: stored
       .fightsOn(subject)
       .map(({ annotation: { key }, fight: { cause, stance, writers, until } }) => ({
         key,

@@ -58,9 +58,9 @@ export class FoundApplications {
   }
 
   /** Those that the guard would judge by. A manifest without a namespace could be applied anywhere. */
-  readByGuard(namespace: string): Application[] {
+  readByGuard(namespace: string, policy = this.policy): Application[] {
     if (!namespace) return this.all;
-    const sources = applicationSources(this.policy, namespace);
+    const sources = applicationSources(policy, namespace);
     const read = this.reaching.get(namespace)?.filter((each) => sources.includes(each.namespace));
     return [...(read ?? []), ...(this.reaching.get('') ?? [])];
   }
@@ -69,10 +69,7 @@ export class FoundApplications {
   warnings(subjects: readonly Subject[]): string[] {
     return subjects.flatMap((subject) => {
       const { namespace } = subject;
-      const selecting = namespace
-        ? this.reaching.get(namespace)?.filter((each) => selectsObject(each, subject))
-        : [];
-      const [first] = selecting ?? [];
+      const first = namespace && this.reaching.get(namespace)?.find((each) => selectsObject(each, subject));
       if (!first || !dependsOnApplications(subject, this.policy)) return [];
       if (membership(subject, 'applications', this.readByGuard(namespace)).inside) return [];
       return `The Application ${first.namespace}/${first.name} selects objects in "${namespace}" through ${COMPONENT_NAMESPACES}, but the guard does not read it, so it does not count them as members. Add "${first.namespace}" to "applicationNamespaces" in the configuration.`;

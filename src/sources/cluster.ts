@@ -1,10 +1,10 @@
-import { compact, difference, differenceBy } from 'es-toolkit';
+import { compact, difference, differenceBy, uniqBy } from 'es-toolkit';
+import type { Config } from '../config/schema.ts';
 import { readDetailedSubject } from '../diagnosis/detail.ts';
 import { UserError } from '../errors.ts';
 import { MEBIBYTE } from '../files.ts';
 import type { Client } from '../kube/client.ts';
 import { discover, discoverOrFail } from '../kube/discovery.ts';
-import { Forbidden } from '../kube/errors.ts';
 import { ResourceClient } from '../kube/resource-client.ts';
 import { CONFIG_MAPS, type Resource } from '../kube/resource.ts';
 import { qualifiedKind } from '../objects/kinds.ts';
@@ -12,40 +12,57 @@ import type { KubeObject } from '../objects/objects.ts';
 import type { Subject } from '../objects/subject.ts';
 import { isOwnConfigMap } from '../state/configmaps.ts';
 import { count } from '../text/phrases.ts';
-import type { Tools } from '../tools/tools.ts';
+import { CLUSTER_KINDS, DEFAULT_KINDS } from './default-kinds.ts';
 import type { Selected, Selection } from './input.ts';
+import { asRefusal } from './reader.ts';
 
 // A CRD can take a megabyte, and a page of 250 of them several hundred once it is parsed.
 const PAGE_BYTES = 8 * MEBIBYTE;
 
 /** Each page becomes subjects at once, so that the objects are never all in memory. */
-export async function selectInCluster(client: Client, selection: Selection, tools: Tools): Promise<Selected> {
-  const { namespace, kinds = [], riskKinds = [], onProgress } = selection;
+export async function selectInCluster(
+  client: Client,
+  selection: Selection,
+  config: Config,
+): Promise<Selected> {
+  const { namespace, kinds, onProgress, onSubject } = selection;
   onProgress?.('Asking the API server for its kinds');
   const notes = new Set<string>();
-  // The guard runs without a kind of its configuration whose CRD is absent. One that the user named must exist.
-  const resources = await discoverKinds(client, kinds, riskKinds.length > 0 ? notes : undefined);
+  const named: Resource[] = [];
+  for (const kind of kinds ?? config.kinds) {
+    // The guard runs without a kind of its configuration whose CRD is absent. One that the user named must exist.
+    const resource = await (kinds ? discoverOrFail : discover)(client, kind);
+    if (resource) named.push(resource);
+    else notes.add(`The configuration names the kind "${kind}", which the cluster does not have.`);
+  }
+  const resources = uniqBy(named, qualifiedKind);
+  if (resources.map(qualifiedKind).includes('Secret'))
+    throw new UserError(
+      'the guard never reads Secrets from a cluster, since that would fetch their data. Name another kind, or save one and use -f.',
+    );
+
   const subjects: Subject[] = [];
-  const read = async (resource: Resource): Promise<void> => {
+  const read = async (resource: Resource): Promise<undefined> => {
     const showProgress = (): void =>
       onProgress?.(`Reading ${resource.plural}: ${count(subjects.length, 'object')} so far`);
     showProgress();
     for await (const objects of objectsOf(client, resource, selection)) {
-      subjects.push(...objects.map((object) => readDetailedSubject(resource, object, tools)));
+      for (const object of objects) {
+        const subject = readDetailedSubject(resource, object, config.tools);
+        onSubject?.(subject, (tools) => readDetailedSubject(resource, object, tools));
+        subjects.push(subject);
+      }
       showProgress();
     }
   };
   for (const resource of resources) await read(resource);
 
+  const riskKinds = kinds ? [] : [...DEFAULT_KINDS, ...(namespace === undefined ? CLUSTER_KINDS : [])];
   // An old server may lack one of the usual kinds.
   const served = compact(await Promise.all(riskKinds.map((kind) => discover(client, kind))));
   const others = differenceBy(served, resources, qualifiedKind);
   const refused: Resource[] = [];
-  for (const resource of others)
-    await read(resource).catch((error: unknown) => {
-      if (!(error instanceof Forbidden)) throw error;
-      refused.push(resource);
-    });
+  for (const resource of others) if (await read(resource).catch(asRefusal)) refused.push(resource);
   if (refused.length > 0)
     notes.add(`Left out, since you may not list them: ${refused.map(({ plural }) => plural).join(', ')}.`);
 
@@ -59,25 +76,6 @@ export async function selectInCluster(client: Client, selection: Selection, tool
     riskResources: difference(others, refused),
     notes,
   };
-}
-
-async function discoverKinds(
-  client: Client,
-  kinds: readonly string[],
-  notes?: Set<string>,
-): Promise<Resource[]> {
-  const resources = new Map<string, Resource>();
-  for (const kind of kinds) {
-    const resource = await (notes ? discover : discoverOrFail)(client, kind);
-    if (resource) resources.set(qualifiedKind(resource), resource);
-    else notes?.add(`The configuration names the kind "${kind}", which the cluster does not have.`);
-  }
-  if (resources.has('Secret')) {
-    throw new UserError(
-      'the guard never reads Secrets from a cluster, since that would fetch their data. Name another kind, or save one and use -f.',
-    );
-  }
-  return [...resources.values()];
 }
 
 async function* objectsOf(

@@ -3,12 +3,12 @@ import { union } from 'es-toolkit';
 import { configIn } from '../config/namespaces.ts';
 import type { Config } from '../config/schema.ts';
 import { parseSpelling, spells } from '../objects/kinds.ts';
-import type { Applications } from '../policy/membership.ts';
-import { applicationSources, type Action } from '../policy/policy.ts';
+import type { Subject } from '../objects/subject.ts';
+import type { Action } from '../policy/policy.ts';
 import { withFindings, type Finding, type WithFinding } from '../diagnosis/assessment.ts';
 import { fieldId } from '../objects/diff.ts';
 import { examine, type Examined } from './examine.ts';
-import type { Input } from './input.ts';
+import type { Input, Selection } from './input.ts';
 
 /** The assessment under the new configuration. */
 export interface ActionChange extends WithFinding {
@@ -21,7 +21,7 @@ export function isNewRemoval({ finding }: ActionChange): boolean {
 }
 
 /** A configuration that makes a command read all that either of these needs. It is not for judging. */
-export function needsOfBoth(old: Config, next: Config): Config {
+function needsOfBoth(old: Config, next: Config): Config {
   return {
     ...next,
     kinds: union(old.kinds, next.kinds),
@@ -32,13 +32,23 @@ export function needsOfBoth(old: Config, next: Config): Config {
 }
 
 /** New removals come first. */
-export async function compareConfigs(input: Input, old: Config, next: Config): Promise<ActionChange[]> {
-  const judgeBy = (config: Config): Promise<Examined[]> => {
-    const applications = (namespace: string): Applications => readBy(config, input, namespace);
-    return examine({ ...input, applications }, config, { all: true });
-  };
-  const before = await judgeBy(old);
-  const changes = (await judgeBy(next)).flatMap(({ assessments }, index) => {
+export async function compareConfigs(
+  old: Config,
+  next: Config,
+  open: (config: Config, onSubject: Selection['onSubject']) => Promise<Input>,
+): Promise<{ input: Input; changes: ActionChange[] }> {
+  // A subject holds what `tools` says of it, and an entry there can let a rule act.
+  const underOld = new WeakMap<Subject, Subject>();
+  const input = await open(needsOfBoth(old, next), (subject, readWith) => {
+    if (old.tools !== next.tools) underOld.set(subject, readWith(old.tools));
+  });
+  const judgeBy = (config: Config, subjects: readonly Subject[]): Promise<Examined[]> =>
+    examine({ ...input, subjects, applications: (each) => input.applications(each, config) }, config, {
+      all: true,
+    });
+  const oldSubjects = input.subjects.map((subject) => underOld.get(subject) ?? subject);
+  const before = await judgeBy(old, oldSubjects);
+  const changes = (await judgeBy(next, input.subjects)).flatMap(({ assessments }, index) => {
     const earlier = new Map(
       withFindings(before[index]?.assessments ?? []).map((each) => [fieldId(each.key), each]),
     );
@@ -49,14 +59,8 @@ export async function compareConfigs(input: Input, old: Config, next: Config): P
       return finding.action === was ? [] : { ...assessment, finding, was };
     });
   });
-  return changes.sort((one, other) => Number(isNewRemoval(other)) - Number(isNewRemoval(one)));
-}
-
-function readBy(config: Config, input: Input, namespace: string): Applications {
-  const found = input.applications(namespace);
-  if (found === 'unknown' || !namespace) return found;
-  const read = ['', ...applicationSources(config, namespace)];
-  return found.filter((application) => read.includes(application.namespace));
+  changes.sort((one, other) => Number(isNewRemoval(other)) - Number(isNewRemoval(one)));
+  return { input, changes };
 }
 
 /** A finding says what would be done, whatever `kinds` and the mode are. Where those differ, they are the change. */

@@ -9,6 +9,7 @@ import type { Subject } from '../objects/subject.ts';
 import type { Applications } from '../policy/membership.ts';
 import type { Policy } from '../policy/policy.ts';
 import { readJournal, type Journal } from '../state/journal-pages.ts';
+import type { Tools } from '../tools/tools.ts';
 import { dependsOnApplications, FoundApplications, readApplications } from './applications.ts';
 import { NAMESPACES_AT_ONCE, type Installations } from './installation/installation.ts';
 import { StoredState } from './installation/stored.ts';
@@ -17,13 +18,14 @@ import { found, lookUp, withoutManagedFields, type Query, type Reader } from './
 export interface Selection {
   /** Without one, every namespace. */
   readonly namespace?: string;
+  /** In a cluster, the default is the configuration's, and for their risks the usual ones that may be read. */
   readonly kinds?: readonly string[];
-  /** In a cluster: more kinds, which are read for their risks if they are there and may be read. */
-  readonly riskKinds?: readonly string[];
   readonly name?: string;
   /** A label selector, as for kubectl. */
   readonly selector?: string;
   readonly onProgress?: (status: string) => void;
+  /** Only now, while the object is at hand, can it be read with other tools too. */
+  readonly onSubject?: (subject: Subject, readWith: (tools: Tools) => Subject) => void;
 }
 
 /** What a cluster or files give for a selection. */
@@ -37,7 +39,7 @@ export interface Selected {
   readonly saved: boolean;
   /** The kinds that were asked for, as the cluster serves them. */
   readonly resources?: readonly KnownKind[];
-  /** Those of `riskKinds` that were read beside them. */
+  /** The usual kinds that were read beside them, only for their risks. */
   readonly riskResources?: readonly KnownKind[];
   /** The conflicts that recordings among the files show. */
   readonly conflicts?: readonly SeenConflict[];
@@ -58,7 +60,8 @@ export interface Input extends Selected {
   readonly configured: readonly string[];
   /** The namespaces whose state ConfigMap could be read. */
   readonly withJournal: readonly string[];
-  applications(namespace: string): Applications;
+  /** Those that the guard reads, by default under the configuration with which the input was opened. */
+  applications(namespace: string, policy?: Policy): Applications;
   /** For objects that a command can do without. A refusal gives none, and a note that starts with `consequence`. */
   find(query: Query, consequence: string): Promise<readonly KubeObject[]>;
   /** The workload's ControllerRevisions or ReplicaSets. */
@@ -89,14 +92,13 @@ export async function completeInput(
   const { stored, configured } = await readGuards(installations, namespace, notes, noteRefusal);
 
   const dependent = subjects.filter((subject) => dependsOnApplications(subject, policy));
-  const needed = dependent.length > 0;
   const judged = dependent.filter((subject) => isJudged(selected, subject));
-  const objects = needed ? await readApplications(reader, namespace, policy) : [];
+  const objects = dependent.length > 0 ? await readApplications(reader, namespace, policy) : [];
   const refusal = objects instanceof Forbidden && judged.length > 0 ? objects : undefined;
   const applications = new FoundApplications(found(objects) ?? [], policy);
   if (refusal) noteRefusal('Members of Applications are unknown', refusal);
   for (const warning of applications.warnings(judged)) notes.add(warning);
-  if (saved && needed && found(objects)?.length === 0) {
+  if (saved && dependent.length > 0 && found(objects)?.length === 0) {
     notes.add(
       'The input holds no Application, so no object counts as a member of one. Save "applications.app.k8s.io" too.',
     );
@@ -122,7 +124,8 @@ export async function completeInput(
     find,
     journalOf,
     applicationsRefusal: refusal,
-    applications: (each) => (objects instanceof Forbidden ? 'unknown' : applications.readByGuard(each)),
+    applications: (each, by) =>
+      objects instanceof Forbidden ? 'unknown' : applications.readByGuard(each, by),
     revisionsOf: revisionFinder(find),
     storedIn: (each) => stored.get(each) ?? nothingStored,
     stopNotes: (configFor, now) =>

@@ -42,6 +42,12 @@ export function found<Answer>(answer: Answer | Forbidden): Answer | undefined {
   return answer instanceof Forbidden ? undefined : answer;
 }
 
+/** For `catch`. Any other error stays one. */
+export function asRefusal(error: unknown): Forbidden {
+  if (error instanceof Forbidden) return error;
+  throw error;
+}
+
 export function withoutManagedFields(object: KubeObject): KubeObject {
   return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
 }
@@ -50,19 +56,12 @@ export function clusterReader(client: Client): Reader {
   const answers = new Map<string, Promise<unknown>>();
   const resourceOf = memoize((kind: string) => discover(client, kind));
 
-  const send = async <Answer>(
-    query: Query,
-    read: (collection?: ResourceClient) => Promise<Answer>,
-  ): Promise<Answer | Forbidden> => {
-    try {
-      const resource = 'version' in query ? (query as Resource) : await resourceOf(qualifiedKind(query));
-      // An ownerReference can name any kind, and reading a Secret would fetch its data.
-      const readable = resource && resource.kind !== 'Secret';
-      return await read(readable ? new ResourceClient(client, resource, query.namespace) : undefined);
-    } catch (error) {
-      if (error instanceof Forbidden) return error;
-      throw error;
-    }
+  const collectionOf = async (query: Query): Promise<ResourceClient | undefined> => {
+    const resource = 'version' in query ? (query as Resource) : await resourceOf(qualifiedKind(query));
+    // An ownerReference can name any kind, and reading a Secret would fetch its data.
+    return resource && resource.kind !== 'Secret'
+      ? new ResourceClient(client, resource, query.namespace)
+      : undefined;
   };
   const ask = <Answer>(
     verb: 'get' | 'list',
@@ -70,7 +69,7 @@ export function clusterReader(client: Client): Reader {
     read: (collection?: ResourceClient) => Promise<Answer>,
   ): Promise<Answer | Forbidden> => {
     const id = `${verb} ${JSON.stringify(query)}`;
-    const answer = answers.get(id) ?? send(query, read);
+    const answer = answers.get(id) ?? collectionOf(query).then(read).catch(asRefusal);
     if (!query.transient) answers.set(id, answer);
     return answer as Promise<Answer | Forbidden>;
   };

@@ -69,6 +69,31 @@ test.for([
   expect(outcome(await compare([annotated('db')], old, next, '-o', 'json'))).toEqual(expected);
 });
 
+const SHARED = 'cost.acme.io/centre';
+const LEDGER = { apiVersion: 'db.acme.io/v1', kind: 'Ledger', name: 'db', uid: 'a-ledger' };
+const BLOCKED = { rules: [{ keys: [SHARED] }] };
+const TAUGHT = {
+  ...BLOCKED,
+  tools: [{ name: 'stamper', managers: ['stamper'], writes: [{ keys: [SHARED] }] }],
+};
+
+test('each configuration is judged with its own tools, in files and in a cluster', async ({ ns }) => {
+  const owned = statefulSet('db');
+  owned.metadata.ownerReferences = [LEDGER];
+  await ns.create(owned, 'operator');
+  await ns.annotate('StatefulSet', 'db', { [SHARED]: '7' }, 'stamper');
+  const saved = [await ns.get('StatefulSet', 'db')];
+  expect([
+    outcome(await compare(saved, BLOCKED, TAUGHT, '-o', 'json')),
+    outcome(await compare(saved, TAUGHT, BLOCKED, '-o', 'json')),
+    outcome(await ns.cli(['scan', '-o', 'json', ...flags(BLOCKED, TAUGHT)])),
+  ]).toEqual([
+    [1, 'none > remove'],
+    [0, 'remove > none'],
+    [1, 'none > remove'],
+  ]);
+});
+
 test('each configuration is judged by the Applications that it reads', async () => {
   const elsewhere = application('shop', { app: 'shop' });
   Object.assign(elsewhere.metadata, {

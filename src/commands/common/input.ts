@@ -2,8 +2,7 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { Config } from '../../config/schema.ts';
 import { UserError } from '../../errors.ts';
 import { selectInCluster } from '../../sources/cluster.ts';
-import { CLUSTER_KINDS, DEFAULT_KINDS } from '../../sources/default-kinds.ts';
-import { completeInput, type Input } from '../../sources/input.ts';
+import { completeInput, type Input, type Selection } from '../../sources/input.ts';
 import { Installations } from '../../sources/installation/installation.ts';
 import { selectSaved } from '../../sources/saved/select.ts';
 import { printable } from '../../text/escape.ts';
@@ -12,13 +11,9 @@ import { openCluster, type Cluster, type ConfigOptions } from './installed.ts';
 import { collect, withCluster, withSelector } from './options.ts';
 import { withProgress } from './progress.ts';
 
-export interface InputOptions extends ConfigOptions {
+export interface InputOptions extends ConfigOptions, Omit<Selection, 'namespace'> {
   readonly filename?: readonly string[];
   readonly allNamespaces?: boolean;
-  readonly kinds?: readonly string[];
-  readonly selector?: string;
-  /** Only the object of this name. */
-  readonly name?: string;
 }
 
 export function withInput(command: Command): Command {
@@ -50,33 +45,23 @@ function parseKinds(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...kinds];
 }
 
-/** For the help of --kinds. */
-export const USUAL_KINDS =
-  "the configuration's, and for risks also workloads, svc, ing, cm, pvc and sa; with -A also clusterrolebindings, pv and crd; with -f, every kind";
-
-/** The objects that the options name. In a cluster, the kinds default to the configuration's and the usual ones. */
+/** The objects that the options name. */
 export async function openInput(options: InputOptions, config: Config, cluster?: Cluster): Promise<Input> {
   if (options.filename) return openFiles(options.filename, options, config);
-  const { kinds = config.kinds, name, selector } = options;
   const { connection, installations } = cluster ?? openCluster(options);
   const namespace = options.allNamespaces ? undefined : (options.namespace ?? connection.namespace);
-  const riskKinds = options.kinds ? [] : [...DEFAULT_KINDS, ...(options.allNamespaces ? CLUSTER_KINDS : [])];
   return withProgress(async (onProgress) => {
-    const selected = await selectInCluster(
-      connection.client,
-      { namespace, kinds, riskKinds, name, selector, onProgress },
-      config.tools,
-    );
+    const selected = await selectInCluster(connection.client, { ...options, namespace, onProgress }, config);
     return completeInput(selected, namespace, installations, config);
   });
 }
 
 async function openFiles(paths: readonly string[], options: InputOptions, config: Config): Promise<Input> {
-  const { namespace, kinds, name, selector } = options;
+  const { namespace } = options;
   if (options.config === '-' && paths.includes('-'))
     throw new UserError('-c and -f cannot both read standard input. Put one of them in a file.');
   const { reader, ...selected } = await withProgress((onProgress) =>
-    selectSaved(paths, { namespace, kinds, name, selector, onProgress }, config.tools),
+    selectSaved(paths, { ...options, onProgress }, config.tools),
   );
   for (const message of selected.errors ?? []) {
     console.error(`error: ${printable(message)}`);

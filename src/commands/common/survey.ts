@@ -1,4 +1,5 @@
 /** The objects that `scan`, `explain` and `report` look at, and the configuration by which they judge each namespace. */
+import type { Command } from 'commander';
 import { differenceBy, flatMapAsync, groupBy, uniq, uniqBy } from 'es-toolkit';
 import { ALLOWLIST_NAME, configIn } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
@@ -14,8 +15,16 @@ import { printable } from '../../text/escape.ts';
 import { shortList } from '../../text/phrases.ts';
 import { targetsOf, type Targets } from './across.ts';
 import { configFrom } from './configuration.ts';
-import { openInput, type InputOptions } from './input.ts';
-import { chooseConfig, configOf, findInstalled, unreadableConfig, type ChosenConfig } from './installed.ts';
+import { openInput, withAllNamespaces, withInput, withKinds, type InputOptions } from './input.ts';
+import {
+  chooseConfig,
+  configOf,
+  findInstalled,
+  unreadableConfig,
+  withInstalled,
+  type ChosenConfig,
+} from './installed.ts';
+import { withConfig } from './options.ts';
 
 export interface Judging extends ChosenConfig {
   readonly input: Input;
@@ -31,12 +40,17 @@ export interface Survey extends Judging {
   readonly covered?: readonly string[];
 }
 
+const USUAL_KINDS =
+  "the configuration's, and for risks also workloads, svc, ing, cm, pvc and sa; with -A also clusterrolebindings, pv and crd; with -f, every kind";
+
+export function withSurvey(command: Command): Command {
+  return withInstalled(withConfig(withKinds(withAllNamespaces(withInput(command)), USUAL_KINDS)));
+}
+
 /** Every object that the options name, judged by the configuration that they name. */
 export async function survey(options: InputOptions, examination: Examination): Promise<Survey> {
-  const surveyed = await (options.installed && options.allNamespaces ? byInstalledGuards : byOneConfig)(
-    options,
-    examination,
-  );
+  const judgeAll = options.installed && options.allNamespaces ? byInstalledGuards : byOneConfig;
+  const surveyed = await judgeAll(options, examination);
   const { config, configFor, objects, input } = surveyed;
   const audited = uniq(objects.map(({ subject }) => subject.namespace)).filter(
     (each) => configFor(each).mode !== config.mode,
@@ -52,19 +66,14 @@ export async function openJudging(options: InputOptions): Promise<Judging> {
   if (options.installed) return openInstalled(options);
   const { config, label } = await chooseConfig(options);
   const input = await openInput(options, config);
-  noteIgnoredConfig(input, options);
+  // The defaults may be far from what the guard in the cluster does.
+  if (options.config === undefined && input.configured.length > 0)
+    input.notes.add(
+      `These verdicts come from the built-in configuration, and ignore the one installed for ${shortList(input.configured)}. To use that, ${input.saved ? 'pass its config.yaml with -c' : 'add --installed'}.`,
+    );
   if (config.teamAllowlists)
     input.notes.add("These verdicts leave out the teams' allowlists. Only --installed reads them.");
   return { config, label, input, configFor: (namespace) => configIn(namespace, config) };
-}
-
-/** Without -c a command judges by the defaults, which may be far from what the guard in the cluster does. */
-function noteIgnoredConfig({ configured, notes, saved }: Input, options: InputOptions): void {
-  if (options.config !== undefined || configured.length === 0) return;
-  const cure = saved ? 'pass its config.yaml with -c' : 'add --installed';
-  notes.add(
-    `These verdicts come from the built-in configuration, and ignore the one installed for ${shortList(configured)}. To use that, ${cure}.`,
-  );
 }
 
 async function openInstalled(options: InputOptions): Promise<Judging> {
@@ -73,7 +82,7 @@ async function openInstalled(options: InputOptions): Promise<Judging> {
   const config = file ? configOf(guard).config : { ...configFrom(''), teamAllowlists: true };
   const installed = await installations.of(namespace).configFrom(home, config);
   const input = await openInput(options, config, guard);
-  noteAllowlist(input, namespace, installed);
+  noteAllowlist(input, { ...installed, namespace });
   if (!file)
     input.notes.add(
       `These verdicts come from the built-in configuration and the team's allowlist, because ${unreadableConfig(guard)}`,
@@ -92,11 +101,9 @@ async function openInstalled(options: InputOptions): Promise<Judging> {
   };
 }
 
-function noteAllowlist(
-  { notes }: Input,
-  namespace: string,
-  { partial, invalidAllowlist }: InstalledConfig,
-): void {
+type Installed = InstalledConfig & { readonly namespace: string };
+
+function noteAllowlist({ notes }: Input, { namespace, partial, invalidAllowlist }: Installed): void {
   if (partial)
     notes.add(
       `You may not read ConfigMap ${namespace}/${ALLOWLIST_NAME}, so these verdicts leave out the team's allowlist.`,
@@ -111,8 +118,7 @@ async function byOneConfig(options: InputOptions, examination: Examination): Pro
   return { ...judging, objects: await examine(input, config, { ...examination, configFor }) };
 }
 
-interface Guarded extends InstalledConfig {
-  readonly namespace: string;
+interface Guarded extends Installed {
   readonly home: string;
   readonly takenUp: boolean;
 }
@@ -152,7 +158,7 @@ async function byInstalledGuards(options: InputOptions, examination: Examination
     for (const note of input.notes) everywhere.notes.add(note);
   }
 
-  for (const each of guarded) noteAllowlist(everywhere, each.namespace, each);
+  for (const each of guarded) noteAllowlist(everywhere, each);
   const unguarded = uniq(subjects.flatMap((each) => (isJudged(everywhere, each) && each.namespace) || []));
   if (unguarded.length > 0)
     everywhere.notes.add(

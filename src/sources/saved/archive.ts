@@ -1,11 +1,9 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { sumBy } from 'es-toolkit';
 import { Parser } from 'tar/parse';
 import type { ReadEntry } from 'tar/read-entry';
 import { decode, MEBIBYTE, type Chunks } from '../../files.ts';
 import {
-  asAuditLog,
   damaged,
   HEAD_BYTES,
   isGzip,
@@ -13,17 +11,13 @@ import {
   isNamedLikeObjects,
   isTar,
   PastLimit,
+  refuseBeyond,
   refuseUnreadFormat,
   sizeRefusal,
-  sniff,
+  triage,
   type Member,
 } from './member.ts';
 
-const GIBIBYTE = 1024 * MEBIBYTE;
-// Most of a bundle is logs, which pass by and are not kept.
-const UNPACKED_BYTES = 8 * GIBIBYTE;
-const OBJECT_BYTES = 2 * GIBIBYTE;
-const MOST_ENTRIES = 1_000_000;
 const TAR_BLOCK = 512;
 
 export interface Content {
@@ -73,14 +67,30 @@ async function* gunzip(chunks: Chunks, label: string): Chunks {
 /** The files of a tar archive, up to any damage. Nothing is written to disk, and links are not followed. */
 export async function* archiveMembers(chunks: Chunks, label: string): AsyncGenerator<Member> {
   const ready: Member[] = [];
-  const limits = new Limits(label);
+  const sums = { unpacked: 0, announced: 0, text: 0, files: 0 };
   let complete = false;
   // The parser calls back, and throws, from within `write`.
-  const parser = new Parser({ strict: true, onReadEntry: (entry) => take(entry, label, limits, ready) });
+  const onReadEntry = (entry: ReadEntry): void => {
+    const { path, size, type } = entry;
+    const [member, hidden] = [`${label}:${path}`, path.split('/').some(isHidden)];
+    const isFile = ['File', 'OldFile', 'ContiguousFile'].includes(type);
+    const named = !hidden && isNamedLikeObjects(path);
+    // By its header, a huge entry is refused before it is unpacked.
+    refuseBeyond('unpacked', (sums.announced += size), label);
+    if (isFile && named) refuseBeyond('text', (sums.text += size), label);
+    refuseBeyond('files', ++sums.files, label);
+    if (type === 'SymbolicLink' && named)
+      ready.push({ label: member, cure: "An archive's links are not followed." });
+    const refusal = isFile && named && sizeRefusal(member, size);
+    if (refusal) ready.push(refusal);
+    else if (isFile) take(entry, member, hidden, ready);
+    entry.resume();
+  };
+  const parser = new Parser({ strict: true, onReadEntry });
   parser.on('eof', () => (complete = true));
   try {
     for await (const chunk of chunks) {
-      limits.countBytes(chunk.length);
+      refuseBeyond('unpacked', (sums.unpacked += chunk.length), label);
       // The rest is still read, since gzip's checksum comes last.
       if (!complete) parser.write(chunk);
       yield* ready.splice(0);
@@ -92,67 +102,22 @@ export async function* archiveMembers(chunks: Chunks, label: string): AsyncGener
   }
 }
 
-function take(entry: ReadEntry, archive: string, limits: Limits, ready: Member[]): void {
-  const { path, size, type } = entry;
-  const label = `${archive}:${path}`;
-  const hidden = path.split('/').some(isHidden);
-  const isFile = ['File', 'OldFile', 'ContiguousFile'].includes(type);
-  const named = !hidden && isNamedLikeObjects(path);
-  limits.countEntry(size, isFile && named);
-  if (type === 'SymbolicLink' && named) ready.push({ label, cure: "An archive's links are not followed." });
-  const refusal = sizeRefusal(label, size);
-  if (isFile && named && refusal) ready.push(refusal);
-  else if (isFile) {
-    const parts: Buffer[] = [];
-    let isWanted: boolean | undefined;
-    const decide = (): boolean => {
-      const head = Buffer.concat(parts, Math.min(size, HEAD_BYTES));
-      const choice =
-        (hidden ? undefined : asAuditLog(label, head)) ?? (named ? 'read' : sniff(label, head, hidden));
-      const instead = choice === 'read' ? refusal : choice;
-      if (instead) ready.push(instead);
-      return choice === 'read' && !refusal;
-    };
-    entry.on('end', () => {
-      if (isWanted ?? decide()) ready.push({ label, bytes: Buffer.concat(parts.splice(0)) });
-    });
-    entry.on('data', (part) => {
-      if (isWanted !== false) parts.push(part);
-      if (isWanted === undefined && sumBy(parts, ({ length }) => length) >= HEAD_BYTES) isWanted = decide();
-    });
-  }
-  entry.resume();
-}
-
-export function refuseTooMuchText(label: string, bytes: number): void {
-  if (bytes > OBJECT_BYTES) throw new PastLimit(label, `${OBJECT_BYTES / GIBIBYTE} GiB of YAML and JSON`);
-}
-
-/** Sizes are taken from the headers too, so that a huge entry is refused before it is unpacked. */
-class Limits {
-  private entries = 0;
-  private unpacked = 0;
-  private announced = 0;
-  private wanted = 0;
-
-  constructor(private readonly label: string) {}
-
-  countBytes(size: number): void {
-    this.unpacked += size;
-    this.check();
-  }
-
-  countEntry(size: number, wanted: boolean): void {
-    this.entries++;
-    this.announced += size;
-    if (wanted) this.wanted += size;
-    this.check();
-  }
-
-  private check(): void {
-    if (Math.max(this.unpacked, this.announced) > UNPACKED_BYTES)
-      throw new PastLimit(this.label, `${UNPACKED_BYTES / GIBIBYTE} GiB when unpacked`);
-    refuseTooMuchText(this.label, this.wanted);
-    if (this.entries > MOST_ENTRIES) throw new PastLimit(this.label, `${MOST_ENTRIES} files`);
-  }
+/** Keeps the bytes of a file only if its first ones say that it is to be read. */
+function take(entry: ReadEntry, label: string, hidden: boolean, ready: Member[]): void {
+  const parts: Buffer[] = [];
+  let received = 0;
+  let isWanted: boolean | undefined;
+  const decide = (): boolean => {
+    const choice = triage(label, Buffer.concat(parts, Math.min(received, HEAD_BYTES)), hidden);
+    const instead = choice === 'read' ? sizeRefusal(label, entry.size) : choice;
+    if (instead) ready.push(instead);
+    return choice === 'read' && !instead;
+  };
+  entry.on('end', () => {
+    if (isWanted ?? decide()) ready.push({ label, bytes: Buffer.concat(parts.splice(0)) });
+  });
+  entry.on('data', (part) => {
+    if (isWanted !== false) parts.push(part);
+    if ((received += part.length) >= HEAD_BYTES) isWanted ??= decide();
+  });
 }

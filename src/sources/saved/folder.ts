@@ -2,13 +2,12 @@ import { closeSync, openSync, readdirSync, readFileSync, readSync, realpathSync,
 import { join } from 'node:path';
 import { cannotRead } from '../../files.ts';
 import {
-  asAuditLog,
   HEAD_BYTES,
   isHidden,
   isNamedLikeObjects,
   NAME_IT,
   sizeRefusal,
-  sniff,
+  triage,
   type Member,
 } from './member.ts';
 
@@ -39,9 +38,7 @@ function membersAt(path: string, hidden: boolean, visited: Set<string>): Iterabl
     if (stats.isDirectory()) return hidden ? [{ label: path, cure: NAME_IT }] : folderMembers(path, visited);
     // Reading a pipe could wait for ever.
     if (!stats.isFile()) return named ? [{ label: path, cure: NAME_IT }] : [];
-    const head = headOf(path);
-    const choice =
-      (hidden ? undefined : asAuditLog(path, head)) ?? (named ? 'read' : sniff(path, head, hidden));
+    const choice = triage(path, headOf(path), hidden);
     if (choice !== 'read') return choice ? [choice] : [];
     return [sizeRefusal(path, stats.size) ?? { label: path, bytes: readFileSync(path) }];
   } catch (error) {

@@ -1,19 +1,16 @@
-import type { Tools } from '../../tools/tools.ts';
 import { isEqual, pick } from 'es-toolkit';
-import { kindOf } from '../../objects/kinds.ts';
-import { isMasked } from '../../objects/masks.ts';
-import { groupOf, GUARD_NAME } from '../../objects/objects.ts';
-import { LAST_APPLIED, type Subject } from '../../objects/subject.ts';
-import { keysOf, readDetailedSubject } from '../../diagnosis/detail.ts';
 import { refusalIn } from '../../diagnosis/refusals.ts';
+import { GUARD_NAME, type KubeObject } from '../../objects/objects.ts';
+import type { Subject } from '../../objects/subject.ts';
+import { toolsOf } from '../../tools/tools.ts';
+import { savedReader, withoutManagedFields, type Reader } from '../reader.ts';
 import { isOtherVersion } from './collectors.ts';
-import { withoutMasks } from './masked.ts';
-import { isTooDeep, type SavedObject } from './schema.ts';
+import { isTooDeep } from './schema.ts';
 
-export interface Saved {
+interface Saved {
   readonly subject: Subject;
   /** Present for the few objects whose content another object's result depends on. */
-  readonly object?: SavedObject;
+  readonly object?: KubeObject;
   readonly otherVersion: boolean;
 }
 
@@ -26,33 +23,26 @@ const READ_STATUS = ['operatorLastSuccessfulVersion'] as never[];
 export class Inventory {
   private readonly entries = new Map<string, Saved>();
 
-  constructor(private readonly tools: Tools) {}
-
-  add(object: SavedObject, file: string): void {
-    const read = readDetailedSubject(kindOf(groupOf(object.apiVersion), object.kind), object, this.tools);
-    const redacted =
-      isMasked(object.metadata.annotations?.[LAST_APPLIED]) ||
-      [...keysOf(read).map(({ value }) => value), ...Object.values(read.labels)].some(isMasked);
-    const entry = {
-      subject: redacted ? withoutMasks(read, object) : read,
-      object:
-        isLookedUp(read, this.tools) || (object.kind === 'Event' && refusalIn(object))
-          ? essentials(object)
-          : undefined,
-      otherVersion: isOtherVersion(file),
-    };
+  add(subject: Subject, object: KubeObject, file: string): void {
+    const kept = isLookedUp(subject, object) ? essentials(object) : undefined;
     // Whatever compares two such objects would run out of stack.
-    if (isTooDeep(entry.object)) throw new RangeError('too deep');
-    const id = [read.uid, read.type.group, read.type.kind, read.namespace, read.name].join('/');
+    if (isTooDeep(kept)) throw new RangeError('too deep');
+    const entry = { subject, object: kept, otherVersion: isOtherVersion(file) };
+    const { uid, type, namespace, name } = subject;
+    const id = [uid, type.group, type.kind, namespace, name].join('/');
     const earlier = this.entries.get(id);
     if (!earlier) this.entries.set(id, entry);
     // Without a uid, one name can stand for two manifests, such as a base and its overlay.
-    else if (!read.uid && !isEqual(entry, earlier)) this.entries.set(`${id} ${this.entries.size}`, entry);
+    else if (!uid && !isEqual(entry, earlier)) this.entries.set(`${id} ${this.entries.size}`, entry);
     else if (supersedes(entry, earlier)) this.entries.set(id, entry);
   }
 
-  list(): Saved[] {
-    return [...this.entries.values()];
+  subjects(): Subject[] {
+    return [...this.entries.values()].map(({ subject }) => subject);
+  }
+
+  reader(): Reader {
+    return savedReader([...this.entries.values()].flatMap(({ object }) => object ?? []));
   }
 }
 
@@ -63,15 +53,13 @@ function supersedes(later: Saved, earlier: Saved): boolean {
 }
 
 /** Applications and owning resources are of custom kinds, which have no known plural. */
-function isLookedUp({ type, name }: Subject, tools: Tools): boolean {
-  if (type.kind === 'ConfigMap') return name.startsWith(GUARD_NAME) || tools.holdsSettings(name);
-  return LOOKED_UP.includes(type.kind) || (type.plural === undefined && type.kind !== 'Event');
+function isLookedUp(subject: Subject, object: KubeObject): boolean {
+  const { type, name } = subject;
+  if (type.kind === 'Event') return Boolean(refusalIn(object));
+  if (type.kind === 'ConfigMap') return name.startsWith(GUARD_NAME) || toolsOf(subject).holdsSettings(name);
+  return LOOKED_UP.includes(type.kind) || type.plural === undefined;
 }
 
-function essentials(object: SavedObject): SavedObject {
-  return {
-    ...object,
-    metadata: { ...object.metadata, managedFields: undefined },
-    status: pick(object.status ?? {}, READ_STATUS),
-  };
+function essentials(object: KubeObject): KubeObject {
+  return { ...withoutManagedFields(object), status: pick(object.status ?? {}, READ_STATUS) };
 }

@@ -1,6 +1,8 @@
 /** Keeps a recording's hashes, and a bundle's redacted values, from being taken for values. */
+import { keysOf, readDetailedSubject } from '../../diagnosis/detail.ts';
+import { kindOf } from '../../objects/kinds.ts';
 import { areComparable, isMasked } from '../../objects/masks.ts';
-import { textAt, type KubeObject } from '../../objects/objects.ts';
+import { groupOf, textAt } from '../../objects/objects.ts';
 import type { Selector } from '../../objects/selector.ts';
 import {
   findAnnotation,
@@ -12,10 +14,16 @@ import {
 import type { Judgement } from '../../policy/judge.ts';
 import type { Applications, Scope } from '../../policy/membership.ts';
 import type { Policy } from '../../policy/policy.ts';
+import type { Tools } from '../../tools/tools.ts';
+import type { SavedObject } from './schema.ts';
 
 /** Moves each mask out of `value`, so that nothing prints it or writes it to the cluster. */
-export function withoutMasks(subject: Subject, object: KubeObject): Subject {
+export function readSavedSubject(object: SavedObject, tools: Tools): Subject {
+  const subject = readDetailedSubject(kindOf(groupOf(object.apiVersion), object.kind), object, tools);
   const manifest = object.metadata.annotations?.[LAST_APPLIED];
+  const values = [manifest, ...keysOf(subject).map(({ value }) => value), ...Object.values(subject.labels)];
+  if (!values.some(isMasked)) return subject;
+
   const manifestMasked = isMasked(manifest) && parseManifest(manifest) === undefined;
   // Whoever wrote the manifest holds only the keys that it declares.
   const appliers = (manifestMasked && findAnnotation(subject, LAST_APPLIED)?.writers) || [];

@@ -29,13 +29,24 @@ const UNREAD_FORMATS: readonly (readonly [signature: string, is: string])[] = [
   [GZIP, 'gzipped twice'],
 ];
 
+const GIBIBYTE = 1024 * MEBIBYTE;
+const LIMITS = {
+  // Most of a bundle is logs, which pass by and are not kept.
+  unpacked: [8 * GIBIBYTE, '8 GiB when unpacked'],
+  text: [2 * GIBIBYTE, '2 GiB of YAML and JSON'],
+  files: [1_000_000, '1000000 files'],
+  objects: [500_000, '500000 objects'],
+} as const;
+
 /** Ends the command, where other errors only cost their file. */
-export class PastLimit extends UserError {
-  constructor(label: string, excess: string) {
-    super(
-      `${label} holds more than ${excess}, which is the limit. Unpack any archive, and name only the folders that matter.`,
+export class PastLimit extends UserError {}
+
+export function refuseBeyond(limit: keyof typeof LIMITS, amount: number, label = 'the input'): void {
+  const [most, inWords] = LIMITS[limit];
+  if (amount > most)
+    throw new PastLimit(
+      `${label} holds more than ${inWords}, which is the limit. Unpack any archive, and name only the folders that matter.`,
     );
-  }
 }
 
 export interface SavedFile {
@@ -88,20 +99,21 @@ export function refuseUnreadFormat(head: Buffer, label: string): void {
   if (problem) throw new UserError(`${label} ${problem}`);
 }
 
-function plainHead(first: Buffer): Buffer {
+/** What to do about a file, by its name and its first bytes. Undefined for a program's log, a picture and the like. */
+export function triage(
+  label: string,
+  first: Buffer,
+  hidden: boolean,
+): 'read' | Unopened | AuditLog | undefined {
   const unzip = (): Buffer => gunzipSync(first, { finishFlush: constants.Z_SYNC_FLUSH });
-  return ((isGzip(first) && attempt(unzip)[1]) || first).subarray(0, HEAD_BYTES);
-}
-
-export function asAuditLog(label: string, first: Buffer): AuditLog | undefined {
-  const head = plainHead(first.subarray(0, HEAD_BYTES));
+  const head = ((isGzip(first) && attempt(unzip)[1]) || first).subarray(0, HEAD_BYTES);
   const start = isTar(head) ? '' : decode(head);
-  return startsLikeAuditLog(start) ? { label, start } : undefined;
+  if (!hidden && startsLikeAuditLog(start)) return { label, start };
+  return !hidden && isNamedLikeObjects(label) ? 'read' : sniff(label, first, head, hidden);
 }
 
-/** For a file that is hidden, or not named like objects. Undefined for a log, a picture and the like. */
-export function sniff(label: string, first: Buffer, hidden: boolean): 'read' | Unopened | undefined {
-  const head = plainHead(first);
+/** For a file that is hidden, or not named like objects. `head` is `first` without gzip. */
+function sniff(label: string, first: Buffer, head: Buffer, hidden: boolean): 'read' | Unopened | undefined {
   const name = label.replace(/^.*[/\\:]|\.gz$/gi, '');
   // A program's log in JSON starts as an object does.
   if (/\.log(\.[\w-]+)*$/i.test(name) && !(/audit/i.test(name) && unreadFormat(head))) return undefined;
