@@ -36,6 +36,7 @@ import { checkedAdvice } from './fixes/checks.ts';
 import { pathAdvice } from './fixes/conflicts.ts';
 import { shareFixes } from './fixes/sharing.ts';
 import { reactionTo } from './foreign.ts';
+import { streaksOf } from './rollouts.ts';
 import { leading } from './wording.ts';
 
 export interface Scope {
@@ -58,7 +59,7 @@ interface Entry {
   asked: boolean;
 }
 
-type Draft = Omit<Assessment, 'fixes' | 'isFixable'> & { readonly advice?: () => Advice[] };
+type Draft = Omit<Assessment, 'fixes' | 'isFixable'> & { readonly advice?: Result['fixes'] };
 
 const NONE: readonly never[] = [];
 const noFixes = (): readonly Fix[] => NONE;
@@ -93,12 +94,11 @@ export function assess(
   const drafts = [...others, ...replaced]
     .filter(({ judgement, asked, results }) => asked || (!harmful && (judgement ?? results.length > 0)))
     .map((entry) => combine(context, entry, harmful));
-  const shared = once(() =>
-    shareFixes(
-      subject,
-      drafts.map(({ key, advice }) => (advice ? checkedAdvice(context, key, advice()) : NONE)),
-    ),
-  );
+  const shared = once(() => {
+    const known: FixContext = { ...context, ...context.surroundings?.() };
+    const byKey = drafts.map(({ key, advice }) => (advice ? checkedAdvice(known, key, advice(known)) : NONE));
+    return shareFixes(subject, byKey);
+  });
   return drafts.map(({ advice, ...draft }, index) => ({
     ...draft,
     isFixable: advice !== undefined,
@@ -128,7 +128,9 @@ function contextOf(subject: Subject, evidence: Evidence, asked: Scope['keys']): 
   );
   const owner = mainOwnerOf(subject);
   const reaction = memoize((key: Key) => owner && reactionTo(subject, owner, key, evidence));
-  return { ...evidence, subject, owner, keys, unstored, reactionTo: reaction };
+  const streaks = evidence.rollouts ? streaksOf(subject, evidence.rollouts, evidence.owningResource) : NONE;
+  // V8 is many times slower where fields follow a spread.
+  return { subject, owner, keys, unstored, streaks, reactionTo: reaction, ...evidence };
 }
 
 /** Whether the guard's verdict is worth listing. A risk alone does not make it so. */
@@ -148,15 +150,15 @@ function combine(context: Context, { key, results, judgement, asked }: Entry, ha
   const worst = worstOf(results);
   const standing = worst ? [worst, ...results.filter(isAboutVerdict)] : results;
   const finding = findingOf(context, standing, judgement);
-  const advice = (): Advice[] =>
+  const advice = (known: FixContext): Advice[] =>
     uniqBy(
       standing.flatMap(
-        (each) => each.fixes?.() ?? (each.risk ? adviceFor(context, key, each.risk.effect) : []),
+        ({ fixes, risk }) => fixes?.(known) ?? (risk ? adviceFor(known, key, risk.effect) : []),
       ),
       ({ text }) => text,
     );
-  const general = (): Advice[] =>
-    key.path ? pathAdvice(context, key, key.path) : adviceFor(context, key, harmful ? 'fight' : undefined);
+  const general = (known: FixContext): Advice[] =>
+    key.path ? pathAdvice(known, key, key.path) : adviceFor(known, key, harmful ? 'fight' : undefined);
   const isExplained = standing.some(({ unknown }) => !unknown);
   const needsFix = asked || (judgement && isTroubled(context, judgement));
   return {
@@ -207,7 +209,7 @@ function findingOf(
     rule: ruleOf(decision)?.name,
     line: lineOf(decision),
     team: decision.verdict === 'allowed' ? decision.team : undefined,
-    copiedFrom: copiedFrom(context, annotation),
+    copiedFrom: copiedFrom(context.subject, annotation, context.owningResource),
     reaction: describeReaction(context, annotation),
     tag: route?.via === 'nothing' ? { status: route.status, reason: route.reason } : undefined,
     withheld: withheld?.by,
@@ -220,7 +222,7 @@ function describeReaction({ subject, owner, reactionTo }: Context, key: Key): st
   if (!owner || !reaction) return undefined;
   const probably = sign && reaction !== 'unknown' ? 'probably ' : '';
   const late =
-    reaction === 'ignores' && owner.readsAtStart ? ' It reads that setting only when it starts.' : '';
+    reaction === 'ignores' && owner.says('readsAtStart') ? ' It reads that setting only when it starts.' : '';
   const unless = reaction === 'keeps' && owner.role === 'deployer' ? unlessOverwritten(subject, key) : '';
   return `${leading(owner.name)} ${probably}${REACTIONS[reaction]}${unless}.${late}`;
 }

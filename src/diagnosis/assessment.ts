@@ -86,6 +86,10 @@ export interface Advice extends Remedy {
   readonly defence?: Defence;
 }
 
+export function byOwner(remedy: Remedy): Advice {
+  return { side: 'owner', ...remedy };
+}
+
 export interface Defence {
   readonly by: 'removal' | 'webhook' | 'tag';
   /** For a tag: its line in the section `tag`. */

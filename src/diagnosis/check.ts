@@ -6,12 +6,13 @@ import type { Judgement } from '../policy/judge.ts';
 import type { TagTargets } from '../tools/fixes.ts';
 import type { DeployerApplication } from '../tools/hooks/pruning.ts';
 import type { Owner } from '../tools/owners.ts';
-import type { Reaction } from '../tools/reactions.ts';
+import type { Inference } from '../tools/reactions.ts';
 import type { Advice, Finding, Risk } from './assessment.ts';
 import type { SeenConflict } from './conflict/history.ts';
+import type { Surroundings } from './fixes/places.ts';
 import { isMadeByKubernetes } from './foreign.ts';
 import type { RefusedWrite } from './refusals.ts';
-import type { Rollout } from './rollouts.ts';
+import type { Rollout, Streak } from './rollouts.ts';
 
 /** A verdict, with what only a command can know about it. */
 export interface StoredJudgement extends Judgement {
@@ -47,18 +48,9 @@ export interface Evidence {
   readonly isValueStated?: boolean;
 }
 
-export interface Surroundings {
-  /** What was found of the resources that the owner's `reads` names. */
-  readonly settings: readonly KubeObject[];
-  /** Those, the resource that owns the object, and the resources from which they are made. */
-  readonly resources: readonly KubeObject[];
-  /** Their CRDs. */
-  readonly definitions: readonly KubeObject[];
-  /** The owner's other objects of this kind and, where a label is in question, its Services. */
-  readonly relatives: readonly Subject[];
+export interface FixContext extends Evidence, Surroundings {
+  readonly subject: Subject;
 }
-
-export type FixContext = Evidence & { readonly subject: Subject };
 
 export interface Context extends Evidence {
   readonly subject: Subject;
@@ -68,8 +60,9 @@ export interface Context extends Evidence {
   readonly keys: readonly Key[];
   /** The fields in question that the manifest sets, and the object lacks. */
   readonly unstored: readonly UnstoredField[];
-  /** What the owner does about a key, with the sign if that is inferred. Undefined unless it is a third party's key. */
-  readonly reactionTo: (key: Key) => { readonly reaction: Reaction; readonly sign?: string } | undefined;
+  readonly streaks: readonly Streak[];
+  /** What the owner does about a key. Undefined unless it is a third party's key. */
+  readonly reactionTo: (key: Key) => Inference | undefined;
 }
 
 /** What one check says about one key. */
@@ -83,7 +76,7 @@ export interface Result {
   readonly finding?: Pick<Finding, 'verdict' | 'reason'>;
   readonly warning?: string;
   /** A risk without them gets those of `adviceFor`. Each is checked before it is offered. */
-  readonly fixes?: () => Advice[];
+  readonly fixes?: (context: FixContext) => Advice[];
 }
 
 export interface Check {

@@ -1,27 +1,17 @@
 /** Traces a key from the owner's resource to the objects that the operator makes from it. */
-import { memoize } from 'es-toolkit';
 import { mapPath } from '../objects/keys.ts';
 import { areKnownToDiffer } from '../objects/masks.ts';
 import { textAt, type KubeObject } from '../objects/objects.ts';
 import { perSubject } from '../objects/per-subject.ts';
 import { heldByMainOwner, mainManagers, type Key, type Subject } from '../objects/subject.ts';
 import { mainOwnerOf } from '../tools/owners.ts';
-import { toolsOf, type Tools } from '../tools/tools.ts';
+import { toolsOf } from '../tools/tools.ts';
 import { writerOfKey } from '../tools/writers.ts';
 import type { Advice } from './assessment.ts';
-import type { FixContext } from './check.ts';
 import { customOwner } from './fixes/places.ts';
-import { isInOwnGroup, isKubernetesKey, isStamp } from './foreign.ts';
-
-const DIGEST = /hash|checksum|sha\d|digest/i;
+import { DIGEST_NAME, isInOwnGroup, isKubernetesKey, isStamp } from './foreign.ts';
 
 const sourceOf = perSubject(customOwner);
-
-const deployersOf = memoize(
-  ({ entries }: Tools) => new Set(entries.flatMap(({ name, role }) => (role === 'deployer' ? name : []))),
-  // A reload makes new tools, and the old ones must not stay.
-  { cache: new WeakMap() as Map<Tools, Set<string>> },
-);
 
 /** Whether an operator wrote the key, and nothing in its name says that it is the operator's own. */
 export function mayBeCopy(subject: Subject, key: Key): boolean {
@@ -35,13 +25,13 @@ export function mayBeCopy(subject: Subject, key: Key): boolean {
 
 /** Whether a new value is meant to roll the pods. */
 export function isRolloutTrigger(subject: Subject, key: Key): boolean {
-  return isStamp(subject, key) || DIGEST.test(key.key);
+  return isStamp(subject, key) || DIGEST_NAME.test(key.key);
 }
 
 /** A deployer puts its keys on what it applies, which is the resource and not the operator's objects. */
 export function isDeployersKey(subject: Subject, key: string): boolean {
   const known = subject.tools.catalogueEntry(key);
-  return known !== undefined && deployersOf(toolsOf(subject)).has(known.tool) && !DIGEST.test(key);
+  return known !== undefined && toolsOf(subject).deployerNames.has(known.tool) && !DIGEST_NAME.test(key);
 }
 
 /** Whether the resource's own metadata has the key, with the same value. */
@@ -67,12 +57,12 @@ export function sourceName(subject: Subject): string {
   return source ? `${source.kind}/${source.name}` : "the owner's resource";
 }
 
-export function copiedFrom({ subject, owningResource }: FixContext, key: Key): string | undefined {
-  return isOnResource(key, owningResource) && mayBeCopy(subject, key) ? sourceName(subject) : undefined;
+export function copiedFrom(subject: Subject, key: Key, resource?: KubeObject): string | undefined {
+  return isOnResource(key, resource) && mayBeCopy(subject, key) ? sourceName(subject) : undefined;
 }
 
 /** A rule of the guard's cannot help, since the operator would write the copy again. */
-export function copyAdvice({ subject }: FixContext, key: Key): Advice[] {
+export function copyAdvice(subject: Subject, key: Key): Advice[] {
   const owner = mainOwnerOf(subject);
   const { optOut, needed } = writerOfKey(subject, key.key) ?? {};
   const filter = `Configure ${owner?.name ?? 'the operator'} not to copy this key, if it has such a filter.`;
@@ -81,7 +71,7 @@ export function copyAdvice({ subject }: FixContext, key: Key): Advice[] {
     : `If nothing needs the key on ${sourceName(subject)}, keep it off that resource, or give it a value that does not change.${optOut && !needed ? ` ${optOut}` : ''}`;
   const once = key.location === 'template' ? ' The pods roll once more when the copy goes.' : '';
   return [
-    { side: 'owner', text: (owner?.copyFilter ?? filter) + once },
+    { side: 'owner', text: (owner?.says('copyFilter') ?? filter) + once },
     { side: 'writer', text: atSource },
   ];
 }

@@ -61,7 +61,8 @@ function detailOf(subject: Subject, object: KubeObject): Detail {
       .sort()
       .at(-1),
     onDelete:
-      textAt(object, ['spec', 'updateStrategy', 'type']) === 'OnDelete' && !ownerOf(subject)?.restartsPods,
+      textAt(object, ['spec', 'updateStrategy', 'type']) === 'OnDelete' &&
+      !ownerOf(subject)?.says('restartsPods'),
     serviceType: type.kind === 'Service' ? textAt(object, ['spec', 'type']) : undefined,
     selector: selectorKeys(object),
     templateLabels: valueAt(object, mapPath(type.kind, { location: 'template', label: true })) as StringMap,
@@ -100,12 +101,8 @@ function labelsAt(location: Location, subject: Subject, object: KubeObject): Key
     const key: Key = { key: name, location, label: true, value: String(value), writers, declared: false };
     const suspect =
       writers.length === 0 ? subject.fullyTracked : writers.length > 1 || !heldByMainOwner(subject, key);
-    if (
-      !suspect &&
-      !mayBeCopiedPruneLabel(subject, key) &&
-      !(name.includes('/') && writerOfKey(subject, name))
-    )
-      return [];
-    return { ...key, time: held.at(-1)?.time, known: subject.tools.catalogueEntry(name) };
+    const matters =
+      suspect || mayBeCopiedPruneLabel(subject, key) || (name.includes('/') && writerOfKey(subject, name));
+    return matters ? { ...key, time: held.at(-1)?.time, known: subject.tools.catalogueEntry(name) } : [];
   });
 }

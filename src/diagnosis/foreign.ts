@@ -14,7 +14,7 @@ import {
   type Subject,
 } from '../objects/subject.ts';
 import type { Owner } from '../tools/owners.ts';
-import { inferReaction, type Reaction } from '../tools/reactions.ts';
+import { inferReaction, type Inference } from '../tools/reactions.ts';
 import { isGeneric, toolsOf } from '../tools/tools.ts';
 import { bareKeyOwner, isThirdPartys, writerOfKey, writerOn } from '../tools/writers.ts';
 
@@ -33,6 +33,8 @@ const RECORDS = new Set([
   'kubernetes.io/change-cause',
   'kubernetes.io/description',
 ]);
+
+export const DIGEST_NAME = /hash|checksum|sha\d|md5|digest/i;
 
 const CONTROLLED = new Map([
   ['ReplicaSet', ['Deployment']],
@@ -97,7 +99,7 @@ export function isForeign(subject: Subject, key: Key): boolean {
 }
 
 export function isStamp(subject: Subject, { key }: Pick<Key, 'key'>): boolean {
-  return writerOfKey(subject, key)?.stamp || /restart(ed)?[-_]?at$/i.test(key);
+  return writerOfKey(subject, key)?.stamp === true || /restart(ed)?[-_]?at$/i.test(key);
 }
 
 /** Whether a person asked for this write. */
@@ -139,7 +141,7 @@ export function reactionTo(
   owner: Owner,
   key: Key,
   { resources, tagged }: { resources?: readonly KubeObject[]; tagged?: (key: Key) => boolean | undefined },
-): { reaction: Reaction; sign?: string } | undefined {
+): Inference | undefined {
   if (!isForeign(subject, key) || isMadeByKubernetes(subject)) return undefined;
   const inForce = tagged?.(key);
   if (inForce) return { reaction: 'ignores' };

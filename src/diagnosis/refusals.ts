@@ -18,16 +18,20 @@ const REFUSED = /denied (the )?request|" is (invalid|forbidden)|is immutable/;
 const DENIER = /admission webhook \\?"([\w.-]+)\\?"|ValidatingAdmissionPolicy '([\w.-]+)'/;
 const TARGET = /"([\w.:-]+)\\?" is (?:invalid|forbidden)/;
 
+export function denierIn(message: string): string | undefined {
+  const [, webhook, policy] = DENIER.exec(message) ?? [];
+  return webhook ? `the admission webhook "${webhook}"` : policy && `the admission policy "${policy}"`;
+}
+
 /** It takes an Event of either API group. */
 export function refusalIn(event: KubeObject): RefusedWrite | undefined {
   const message = textAt(event, ['message']) ?? textAt(event, ['note']) ?? '';
   if (event.type !== 'Warning' || !REFUSED.test(message)) return undefined;
   const about = (field: string): string => textAt(event.involvedObject ?? event.regarding, [field]) ?? '';
-  const [, webhook, policy] = DENIER.exec(message) ?? [];
   return {
     on: { kind: about('kind'), namespace: about('namespace'), name: about('name') },
     message,
-    by: webhook ? `the admission webhook "${webhook}"` : policy && `the admission policy "${policy}"`,
+    by: denierIn(message),
     target: TARGET.exec(message)?.[1],
     count: Number(valueAt(event, ['series', 'count']) ?? event.count ?? event.deprecatedCount) || 1,
     time:

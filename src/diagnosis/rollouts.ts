@@ -1,8 +1,13 @@
 /** Reads what each past rollout changed from a workload's ControllerRevisions or ReplicaSets. */
 import { range } from 'es-toolkit';
-import { changesBetween, changeType, mapOf } from '../objects/diff.ts';
+import { changesBetween, changeType, fieldId, mapOf } from '../objects/diff.ts';
+import { placeOf } from '../objects/keys.ts';
 import { valueAt, type KeyField, type KubeObject } from '../objects/objects.ts';
-import type { Subject } from '../objects/subject.ts';
+import type { Key, Subject } from '../objects/subject.ts';
+import { writerOfKey } from '../tools/writers.ts';
+import { isCopy, isRolloutTrigger, ownersLabel } from './copies.ts';
+import { keysOf } from './detail.ts';
+import { isForeign, isInOwnGroup, isStamp } from './foreign.ts';
 
 export interface TemplateChange {
   readonly field: KeyField | 'other';
@@ -94,4 +99,58 @@ function templateChanges({ tools }: Subject, before: KubeObject, after: KubeObje
     if (!field || field.key === 'pod-template-hash') return [];
     return { field: mapOf(field), key: field.key, type: changeType(change) };
   });
+}
+
+/** A run of rollouts that changed nothing of the owner's own. */
+export interface Streak {
+  readonly key: Key;
+  /** The most rollouts in a row that changed this key and nothing but foreign or copied keys. */
+  readonly length: number;
+  readonly removed: boolean;
+}
+
+export function streaksOf(subject: Subject, rollouts: readonly Rollout[], resource?: KubeObject): Streak[] {
+  const keyOf = keyFinder(subject, rollouts, resource);
+  const longest = new Map<string, Streak>();
+  let running = new Map<string, Streak>();
+  for (const { changes } of rollouts) {
+    const next = new Map<string, Streak>();
+    for (const change of changes) {
+      const [id, key] = [changeId(change), keyOf(change)];
+      const { length = 0, removed = false } = running.get(id) ?? {};
+      if (key) next.set(id, { key, length: length + 1, removed: removed || change.type === 'removed' });
+    }
+    running = next.size === changes.length ? next : new Map<string, Streak>();
+    for (const [id, streak] of running)
+      if (streak.length >= (longest.get(id)?.length ?? 0)) longest.set(id, streak);
+  }
+  return [...longest.values()];
+}
+
+/** Finds the key that a rollout changed, unless it is the owner's own. */
+function keyFinder(
+  subject: Subject,
+  rollouts: readonly Rollout[],
+  resource?: KubeObject,
+): (change: TemplateChange) => Key | undefined {
+  const stored = new Map(keysOf(subject).map((key) => [fieldId(key), key]));
+  const latest = new Map(
+    rollouts.flatMap(({ changes }) => changes).map((each) => [changeId(each), each.type]),
+  );
+  const copied = (key: Key): Key | undefined =>
+    isCopy(subject, key, resource) && !isRolloutTrigger(subject, key) ? key : undefined;
+  return (change) => {
+    const { field, key: name } = change;
+    if (field === 'other') return undefined;
+    const key = stored.get(changeId(change));
+    if (key) return isForeign(subject, key) && !key.declared ? key : copied(key);
+    // A label that is there, and that the subject leaves out, is the owner's.
+    if (latest.get(changeId(change)) !== 'removed')
+      return field === 'template.labels' ? copied(ownersLabel(subject, name, 'template')) : undefined;
+    // The key is gone, and so is the record of its writer.
+    const known = subject.tools.catalogueEntry(name);
+    const absent = { key: name, ...placeOf(field), writers: [], declared: false, known };
+    const bookkeeping = known?.class === 'protected' || isInOwnGroup(subject, absent);
+    return bookkeeping && !writerOfKey(subject, name) && !isStamp(subject, absent) ? undefined : absent;
+  };
 }

@@ -38,9 +38,14 @@ export function unstoredFields(subject: Subject, object: KubeObject, manifest: u
   const isInUse = subject.owners.length === 0 || mainManagers(subject).some((each) => writers.includes(each));
   return gaps
     .filter((gap) => isInUse && !isAnothersDoing(gap, object, writers))
-    .map(({ path, isZero }) => {
-      return { key: spell(path), path, isZero, location: 'metadata', writers, declared: true };
-    });
+    .map(({ path, isZero }) => ({
+      key: spell(path),
+      path,
+      isZero,
+      location: 'metadata',
+      writers,
+      declared: true,
+    }));
 }
 
 /** Operators copy the annotation from their resource, and another API version has other fields. */
@@ -60,6 +65,7 @@ function compare(path: Segment[], wanted: unknown, stored: unknown, gaps: Gap[])
   if (gaps.length >= MOST_FIELDS || path.length > DEEPEST) return;
   const isZero = wanted === false || wanted === 0 || wanted === '';
   const enter = (step: Segment, inner: unknown, storedInner: unknown): void => {
+    if (inner === storedInner) return;
     path.push(step);
     compare(path, inner, storedInner, gaps);
     path.pop();

@@ -3,16 +3,20 @@ import { groupBy, once } from 'es-toolkit';
 import type { Config } from '../config/schema.ts';
 import { assess, type Scope } from '../diagnosis/assess.ts';
 import type { Assessment } from '../diagnosis/assessment.ts';
-import type { Evidence, StoredJudgement, Surroundings } from '../diagnosis/check.ts';
+import type { Evidence, StoredJudgement } from '../diagnosis/check.ts';
 import { possiblyStale } from '../diagnosis/checks/stale-key.ts';
 import { keysOf } from '../diagnosis/detail.ts';
-import { customOwner } from '../diagnosis/fixes/places.ts';
+import { customOwner, type Surroundings } from '../diagnosis/fixes/places.ts';
 import { isForeign, isKubernetesKey } from '../diagnosis/foreign.ts';
+import { refusalIn, type RefusedWrite } from '../diagnosis/refusals.ts';
 import { revisionKindOf, rolloutsOf, type Rollout } from '../diagnosis/rollouts.ts';
 import { judgeStored } from '../guard/controller/verdicts.ts';
+import { EVENTS } from '../kube/resource.ts';
+import { qualifiedKind } from '../objects/kinds.ts';
 import type { KubeObject } from '../objects/objects.ts';
 import { objectId, type Subject } from '../objects/subject.ts';
 import { preserveEntry } from '../policy/policy.ts';
+import type { ResourceQuery } from '../tools/change.ts';
 import {
   APPLICATION_LOOKUP,
   applicationsNamedBy,
@@ -20,10 +24,9 @@ import {
   type DeployerApplication,
 } from '../tools/hooks/pruning.ts';
 import { mainOwnerOf, operatorOf, ownerName, ownerOf } from '../tools/owners.ts';
-import { found, type Query } from './reader.ts';
+import { found, lookUp, withoutManagedFields, type Query } from './reader.ts';
 import { doubtAbout } from './saved/masked.ts';
 import { isJudged, type Input } from './input.ts';
-import { refusalFinder, resourceFinder } from './owner-evidence.ts';
 import { surroundingsFinder } from './surroundings.ts';
 
 export interface Examination extends Pick<Scope, 'all' | 'harmful'>, Pick<Evidence, 'isValueStated'> {
@@ -45,6 +48,8 @@ export interface Examined {
 
 // The creation and two changes. Fewer cannot show a pattern.
 const FEWEST_GENERATIONS = 3;
+// Beyond this many resources of a kind, one list is faster than a request for each.
+const MOST_SINGLE_READS = 20;
 
 export async function examine(input: Input, config: Config, options: Examination): Promise<Examined[]> {
   const { all, harmful, isValueStated, keysFor, configFor = () => config } = options;
@@ -53,8 +58,7 @@ export async function examine(input: Input, config: Config, options: Examination
   const idOf = (subject: Subject): string => `${subject.namespace}/${objectId(subject)}`;
   const conflicts = groupBy(input.conflicts ?? [], ({ subject }) => idOf(subject));
   const trackings = once(() => trackingsAmong(input.complete ?? input.subjects));
-  const [surroundingsOf, around] = [surroundingsFinder(input, targets), new Map<Subject, Surroundings>()];
-
+  const surroundingsOf = surroundingsFinder(input, targets);
   const [findResource, findRefusals] = [resourceFinder(input), refusalFinder(input)];
 
   const objects: Examined[] = [];
@@ -67,10 +71,11 @@ export async function examine(input: Input, config: Config, options: Examination
     const resources = await ownerSettings(subject, input, targets, fights.length > 0 || keys !== undefined);
     const past = await rollouts(subject, input, options.rollouts ? 2 : FEWEST_GENERATIONS);
     const need = needOfResource(subject, judgements, past) ?? (options.rollouts ? {} : undefined);
+    let surroundings: Surroundings | undefined;
     const evidence: Evidence = {
       targets,
       isValueStated,
-      surroundings: () => around.get(subject),
+      surroundings: () => surroundings,
       judgements,
       risksOnly: !isJudged(input, subject),
       fights,
@@ -78,7 +83,7 @@ export async function examine(input: Input, config: Config, options: Examination
       preserved: (key) => preserveEntry(policy, subject, key.key, key.label && 'labels') !== undefined,
       tagged: (annotation) => stored.isIgnoredByOwner({ subject, annotation, targets }),
       resources,
-      owningResource: need && (await owningResource(subject, input, findResource, need.consequence)),
+      owningResource: need && (await findResource(subject, need.consequence)),
       refusals: mayBeRefused(subject) ? await findRefusals(subject, resources) : undefined,
       rollouts: past,
       applications: await applications(subject, input, trackings),
@@ -90,19 +95,15 @@ export async function examine(input: Input, config: Config, options: Examination
       const settings = await ownerSettings(subject, input, targets, true);
       assessments = assess(subject, { ...evidence, resources: settings }, scope);
     }
-    if (assessments.some(({ isFixable }) => isFixable))
-      around.set(
-        subject,
-        await surroundingsOf(
-          subject,
-          assessments.map(({ key }) => key),
-        ),
-      );
+    if (assessments.some(({ isFixable }) => isFixable)) {
+      const hasLabel = assessments.some(({ key }) => key.label);
+      surroundings = await surroundingsOf(subject, hasLabel);
+    }
     objects.push({
       subject,
       owner: ownerName(subject),
       assessments,
-      rollouts: options.rollouts ? evidence.rollouts : undefined,
+      rollouts: options.rollouts ? past : undefined,
     });
   }
   return objects;
@@ -115,7 +116,7 @@ export function assessmentsOf(objects: readonly Examined[]): Assessment[] {
 function judgementsOf(subject: Subject, input: Input, config: Config, now: number): StoredJudgement[] {
   const stored = input.storedIn(subject.namespace);
   const applications = input.applications(subject.namespace);
-  return judgeStored(subject, { ...stored.inputsFor(subject), applications, config, now }).map(
+  return judgeStored(subject, { applications, config, now, ...stored.inputsFor(subject) }).map(
     (judgement) => {
       const withheld = stored.withheld(subject, judgement, config, now);
       const doubt = doubtAbout(subject, judgement, config, applications);
@@ -152,25 +153,79 @@ function needOfResource(
 ): { consequence?: string } | undefined {
   if (!customOwner(subject)) return undefined;
   const stale = possiblyStale(subject, judgements);
-  if (operatorOf(subject)?.declaredTemplateKeys && stale.some(({ location }) => location === 'template'))
+  if (operatorOf(subject)?.hook.declaredTemplateKeys && stale.some(({ location }) => location === 'template'))
     return { consequence: 'Stale keys cannot be found' };
   const changesKeys = ({ changes }: Rollout): boolean => changes.every(({ field }) => field !== 'other');
   return stale.length > 0 || past.some(changesKeys) ? {} : undefined;
 }
 
-async function owningResource(
-  subject: Subject,
+type Place = Pick<ResourceQuery, 'kind' | 'namespace' | 'name'>;
+
+function placeId({ kind, namespace = '', name }: Place): string {
+  return `${kind}/${namespace}/${name}`;
+}
+
+/** Finds the resource that owns an object, in few requests however many ask. With a `consequence`, a gap becomes a note. */
+function resourceFinder(
   input: Input,
-  find: ReturnType<typeof resourceFinder>,
-  consequence?: string,
-): Promise<KubeObject | undefined> {
-  const query = customOwner(subject);
-  const resource = query && (await find(query, consequence));
-  if (query && !resource && input.saved && consequence)
-    input.notes.add(
-      `An owning ${query.kind} is not in the input, so stale keys cannot be found. Save it too.`,
-    );
-  return resource;
+): (subject: Subject, consequence?: string) => Promise<KubeObject | undefined> {
+  const reads = new Map<string, number>();
+  const listed = new Map<string, KubeObject>();
+  return async (subject, consequence) => {
+    const query = customOwner(subject);
+    if (!query) return undefined;
+    const type = qualifiedKind(query);
+    reads.set(type, (reads.get(type) ?? 0) + 1);
+    if (reads.get(type) === MOST_SINGLE_READS && !input.saved) {
+      const all = {
+        ...query,
+        namespace: input.namespace,
+        name: undefined,
+        transient: true,
+        trim: withoutManagedFields,
+      };
+      for (const each of found(await input.reader.list(all)) ?? [])
+        listed.set(placeId({ ...each.metadata, kind: type }), each);
+    }
+    const inList = listed.get(placeId({ ...query, kind: type }));
+    if (inList) return inList;
+    if (!consequence) return found(await lookUp(input.reader, query))?.[0];
+    const [resource] = await input.find(query, consequence);
+    if (!resource && input.saved)
+      input.notes.add(
+        `An owning ${query.kind} is not in the input, so stale keys cannot be found. Save it too.`,
+      );
+    return resource;
+  };
+}
+
+/** A controller reports a refused write on its own resource. `settings` are those of the object's deployer. */
+function refusalFinder(
+  input: Input,
+): (subject: Subject, settings?: readonly KubeObject[]) => Promise<RefusedWrite[]> {
+  const read = once(async () => {
+    const trim = (event: KubeObject): KubeObject | undefined =>
+      refusalIn(event) && withoutManagedFields(event);
+    const query = { namespace: input.namespace, fieldSelector: 'type=Warning', transient: true, trim };
+    const events = found(await input.reader.list({ ...EVENTS, ...query })) ?? [];
+    // A cluster serves each Event in both groups.
+    const newer = input.saved ? await input.reader.list({ group: 'events.k8s.io', kind: 'Event' }) : [];
+    const refusals = [...events, ...(found(newer) ?? [])].flatMap((event) => refusalIn(event) ?? []);
+    return refusals.length > 0 ? groupBy(refusals, ({ on }) => placeId(on)) : undefined;
+  });
+  return async ({ type, namespace, name, ownerReferences }, settings = []) => {
+    const byObject = await read();
+    if (!byObject) return [];
+    const on = (place: Place): RefusedWrite[] => byObject[placeId(place)] ?? [];
+    return [
+      ...on({ kind: type.kind, namespace, name }),
+      // An owner can be cluster-scoped.
+      ...ownerReferences.flatMap((each) => [...on({ ...each, namespace }), ...(namespace ? on(each) : [])]),
+      ...settings
+        .flatMap(({ kind = '', metadata }) => on({ kind, ...metadata }))
+        .filter(({ message }) => message.includes(name)),
+    ];
+  };
 }
 
 /** Whether an owner could leave a key out of its updates, or change one that it has copied. */

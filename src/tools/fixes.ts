@@ -1,13 +1,10 @@
-/** How an owner is told to live with a key: as a value, and from the `fixes` of its entry. */
+/** How an owner is told to live with a key, as a value. */
 import { isApplicationReference } from '../objects/attribution.ts';
 import { areKnownToDiffer } from '../objects/masks.ts';
 import { groupOf, textAt, valueAt, type KubeObject, type OwnerReference } from '../objects/objects.ts';
-import { compilePatterns } from '../objects/patterns.ts';
 import type { Selector } from '../objects/selector.ts';
 import type { Key, Subject } from '../objects/subject.ts';
 import type { Change, ResourceQuery } from './change.ts';
-import { isAt, isKind, type Fix } from './format.ts';
-import { isDestructive, type Reaction } from './reactions.ts';
 
 /** Text for a file outside the cluster. Two with the same frame become one, since a file cannot hold the frame twice. */
 export interface Snippet {
@@ -79,16 +76,6 @@ export function owningResource(subject: Owned): ResourceQuery[] {
   return [{ group: groupOf(apiVersion), kind, namespace: subject.namespace, name }];
 }
 
-export function fits(fix: Fix, { type, name }: Subject, key: Key): boolean {
-  return isAt(fix, type, key) && (!fix.names || compilePatterns(fix.names).matches(name));
-}
-
-/** The resource that a fix changes, if it has one and the object says which. */
-export function resourceOf({ path, target }: Fix, subject: Subject): ResourceQuery | undefined {
-  if (path === undefined) return undefined;
-  return target ? { namespace: subject.namespace, ...target } : owningResource(subject)[0];
-}
-
 /** Whether the owner writes this key itself now. It would reset a value that differs from the declared one. */
 export function isDeclaredAt(resource: KubeObject | undefined, path: readonly string[], key: Key): boolean {
   const declared = textAt(resource, [...path, key.key]);
@@ -100,41 +87,6 @@ export function listAt(resource: KubeObject | undefined, path: readonly string[]
   const list = valueAt(resource, path);
   const entries: unknown[] = typeof list === 'string' ? list.split(',') : [list].flat();
   return entries.filter((entry) => typeof entry === 'string').filter(Boolean);
-}
-
-export function isInPlace(fix: Fix, subject: Subject, key: Key, resources: readonly KubeObject[]): boolean {
-  const wanted = resourceOf(fix, subject);
-  if (!wanted) return false;
-  const resource = resources.find(
-    ({ kind = '', metadata }) => metadata.name === wanted.name && isKind(wanted.kind, { group: '', kind }),
-  );
-  const path = fix.path?.split('.') ?? [];
-  if (fix.operation === 'declare') return isDeclaredAt(resource, path, key);
-  return listAt(resource, path).some((entry) =>
-    fix.substrings ? key.key.includes(entry) : key.key === entry,
-  );
-}
-
-const WITHOUT_PATH = { declare: 'declares', none: 'nothing', impossible: 'declines' } as const;
-
-export function remedyFrom(fix: Fix, { subject, annotation: key }: Case, reaction: Reaction): Remedy {
-  const { operation, path, text } = fix;
-  if (!path || !operation || operation === 'none' || operation === 'impossible')
-    return { text: text ?? '', does: WITHOUT_PATH[operation as keyof typeof WITHOUT_PATH] };
-  const target = resourceOf(fix, subject);
-  const where = `${path} of ${fix.target ? `the ${fix.target.kind} ${fix.target.name}` : 'the owning resource'}`;
-  const more = text ? ` ${text}` : '';
-  if (operation !== 'declare') {
-    const edits = [{ path: path.split('.'), operation, entry: key.key }];
-    const reach = fix.target ? 'every object for which the owner reads that list' : undefined;
-    return { text: `Add the key to ${where}.${more}`, change: target && { target, edits, reach } };
-  }
-  const restarts = key.location === 'template' || isDestructive(reaction);
-  return {
-    text: `If its value is fixed, declare the key under ${where}.${restarts ? ' That may roll the pods once.' : ''}${more}`,
-    does: 'declares',
-    change: target && { ...declaring(target, path.split('.'), key), restarts },
-  };
 }
 
 /** `map` is the path of the map that is to hold the key. */

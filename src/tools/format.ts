@@ -1,4 +1,5 @@
 /** One tool, as a built-in file or the configuration describes it. config/tool-schema.ts checks and explains each field. */
+import { memoize } from 'es-toolkit';
 import type { CatalogueEntry } from '../objects/knowledge.ts';
 import { parseSpelling, spells, type Kind } from '../objects/kinds.ts';
 import { fieldOf } from '../objects/keys.ts';
@@ -86,8 +87,11 @@ export interface Tool {
   readonly note?: string;
 }
 
+// The entries name few kinds, and each key of each object asks.
+const parsed = memoize(parseSpelling);
+
 export function isKind(spelling: string, kind: Kind): boolean {
-  return spells(parseSpelling(spelling), kind);
+  return spells(parsed(spelling), kind);
 }
 
 export function isAt({ kinds, fields }: Place, kind: Kind, key: Key): boolean {

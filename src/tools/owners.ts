@@ -1,25 +1,26 @@
 /** Who owns an object, and what that owner does about a third party's key. */
-import { uniq } from 'es-toolkit';
+import { isEqual, uniq, uniqWith } from 'es-toolkit';
 import { fieldOf } from '../objects/keys.ts';
 import type { Kind } from '../objects/kinds.ts';
 import { groupOf, MANAGED_BY, type KeyField, type KubeObject } from '../objects/objects.ts';
 import { isBuiltInGroup } from '../objects/own-controllers.ts';
+import { compilePatterns } from '../objects/patterns.ts';
 import { perSubject } from '../objects/per-subject.ts';
 import { mainManagers, toSubject, type Key, type Subject } from '../objects/subject.ts';
 import type { ResourceQuery } from './change.ts';
 import {
-  fits,
-  isInPlace,
+  declaring,
+  isDeclaredAt,
+  listAt,
   owningReference,
-  remedyFrom,
-  resourceOf,
+  owningResource,
   type Case,
   type Remedy,
   type TagTargets,
 } from './fixes.ts';
 import { hasLabel, isAt, isKind, nameIn, type Fix, type Tool } from './format.ts';
 import type { Hook } from './hook.ts';
-import { inferReaction, type Reaction } from './reactions.ts';
+import { inferReaction, isDestructive, type Reaction } from './reactions.ts';
 import type { Listed } from './recognition.ts';
 import { toolsOf, type Tools } from './tools.ts';
 
@@ -29,13 +30,7 @@ const WORKLOADS = new Set(['StatefulSet', 'Deployment', 'DaemonSet']);
 export class Owner {
   readonly role: 'operator' | 'deployer';
   readonly onFight: Tool['onFight'];
-  readonly copyFilter?: string;
-  readonly readsAtStart?: boolean;
-  readonly restartsPods?: boolean;
-  readonly placeFor: Hook['placeFor'];
-  readonly pathRemedy: Hook['pathRemedy'];
-  readonly declaredTemplateKeys: Hook['declaredTemplateKeys'];
-  private readonly fixes: readonly Fix[];
+  readonly hook: Hook;
 
   constructor(
     readonly id: string,
@@ -43,34 +38,31 @@ export class Owner {
     private readonly own?: Listed,
     private readonly builtIn?: Listed,
   ) {
-    const [first, second] = [own?.tool, builtIn?.tool];
-    const either = <Field extends keyof Tool>(field: Field): Tool[Field] | undefined =>
-      first?.[field] ?? second?.[field];
-    this.role = either('role') ?? 'operator';
-    this.onFight = either('onFight');
-    this.copyFilter = either('copyFilter');
-    this.readsAtStart = either('readsAtStart');
-    this.restartsPods = either('restartsPods');
-    this.fixes = [...(first?.fixes ?? []), ...(second?.fixes ?? [])];
-    this.placeFor = builtIn?.hook.placeFor;
-    this.pathRemedy = builtIn?.hook.pathRemedy;
-    this.declaredTemplateKeys = builtIn?.hook.declaredTemplateKeys;
+    this.role = this.says('role') ?? 'operator';
+    this.onFight = this.says('onFight');
+    this.hook = builtIn?.hook ?? {};
+  }
+
+  says<Field extends keyof Tool>(field: Field): Tool[Field] | undefined {
+    return this.own?.tool[field] ?? this.builtIn?.tool[field];
+  }
+
+  get fixes(): Fix[] {
+    return [...(this.own?.tool.fixes ?? []), ...(this.builtIn?.tool.fixes ?? [])];
   }
 
   /** The resources that hold its version or its settings. */
   reads(subject: Subject, targets: TagTargets): ResourceQuery[] {
-    const fixes = this.fixes.filter(({ kinds }) => kinds?.some((kind) => isKind(kind, subject.type)) ?? true);
-    const queries = [
-      ...(this.builtIn?.hook.reads?.(subject, targets) ?? []),
-      ...fixes.flatMap((fix) => resourceOf(fix, subject) ?? []),
-    ];
-    return [...new Map(queries.map((query) => [JSON.stringify(query), query])).values()];
+    const changed = this.fixes
+      .filter(({ kinds }) => kinds?.some((kind) => isKind(kind, subject.type)) ?? true)
+      .flatMap((fix) => resourceOf(fix, subject) ?? []);
+    return uniqWith([...(this.hook.reads?.(subject, targets) ?? []), ...changed], isEqual);
   }
 
   /** Undefined where nobody has read or seen what this owner does. */
   knownReaction(subject: Subject, key: Key, resources: readonly KubeObject[] = []): Reaction | undefined {
     const { own, builtIn } = this;
-    const hooked = builtIn?.hook.exception?.(subject, key, resources);
+    const hooked = this.hook.exception?.(subject, key, resources);
     const isTold = (fix: Fix): boolean => fits(fix, subject, key) && isInPlace(fix, subject, key, resources);
     if (hooked === 'ignores' || (resources.length > 0 && this.fixes.some(isTold))) return 'ignores';
     // A built-in entry leaves out a label that fares like an annotation. A user's leaves out what nobody has seen.
@@ -92,9 +84,7 @@ export class Owner {
   remedy(of: Case): Remedy | undefined {
     const { subject, annotation, resources } = of;
     const fix = this.fixes.find((each) => fits(each, subject, annotation));
-    return fix
-      ? remedyFrom(fix, of, this.reaction(subject, annotation, resources))
-      : this.builtIn?.hook.remedy?.(of);
+    return fix ? remedyFrom(fix, of, this.reaction(subject, annotation, resources)) : this.hook.remedy?.(of);
   }
 }
 
@@ -120,6 +110,52 @@ function reactionIn(
     reactions.default,
   ];
   return rows.flatMap((row) => fields.flatMap((field) => row?.[field] ?? []))[0];
+}
+
+function fits(fix: Fix, { type, name }: Subject, key: Key): boolean {
+  return isAt(fix, type, key) && (!fix.names || compilePatterns(fix.names).matches(name));
+}
+
+/** The resource that a fix changes, if it has one and the object says which. */
+function resourceOf({ path, target }: Fix, subject: Subject): ResourceQuery | undefined {
+  if (path === undefined) return undefined;
+  return target ? { namespace: subject.namespace, ...target } : owningResource(subject)[0];
+}
+
+function isInPlace(fix: Fix, subject: Subject, key: Key, resources: readonly KubeObject[]): boolean {
+  const wanted = resourceOf(fix, subject);
+  if (!wanted) return false;
+  const resource = resources.find(
+    ({ kind, metadata }) =>
+      metadata.name === wanted.name && kind?.toLowerCase() === wanted.kind.toLowerCase(),
+  );
+  const path = fix.path?.split('.') ?? [];
+  if (fix.operation === 'declare') return isDeclaredAt(resource, path, key);
+  return listAt(resource, path).some((entry) =>
+    fix.substrings ? key.key.includes(entry) : key.key === entry,
+  );
+}
+
+const WITHOUT_PATH = { declare: 'declares', none: 'nothing', impossible: 'declines' } as const;
+
+function remedyFrom(fix: Fix, { subject, annotation: key }: Case, reaction: Reaction): Remedy {
+  const { operation, path, text } = fix;
+  if (!path || !operation || operation === 'none' || operation === 'impossible')
+    return { text: text ?? '', does: WITHOUT_PATH[operation as keyof typeof WITHOUT_PATH] };
+  const target = resourceOf(fix, subject);
+  const where = `${path} of ${fix.target ? `the ${fix.target.kind} ${fix.target.name}` : 'the owning resource'}`;
+  const more = text ? ` ${text}` : '';
+  if (operation !== 'declare') {
+    const edits = [{ path: path.split('.'), operation, entry: key.key }];
+    const reach = fix.target ? 'every object for which the owner reads that list' : undefined;
+    return { text: `Add the key to ${where}.${more}`, change: target && { target, edits, reach } };
+  }
+  const restarts = key.location === 'template' || isDestructive(reaction);
+  return {
+    text: `If its value is fixed, declare the key under ${where}.${restarts ? ' That may roll the pods once.' : ''}${more}`,
+    does: 'declares',
+    change: target && { ...declaring(target, path.split('.'), key), restarts },
+  };
 }
 
 function isOperator({ tool }: Listed): boolean {
@@ -155,11 +191,11 @@ export function operatorOf(subject: Subject): Owner | undefined {
 }
 
 /** Who reacts to a change of this object: a listed owner, or an operator that the object itself names. */
-export function mainOwnerOf(subject: Subject): Owner | undefined {
+export const mainOwnerOf = perSubject((subject): Owner | undefined => {
   const listed = ownerOf(subject);
   const name = listed ? undefined : unlistedOperator(subject);
   return name === undefined ? listed : new Owner('unlisted', name);
-}
+});
 
 /** The owner's name for people, or else the manager that made the object. */
 export function ownerName(subject: Subject): string | undefined {

@@ -25,8 +25,8 @@ export function isTolerant(reaction: Reaction): boolean {
 
 export interface Inference {
   readonly reaction: Reaction;
-  /** The sign, to follow the operator's name. */
-  readonly sign: string;
+  /** Present if that is inferred: the sign, to follow the operator's name. */
+  readonly sign?: string;
 }
 
 type Style = 'applies' | 'diffs' | 'hashes' | 'overwrites';

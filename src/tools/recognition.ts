@@ -1,13 +1,13 @@
-/** Finds the entries whose marks are on an object. It runs for every version, so it asks only a few of them. */
-import { sortBy, uniq } from 'es-toolkit';
+/** Finds the entries whose marks are on an object. It runs for every version, so it looks the marks up. */
+import { sortBy } from 'es-toolkit';
 import { groupOf } from '../objects/objects.ts';
-import { compilePatterns, wildcardsOf, type Patterns } from '../objects/patterns.ts';
-import { findAnnotation, mainManagers, type Subject } from '../objects/subject.ts';
-import { hasLabel, type Exception, type Tool } from './format.ts';
+import { compilePatterns, type Patterns } from '../objects/patterns.ts';
+import type { Subject } from '../objects/subject.ts';
+import type { Exception, Marks, Tool } from './format.ts';
 import type { Hook } from './hook.ts';
 import { HOOKS } from './hooks/index.ts';
 
-/** An entry that describes an operator or a deployer, ready to match. */
+/** An entry, ready to match. */
 export interface Listed {
   readonly tool: Tool;
   readonly isOwn: boolean;
@@ -19,46 +19,70 @@ export interface Listed {
   namesake?: Listed;
 }
 
-export function recogniser(own: readonly Tool[], builtIn: readonly Tool[]): (subject: Subject) => Listed[] {
-  const all = [
-    ...own.map((tool) => listed(tool, true)),
-    ...builtIn.filter(({ owns, hook }) => owns ?? hook).map((tool) => listed(tool, false)),
-  ];
-  const builtInById = new Map(all.slice(own.length).map((each) => [each.tool.id, each]));
-  for (const each of all.slice(0, own.length)) {
-    each.namesake = builtInById.get(each.tool.id);
-    if (each.namesake) each.namesake.namesake = each;
-  }
+export function recogniser(all: readonly Listed[]): (subject: Subject) => Listed[] {
+  for (const each of all)
+    each.namesake = all.find(({ isOwn, tool }) => isOwn !== each.isOwn && tool.id === each.tool.id);
 
-  const byName = new Map<string, Set<Listed>>();
-  for (const each of all) {
-    const { references = [], labels = [], annotations = [] } = each.tool.owns ?? {};
-    for (const mark of [...references, ...labels, ...annotations, ...each.owningManagers.literals]) {
-      const [name = ''] = mark.split('=');
-      byName.set(name, (byName.get(name) ?? new Set<Listed>()).add(each));
-    }
-  }
-  const identifying = all.filter(({ hook }) => hook.identifies !== undefined);
-  const byPattern = all.filter(({ owningManagers }) => wildcardsOf(owningManagers).length > 0);
+  const byReference = indexOf(all, 'references');
+  const byLabel = indexOf(all, 'labels');
+  const byAnnotation = indexOf(all, 'annotations');
+  const byManager = remembering((name) => all.filter(({ owningManagers }) => owningManagers.matches(name)));
+  const identifying = all.filter(({ hook }) => hook.identifies);
 
   return (subject) => {
-    const likely = identifying.filter(({ hook }) => hook.identifies?.(subject));
-    for (const name of namesOn(subject)) byName.get(name)?.forEach((each) => likely.push(each));
-    for (const each of byPattern) if (hasManager(each, subject.owners)) likely.push(each);
-    if (likely.length === 0) return likely;
-    const found = uniq(likely).filter((each) => recognises(each, subject));
-    if (found.length <= 1) return found;
+    const { ownerReferences, labels, annotations, owners, editors } = subject;
+    const found = new Set<Listed>();
+    const add = (marks: readonly Mark[] | undefined, actual?: string): void =>
+      marks?.forEach(({ entry, value = actual }) => value === actual && found.add(entry));
+
+    for (const { apiVersion, kind } of ownerReferences) {
+      add(byReference.get(groupOf(apiVersion)));
+      add(byReference.get(`${kind}.${groupOf(apiVersion)}`));
+    }
+    const referenced = [...found];
+    for (const key of Object.keys(labels)) add(byLabel.get(key), labels[key]);
+    for (const { key, location } of annotations) if (location === 'metadata') add(byAnnotation.get(key));
+    for (const manager of owners)
+      for (const entry of byManager(manager))
+        // A deployer that set one field of someone else's object does not own it.
+        if (entry.tool.role !== 'deployer' || !editors.includes(manager)) found.add(entry);
+    for (const entry of identifying) {
+      const isOwner = entry.hook.identifies?.(subject);
+      if (isOwner) found.add(entry);
+      if (isOwner === false) found.delete(entry);
+    }
+
+    if (found.size <= 1) return [...found];
     // Labels and annotations are often inherited from a parent, and an ownerReference seldom is.
-    return sortBy(found, [
-      ({ isOwn }) => !isOwn,
-      ({ tool }) => -(tool.priority ?? 0),
-      (each) => !hasReference(each, subject),
-      (each) => all.indexOf(each),
-    ]);
+    return sortBy(
+      [...found],
+      [
+        ({ isOwn }) => !isOwn,
+        ({ tool }) => -(tool.priority ?? 0),
+        (each) => !referenced.includes(each),
+        (each) => all.indexOf(each),
+      ],
+    );
   };
 }
 
-function listed(tool: Tool, isOwn: boolean): Listed {
+/** Without a `value`, any counts. */
+interface Mark {
+  readonly entry: Listed;
+  readonly value?: string;
+}
+
+function indexOf(entries: readonly Listed[], sort: keyof Marks): Map<string, Mark[]> {
+  const index = new Map<string, Mark[]>();
+  for (const entry of entries)
+    for (const mark of entry.tool.owns?.[sort] ?? []) {
+      const [name = '', value] = mark.split('=');
+      index.set(name, [...(index.get(name) ?? []), { entry, value }]);
+    }
+  return index;
+}
+
+export function listed(tool: Tool, isOwn: boolean): Listed {
   return {
     tool,
     isOwn,
@@ -72,37 +96,19 @@ function listed(tool: Tool, isOwn: boolean): Listed {
   };
 }
 
-function recognises(entry: Listed, subject: Subject): boolean {
-  const { owns: { labels = [], annotations = [] } = {}, role } = entry.tool;
-  return (
-    entry.hook.identifies?.(subject) ??
-    (hasReference(entry, subject) ||
-      labels.some((mark) => hasLabel(subject.labels, mark)) ||
-      annotations.some((key) => findAnnotation(subject, key) !== undefined) ||
-      // A deployer that set one field of someone else's object does not own it.
-      hasManager(entry, role === 'deployer' ? mainManagers(subject) : subject.owners))
-  );
-}
+const MOST_RECENT = 500;
+// A review or a file can hold a longer key than the API server would store.
+const LONGEST_KEY = 317;
 
-function hasManager({ owningManagers }: Listed, managers: readonly string[]): boolean {
-  return managers.some((manager) => owningManagers.matches(manager));
-}
-
-function hasReference({ tool }: Listed, subject: Subject): boolean {
-  return referencesOn(subject).some((reference) => tool.owns?.references?.includes(reference));
-}
-
-function referencesOn({ ownerReferences }: Subject): string[] {
-  return ownerReferences.flatMap(({ apiVersion, kind }) => [
-    groupOf(apiVersion),
-    `${kind}.${groupOf(apiVersion)}`,
-  ]);
-}
-
-function namesOn(subject: Subject): string[] {
-  return Object.keys(subject.labels).concat(
-    subject.owners,
-    subject.annotations.map(({ key }) => key),
-    referencesOn(subject),
-  );
+/** A namespace repeats a few keys and managers on all of its objects. */
+export function remembering<Answer>(lookUp: (text: string) => Answer): (text: string) => Answer {
+  const recent = new Map<string, { answer: Answer }>();
+  return (text) => {
+    const known = recent.get(text);
+    if (known) return known.answer;
+    const answer = lookUp(text);
+    if (recent.size >= MOST_RECENT) recent.clear();
+    if (text.length <= LONGEST_KEY) recent.set(text, { answer });
+    return answer;
+  };
 }

@@ -1,11 +1,10 @@
-import { once, sortBy } from 'es-toolkit';
+import { sortBy } from 'es-toolkit';
+import { inDomain } from '../objects/keys.ts';
 import type { CatalogueEntry, Knowledge } from '../objects/knowledge.ts';
 import { compilePatterns, type Patterns } from '../objects/patterns.ts';
 import type { Subject } from '../objects/subject.ts';
-import { catalogueLookup, catalogueOf } from './catalogue.ts';
 import type { Tool, Write } from './format.ts';
-import { HOOKS } from './hooks/index.ts';
-import { recogniser, type Listed } from './recognition.ts';
+import { listed, recogniser, remembering, type Listed } from './recognition.ts';
 
 /** One item of a tool's `writes`, ready to match. */
 export interface Writing {
@@ -23,21 +22,25 @@ export class Tools implements Knowledge {
   readonly builtIn: Tools;
   /** The user's entries, and then the built-in ones by their priority. */
   readonly entries: readonly Tool[];
+  /** What removing a key would do. The built-in classes are model-labelled, from each tool's source, docs and bug reports. */
   readonly catalogue: readonly CatalogueEntry[];
   readonly writings: readonly Writing[];
+  readonly deployerNames: ReadonlySet<string>;
   readonly deployerManagers: Patterns;
   readonly bareKeyOwners: readonly { tool: Tool; managers: Patterns }[];
   readonly catalogueEntry: Knowledge['catalogueEntry'];
-  readonly isDeployer: Knowledge['isDeployer'];
-  readonly isInteractive: Knowledge['isInteractive'];
-  readonly isManifestCopy: Knowledge['isManifestCopy'];
+  readonly isDeployer = (manager: string): boolean => this.deployerManagers.matches(manager);
+  readonly isInteractive = (manager: string): boolean => this.interactive.matches(manager);
+  readonly isManifestCopy = (key: string): boolean => this.manifestCopies.matches(key);
   /** The entries whose marks are on an object, the most telling first. */
   readonly recognise: (subject: Subject) => Listed[];
-  /** Those that have the key among their `keys` or their `companions`. */
-  readonly writingsOf: (key: string) => readonly Writing[];
+  readonly writingsOf = remembering((key) => this.writings.filter(({ keys }) => keys.matches(key)));
+  readonly companionsOf = remembering((key) => this.writings.filter((each) => each.companions.matches(key)));
   /** The only tool that is known to write under this name. */
-  readonly toolOfManager: (manager: string) => Tool | undefined;
-  private readonly configMaps: ReadonlySet<string | undefined>;
+  readonly toolOfManager = remembering((manager) => onlyToolOf(manager, this.compiled));
+  private readonly compiled: readonly Listed[];
+  private readonly interactive: Patterns;
+  private readonly manifestCopies: Patterns;
 
   constructor(
     builtIn: readonly Tool[] | Tools,
@@ -48,36 +51,22 @@ export class Tools implements Knowledge {
       ...own,
       ...(isBase ? sortBy(builtIn, [({ priority = 0 }) => -priority]) : builtIn.entries),
     ];
-    const across = (pick: (tool: Tool) => readonly string[] | undefined): Patterns =>
-      compilePatterns(entries.flatMap((tool) => pick(tool) ?? []));
-    const interactive = across((tool) => tool.interactive);
-    const copies = across((tool) => tool.manifestCopies);
+    const deployers = entries.filter(({ role }) => role === 'deployer');
 
     this.builtIn = isBase ? this : builtIn;
     this.entries = entries;
+    this.compiled = entries.map((tool, index) => listed(tool, index < own.length));
     this.catalogue = catalogueOf(entries);
-    this.writings = entries.flatMap((tool, index) => writingsOf(tool, index < own.length));
-    this.deployerManagers = across(({ role, managers }) => (role === 'deployer' ? managers : []));
+    this.writings = this.compiled.flatMap(writingsOf);
+    this.deployerNames = new Set(deployers.map(({ name }) => name));
+    this.deployerManagers = compilePatterns(deployers.flatMap(({ managers = [] }) => managers));
     this.bareKeyOwners = entries.flatMap((tool) =>
       tool.bareKeys ? { tool, managers: compilePatterns(tool.bareKeys.managers) } : [],
     );
-    this.configMaps = new Set(
-      entries.flatMap(({ hook = '', fixes = [] }) => [
-        HOOKS[hook]?.configMap,
-        ...fixes.map(({ target }) => target?.name),
-      ]),
-    );
     this.catalogueEntry = remembering(catalogueLookup(this.catalogue));
-    this.isDeployer = (manager) => this.deployerManagers.matches(manager);
-    this.isInteractive = (manager) => interactive.matches(manager);
-    this.isManifestCopy = (key) => copies.matches(key);
-    this.recognise = recogniser(own, entries.slice(own.length));
-    this.writingsOf = remembering((key) =>
-      this.writings.filter(({ keys, companions }) => keys.matches(key) || companions.matches(key)),
-    );
-    // Only a report asks.
-    const byManager = once(() => managerLookup(entries));
-    this.toolOfManager = remembering((manager) => byManager()(manager));
+    this.interactive = compilePatterns(entries.flatMap(({ interactive = [] }) => interactive));
+    this.manifestCopies = compilePatterns(entries.flatMap(({ manifestCopies = [] }) => manifestCopies));
+    this.recognise = recogniser(this.compiled.filter(({ isOwn, tool }) => isOwn || (tool.owns ?? tool.hook)));
   }
 
   /** Only the user's entries tell one configuration from another. */
@@ -87,7 +76,9 @@ export class Tools implements Knowledge {
 
   /** Whether an owner may keep its settings in a ConfigMap of this name. */
   holdsSettings(name: string): boolean {
-    return this.configMaps.has(name);
+    return this.compiled.some(
+      ({ hook, tool }) => hook.configMap === name || tool.fixes?.some(({ target }) => target?.name === name),
+    );
   }
 }
 
@@ -96,7 +87,7 @@ export function toolsOf(subject: Subject): Tools {
   return subject.tools as Tools;
 }
 
-function writingsOf(tool: Tool, isOwn: boolean): Writing[] {
+function writingsOf({ tool, isOwn, managers }: Listed): Writing[] {
   return (tool.writes ?? []).map((write) => ({
     tool,
     isOwn,
@@ -104,7 +95,7 @@ function writingsOf(tool: Tool, isOwn: boolean): Writing[] {
     keys: compilePatterns(write.keys ?? []),
     companions: compilePatterns(write.companions ?? []),
     paths: compilePatterns(write.paths ?? []),
-    managers: compilePatterns(write.managers ?? tool.managers ?? []),
+    managers: write.managers ? compilePatterns(write.managers) : managers,
   }));
 }
 
@@ -115,34 +106,54 @@ export function isGeneric(manager: string): boolean {
   );
 }
 
-function managerLookup(entries: readonly Tool[]): (manager: string) => Tool | undefined {
-  const listing = (pick: (tool: Tool) => readonly string[] | undefined): ((manager: string) => Tool[]) => {
-    const compiled = entries.flatMap((tool) =>
-      pick(tool) ? { tool, names: compilePatterns(pick(tool) ?? []) } : [],
-    );
-    return (manager) => compiled.filter(({ names }) => names.matches(manager)).map(({ tool }) => tool);
-  };
-  const [writing, owning] = [listing((tool) => tool.managers), listing((tool) => tool.owns?.managers)];
-  return (manager) => {
-    const found = writing(manager).length > 0 ? writing(manager) : owning(manager);
-    // Names are self-declared, and two programs can have the same one.
-    return isGeneric(manager) || found.some(({ id }) => id !== found[0]?.id) ? undefined : found[0];
-  };
+function onlyToolOf(manager: string, entries: readonly Listed[]): Tool | undefined {
+  const writing = entries.filter(({ managers }) => managers.matches(manager));
+  const [first, ...others] =
+    writing.length > 0 ? writing : entries.filter(({ owningManagers }) => owningManagers.matches(manager));
+  // Names are self-declared, and two programs can have the same one.
+  return isGeneric(manager) || others.some(({ tool }) => tool.id !== first?.tool.id)
+    ? undefined
+    : first?.tool;
 }
 
-const MOST_RECENT = 500;
-// A review or a file can hold a longer key than the API server would store.
-const LONGEST_KEY = 317;
+const CLASSES = ['protected', 'load-bearing', 'informational'];
 
-/** A namespace repeats a few keys and managers on all of its objects. */
-function remembering<Answer>(lookUp: (text: string) => Answer): (text: string) => Answer {
-  const recent = new Map<string, { answer: Answer }>();
-  return (text) => {
-    const known = recent.get(text);
-    if (known) return known.answer;
-    const answer = lookUp(text);
-    if (recent.size >= MOST_RECENT) recent.clear();
-    if (text.length <= LONGEST_KEY) recent.set(text, { answer });
-    return answer;
+/** Strictest first, so that no entry can lift the protection of another. */
+function catalogueOf(tools: readonly Tool[]): CatalogueEntry[] {
+  const entries = tools.flatMap((tool) => [
+    ...(tool.catalogue ?? []).map((entry) => ({ ...entry, tool: tool.name })),
+    ...(tool.writes ?? []).filter(({ keys }) => keys).map((write) => impliedBy(write, tool)),
+  ]);
+  return sortBy(entries, [(entry) => CLASSES.indexOf(entry.class)]);
+}
+
+function impliedBy({ keys, needed, returns }: Write, { name: tool, catalogue }: Tool): CatalogueEntry {
+  const loss = catalogue?.find((each) => each.class === 'load-bearing')?.removal;
+  return needed
+    ? { class: 'load-bearing', keys, removal: loss ?? 'the tool loses what it stored there', tool }
+    : {
+        class: 'informational',
+        keys,
+        removal: returns ? `it comes back ${returns}` : 'it may come back',
+        tool,
+      };
+}
+
+function catalogueLookup(catalogue: readonly CatalogueEntry[]): (key: string) => CatalogueEntry | undefined {
+  const compiled = catalogue.map((entry) => ({
+    entry,
+    keys: compilePatterns((entry.keys ?? []).map((key) => key.toLowerCase())),
+  }));
+  return (key) => {
+    const lowerCase = key.toLowerCase();
+    const found = compiled.filter(
+      ({ entry, keys }) => keys.matches(lowerCase) || entry.domains?.some((domain) => inDomain(key, domain)),
+    );
+    const strictest = found.filter(({ entry }) => entry.class === found[0]?.entry.class);
+    // A pattern with the key's own prefix says more than a whole domain, or than a name under any prefix.
+    const telling = strictest.find(
+      ({ keys }) => keys.matches(lowerCase) && !keys.sources.some((source) => source.startsWith('*')),
+    );
+    return (telling ?? strictest[0])?.entry;
   };
 }

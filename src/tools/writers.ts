@@ -10,18 +10,12 @@ import { hasLabel, type Write } from './format.ts';
 import { ownerOf } from './owners.ts';
 import { toolsOf, type Writing } from './tools.ts';
 
-export interface Writer extends Pick<
-  Write,
-  'persistent' | 'changes' | 'restores' | 'onRequest' | 'refusesLoss' | 'optOut'
-> {
+/** What the entries say of one write, together. */
+export interface Writer extends Omit<Write, 'managers'> {
   readonly tool: string;
   /** Many are as general as `manager`, so they count only together with a key. */
   readonly managers: Patterns;
-  /** Whether something reads the key back. */
   readonly needed: boolean;
-  /** Whether the key is there to roll the pods. */
-  readonly stamp: boolean;
-  /** When a key that was taken out comes back, to follow "It comes back". */
   readonly returns: string;
 }
 
@@ -36,45 +30,39 @@ function writerFrom(subject: Subject, found: readonly Writing[], key?: string): 
     ? (first.write.optOut ?? first.tool.optOut)
     : own.find(({ id }) => id === first.tool.id)?.optOut;
   return {
+    ...write,
     tool: first.tool.name,
     managers: first.managers.sources.length > 0 ? first.managers : (builtIn ?? first).managers,
     // No entry makes a key that is known to be needed look harmless.
     needed:
       found.some((each) => each.write.needed) ||
       (!builtIn && key !== undefined && catalogueEntry(key)?.class !== 'informational'),
-    stamp: write.stamp ?? false,
     returns: write.returns ?? 'when the tool next writes it',
-    persistent: write.persistent,
     changes: write.changes ?? write.restores,
-    restores: write.restores,
-    onRequest: write.onRequest,
-    refusesLoss: write.refusesLoss,
     optOut: ownOptOut ?? write.optOut ?? builtIn?.tool.optOut,
   };
 }
 
-function writingsOf(subject: Subject, key: string): Writing[] {
-  return toolsOf(subject)
-    .writingsOf(key)
-    .filter(({ keys }) => keys.matches(key));
-}
-
-const writingsOn = perSubject(
-  (subject) => new Set(subject.annotations.flatMap(({ key }) => writingsOf(subject, key))),
-);
+// The tools remember their answer for a key, so the same list comes again and again.
+const byWritings = new WeakMap<readonly Writing[], Writer | undefined>();
 
 /** The tool that a key gives away by its name alone. */
 export function writerOfKey(subject: Subject, key: string): Writer | undefined {
-  return writerFrom(subject, writingsOf(subject, key), key);
+  const found = toolsOf(subject).writingsOf(key);
+  if (found.length > 0 && !byWritings.has(found)) byWritings.set(found, writerFrom(subject, found, key));
+  return byWritings.get(found);
 }
+
+const writingsOn = perSubject(
+  (subject) => new Set(subject.annotations.flatMap(({ key }) => toolsOf(subject).writingsOf(key))),
+);
 
 /** The same, or the tool that wrote this key beside one of its own. People write such a key too. */
 export function writerOn(subject: Subject, key: string): Writer | undefined {
-  const companions = (): Writing[] =>
-    toolsOf(subject)
-      .writingsOf(key)
-      .filter((each) => writingsOn(subject).has(each));
-  return writerOfKey(subject, key) ?? writerFrom(subject, companions());
+  const isPresent = (writing: Writing): boolean => writingsOn(subject).has(writing);
+  return (
+    writerOfKey(subject, key) ?? writerFrom(subject, toolsOf(subject).companionsOf(key).filter(isPresent))
+  );
 }
 
 /** The tool behind a change of another field. Without `managers`, the path alone decides. */
@@ -142,7 +130,7 @@ export function mayBeThirdPartys(subject: Subject, key: Key): boolean {
 export function isThirdPartys(subject: Subject, key: Key): boolean {
   const isItsWriter = ({ isOwn, managers }: Writing): boolean =>
     isOwn && key.writers.every((writer) => managers.matches(writer));
-  return mayBeThirdPartys(subject, key) && writingsOf(subject, key.key).some(isItsWriter);
+  return mayBeThirdPartys(subject, key) && toolsOf(subject).writingsOf(key.key).some(isItsWriter);
 }
 
 export const BARE_KEY = /^[^./]*$/;

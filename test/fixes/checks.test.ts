@@ -109,7 +109,9 @@ test('a label is declared only where the labels that are there reach no selector
     metadata: { name: 'db', namespace: 'shop', ...childOf(owner) },
     spec: { selector },
   });
-  expect(pathOf(await toldOwner(...objects, service({ app: 'db' })))).toBe('spec.podLabels');
+  const safe = await toldOwner(...objects, service({ app: 'db' }));
+  expect([pathOf(safe), safe.needs]).toEqual(['spec.podLabels', undefined]);
+  expect(await toldOwner(...objects)).toMatchObject({ needs: "the owner's Services" });
   expect(await toldOwner(...objects, service({ tier: 'db' }))).toMatchObject({
     does: 'declines',
     text: expect.stringContaining('Service/db'),

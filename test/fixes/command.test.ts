@@ -27,6 +27,7 @@ beforeAll(async () => {
     const file = publicFile(`crds/${name}.yaml`);
     await plane.installCrd(file ? parse(readFileSync(file, 'utf8')) : standIn);
   }
+  await plane.installCrd(looseCrd('monitoring.coreos.com', 'v1', 'Prometheus', 'prometheuses'));
   await plane.installCrd(crd('Ledger', { podAnnotations: MAP }));
   await plane.installCrd(crd('Alertmanager', { replicas: { type: 'integer' } }, 'monitoring.coreos.com'));
 });
@@ -243,6 +244,25 @@ test.concurrent(
       .poll(() => asTenant(['fix', 'sts/db', '--yes']), { timeout: 60_000 })
       .toMatchObject({ code: 2, stderr: expect.stringMatching(/unknown field|would not store/) });
     expect(await owner.read()).toEqual(owner.created);
+  },
+);
+
+test.concurrent(
+  'a label is not declared by someone who may not list the Services',
+  async ({ ns, expect }) => {
+    const owner = await deploy(ns, {
+      apiVersion: 'monitoring.coreos.com/v1',
+      kind: 'Prometheus',
+      metadata: { name: 'main' },
+      spec: {},
+    });
+    await ns.create(statefulSet('db', childOf(owner.created)), 'PrometheusOperator');
+    await inTemplate(ns, { labels: { team: 'red' } }, 'tool');
+    const asTenant = await readerOf(ns, 'statefulsets.apps', 'prometheuses.monitoring.coreos.com');
+    const { code, stdout, stderr } = await asTenant(['fix', 'sts/db', '-o', 'yaml']);
+    expect([code, stdout, flowing(stderr)]).toEqual([1, '', expect.stringContaining("the owner's Services")]);
+    expect((await ns.cli(['fix', 'sts/db', '--yes'])).code).toBe(0);
+    expect((await owner.read()).spec).toEqual({ podMetadata: { labels: { team: 'red' } } });
   },
 );
 

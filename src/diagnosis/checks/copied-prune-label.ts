@@ -1,7 +1,7 @@
 import type { Key } from '../../objects/subject.ts';
-import { pruningOf } from '../../tools/hooks/pruning.ts';
-import type { Advice } from '../assessment.ts';
-import type { Check, Context, Result } from '../check.ts';
+import { ignoreExtraneous, pruningOf } from '../../tools/hooks/pruning.ts';
+import { byOwner, type Advice } from '../assessment.ts';
+import type { Check, Context, FixContext, Result } from '../check.ts';
 import { isMadeByKubernetes } from '../foreign.ts';
 import { leading, managerNames } from '../wording.ts';
 
@@ -15,21 +15,16 @@ export const copiedPruneLabel: Check = {
       : context.keys.filter(({ label }) => label).flatMap((key) => resultFor(context, key) ?? []),
 };
 
-function resultFor({ subject, owner, applications, surroundings }: Context, key: Key): Result | undefined {
+function resultFor({ subject, owner, applications }: Context, key: Key): Result | undefined {
   const pruning = pruningOf(subject, key, applications);
   if (!pruning) return undefined;
-  const { deployer, effect, basis, story, isOwnLabel, remedies } = pruning;
+  const { deployer, effect, basis, story, isOwnLabel, cure } = pruning;
   const copier = owner?.role === 'operator' ? owner.name : `the field manager ${managerNames(key.writers)}`;
   const general = `Configure ${copier} not to copy this label to the objects that it makes.`;
-  const stop = owner?.copyFilter ?? (isOwnLabel ? general : undefined);
-  const fixes = (): Advice[] => [
+  const stop = owner?.says('copyFilter') ?? (isOwnLabel ? general : undefined);
+  const fixes = ({ resources }: FixContext): Advice[] => [
     ...(stop ? [{ side: 'writer', text: stop } as const] : []),
-    ...(remedies?.(surroundings?.()?.settings) ?? []).map((each) => ({ side: 'owner', ...each }) as const),
+    ...(cure ? [{ text: cure }, ignoreExtraneous(subject, resources)] : []).map(byOwner),
   ];
-  const reason = `${leading(copier)} ${story}`;
-  return {
-    key,
-    risk: { effect, basis, owner: deployer, reason },
-    fixes,
-  };
+  return { key, risk: { effect, basis, owner: deployer, reason: `${leading(copier)} ${story}` }, fixes };
 }

@@ -4,14 +4,13 @@ import { toolOf } from '../../tools/writers.ts';
 import type { Check, Context } from '../check.ts';
 import { isCopy, mayBeCopy } from '../copies.ts';
 import { isForeign, isRequested } from '../foreign.ts';
-import { streaksOf } from '../streaks.ts';
 import { writerName } from '../wording.ts';
 
 /** Past rollouts that changed nothing but third parties' keys. */
 export const foreignRollouts: Check = {
   code: 'foreign-rollouts',
   run: (context) =>
-    streaksOf(context).flatMap(({ key, length, removed }) => {
+    context.streaks.flatMap(({ key, length, removed }) => {
       const { subject, owner, resources } = context;
       if (isOperators(context, key, removed)) return [];
       const reaction = owner?.reaction(subject, key, resources) ?? 'keeps';

@@ -22,9 +22,9 @@ export const overwrittenValue: Check = {
       const reason = `${leading(writerName(subject, key))} changed the value that the manifest declares. ${deployer} shows that as a difference, and sets it back when it next applies the object.`;
       return {
         risk: { effect: 'drift', basis: 'known', owner: deployer, reason },
-        fixes: () => [
+        fixes: (known) => [
           { side: 'owner', text: 'Take the key out of the manifest, so that it has one writer.' },
-          ...adviceFor(context, key, 'drift').filter(
+          ...adviceFor(known, key, 'drift').filter(
             ({ side, does }) => side === 'owner' && does !== 'declares',
           ),
         ],

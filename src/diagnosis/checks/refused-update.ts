@@ -4,7 +4,8 @@ import { count } from '../../text/phrases.ts';
 import { writerOfKey } from '../../tools/writers.ts';
 import type { Advice } from '../assessment.ts';
 import { eachKey, type Check } from '../check.ts';
-import { preserveSnippet } from '../preserving.ts';
+import { canGuard } from '../fixes/defence.ts';
+import { preserving } from '../preserving.ts';
 import type { RefusedWrite } from '../refusals.ts';
 
 /** An owner that leaves a key out of its updates is stuck, if a webhook insists on that key. */
@@ -44,7 +45,6 @@ function fixesFor(subject: Subject, key: Key, owner: string, denier: string): Ad
     return [{ side: 'owner', text }];
   }
   const exempt = `If its check is not needed here, exempt this object from ${denier}. Leave the key in place.`;
-  const snippet = key.location === 'metadata' ? preserveSnippet(subject, key) : undefined;
   const keep = `Let the guard's webhook keep the key in each update, with a "preserve" entry. It needs this kind under "kinds".`;
   return [
     {
@@ -52,6 +52,6 @@ function fixesFor(subject: Subject, key: Key, owner: string, denier: string): Ad
       text: `Make ${owner} keep the keys of others when it updates the object: upgrade it, or report this to its authors.`,
     },
     { side: 'writer', text: writerOfKey(subject, key.key)?.optOut ?? exempt },
-    ...(snippet ? [{ side: 'guard', does: 'defends', text: keep, snippet } as const] : []),
+    ...(key.location === 'metadata' && canGuard(subject, key.key) ? [preserving(subject, key, keep)] : []),
   ];
 }

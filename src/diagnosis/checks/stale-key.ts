@@ -62,7 +62,7 @@ export const staleKey: Check = {
   run(context) {
     const { subject, owner, owningResource: resource, resources = [], judgements } = context;
     if (!resource || !judgements) return [];
-    const listed = owner?.declaredTemplateKeys?.(resource, subject);
+    const listed = owner?.hook.declaredTemplateKeys?.(resource, subject);
     // Wherever a resource names the key, it may be the source.
     const sources = once(() => JSON.stringify([resource, ...resources], withoutRecords));
     const isDeclared = memoize(
@@ -75,7 +75,7 @@ export const staleKey: Check = {
     return possiblyStale(subject, judgements).flatMap((key) => {
       const isListed = listed !== undefined && key.location === 'template';
       // Most are plain copies, which is the cheapest to tell.
-      if (!isListed && copiedFrom(context, key)) return [];
+      if (!isListed && copiedFrom(subject, key, resource)) return [];
       const sign = isListed ? true : SIGNS.map((each) => each(context, key, isDeclared)).find(Boolean);
       if (!sign || (isListed ? listed.includes(key.key) : isDeclared(key.key))) return [];
       const reason = isListed
@@ -122,7 +122,7 @@ function riskOf({ subject, owner }: Context, key: Key, story: string, isCertain:
 /** The keys that the operator wrote, and that may not be its own. */
 export function possiblyStale(subject: Subject, judgements: readonly Judgement[]): Key[] {
   if (subject.ownerReferences.length === 0) return [];
-  const isKnownToKeep = operatorOf(subject)?.declaredTemplateKeys !== undefined;
+  const isKnownToKeep = operatorOf(subject)?.hook.declaredTemplateKeys !== undefined;
   const annotations = judgements.flatMap(({ annotation: key, decision: { verdict } }) => {
     if (isKnownToKeep && key.location === 'template' && (verdict === 'owner' || verdict === 'unattributed'))
       return key;

@@ -1,6 +1,7 @@
 import type { UnstoredField } from '../../objects/subject.ts';
-import type { Advice } from '../assessment.ts';
-import type { Check, Context } from '../check.ts';
+import type { Owner } from '../../tools/owners.ts';
+import { byOwner, type Advice } from '../assessment.ts';
+import type { Check, FixContext } from '../check.ts';
 
 const ZERO =
   'The manifest sets this field to false, 0 or an empty text, which the API server does not store.';
@@ -28,17 +29,17 @@ export const unstoredField: Check = {
           reason: `${key.isZero ? ZERO : isStringData(context, key) ? STRING_DATA : UNKNOWN} ${harm}`,
           isMild: true,
         },
-        fixes: () => fixesFor(context, key),
+        fixes: (known) => fixesFor(known, key, owner),
       }));
   },
 };
 
-function isStringData({ subject }: Context, { key }: UnstoredField): boolean {
+function isStringData({ subject }: FixContext, { key }: UnstoredField): boolean {
   return subject.type.kind === 'Secret' && key === 'stringData';
 }
 
-function fixesFor(context: Context, field: UnstoredField): Advice[] {
-  const [{ subject, owner, surroundings }, { path, isZero }] = [context, field];
+function fixesFor(context: FixContext, field: UnstoredField, owner?: Owner): Advice[] {
+  const [{ subject, resources }, { path, isZero }] = [context, field];
   if (isStringData(context, field))
     return [{ side: 'owner', text: 'Put the values under data in the manifest, in base64.' }];
   const text = isZero
@@ -46,6 +47,6 @@ function fixesFor(context: Context, field: UnstoredField): Advice[] {
     : "Correct the field's name or place in the manifest, or take it out. If a later CRD or Kubernetes has it, upgrade first.";
   // A deployer's setting cannot name an item by its place in a list.
   const isNamed = path.every((step) => typeof step === 'string' || step.field !== '');
-  const ignore = isNamed ? owner?.pathRemedy?.(subject, path, surroundings?.()?.settings) : undefined;
-  return [{ side: 'owner', text }, ...(ignore ? [{ side: 'owner', ...ignore } as const] : [])];
+  const ignore = isNamed ? owner?.hook.pathRemedy?.(subject, path, resources) : undefined;
+  return (ignore ? [{ text }, ignore] : [{ text }]).map(byOwner);
 }

@@ -1,48 +1,46 @@
 /** The advice for a key, in its order: stop the writer, tell the owner, a rule for the guard. */
+import { compact } from 'es-toolkit';
 import { MARKER_KEY } from '../../objects/objects.ts';
 import type { Key, Subject } from '../../objects/subject.ts';
-import type { Remedy } from '../../tools/fixes.ts';
 import { mainOwnerOf, ownerOf, type Owner } from '../../tools/owners.ts';
 import { isTolerant } from '../../tools/reactions.ts';
 import { isAddedAtAdmission, writerOn } from '../../tools/writers.ts';
-import type { Advice, Effect } from '../assessment.ts';
+import { byOwner, type Advice, type Effect } from '../assessment.ts';
 import type { FixContext } from '../check.ts';
 import { isKubernetesKey, seemsNeeded } from '../foreign.ts';
+import { preserveAdvice } from '../preserving.ts';
 import { leading, managerNames } from '../wording.ts';
-import { defenceFor } from './defence.ts';
+import { canGuard, ruleAgainst } from './defence.ts';
 import { searchedPlace } from './places.ts';
 import { removalOf } from './removal.ts';
 
 /** For an annotation or a label. Without `effect` it is no risk, but the configuration does not want it there. */
 export function adviceFor(context: FixContext, key: Key, effect?: Effect): Advice[] {
-  const { subject, preserved } = context;
+  const { subject, preserved, resources } = context;
   if (preserved?.(key)) return [keepPreserved(context, key)];
   // Only a risk is reason enough to guess at the settings of an operator that no entry covers.
   const owner = (effect ? mainOwnerOf : ownerOf)(subject);
   if (isKubernetesKey(key)) return [yieldToKubernetes(owner)];
 
-  const told = owner && forHarm(tellOwner(context, owner, key), owner, context, key, effect);
-  const advice = [
+  const told = owner && tellOwner(context, owner, key);
+  // A deployer's setting is not changed for a key that it tolerates.
+  const isIdle = !effect && owner?.role === 'deployer' && owner.reaction(subject, key, resources) === 'keeps';
+  const advice = compact([
     stopWriter(subject, key, effect),
-    told?.does === 'nothing' ? undefined : told,
-    effect ? defenceFor(context, key, effect) : owner ? undefined : withoutOwner(subject, key),
-  ].filter((each) => each !== undefined);
+    told && told.does !== 'nothing' && (isIdle ? { ...told, change: undefined } : told),
+    effect ? defend(context, key, effect) : !owner && withoutOwner(subject, key),
+  ]);
   if (advice.length > 0) return advice;
   return told && !effect
     ? [told]
     : [{ side: 'owner', text: 'Make the tool that takes the key out keep the keys of others.' }];
 }
 
-/** A deployer's setting is not changed for a key that it tolerates. */
-function forHarm(
-  advice: Advice,
-  owner: Owner,
-  { subject, resources }: FixContext,
-  key: Key,
-  effect?: Effect,
-): Advice {
-  const isIdle = !effect && owner.role === 'deployer' && owner.reaction(subject, key, resources) === 'keeps';
-  return isIdle ? { ...advice, change: undefined } : advice;
+function defend(context: FixContext, key: Key, effect: Effect): Advice | undefined {
+  const { subject } = context;
+  if (!canGuard(subject, key.key)) return undefined;
+  const mustStay = effect === 'lost' || seemsNeeded(subject, key);
+  return mustStay ? preserveAdvice(subject, key, effect) : ruleAgainst(context, key, effect);
 }
 
 function yieldToKubernetes(owner: Owner | undefined): Advice {
@@ -57,7 +55,7 @@ function yieldToKubernetes(owner: Owner | undefined): Advice {
 function stopWriter(subject: Subject, key: Key, effect?: Effect): Advice | undefined {
   const writer = writerOn(subject, key.key);
   // Where the writer refuses an update without its key, no owner can give way in its place.
-  if (writer?.refusesLoss ? false : seemsNeeded(subject, key)) return undefined;
+  if (!writer?.refusesLoss && seemsNeeded(subject, key)) return undefined;
   if (writer) return writer.optOut === undefined ? undefined : { side: 'writer', text: writer.optOut };
   if (effect === 'lost') return undefined;
   if (isAddedAtAdmission(subject, key)) {
@@ -72,17 +70,14 @@ function stopWriter(subject: Subject, key: Key, effect?: Effect): Advice | undef
 }
 
 function tellOwner(context: FixContext, owner: Owner, key: Key): Advice {
-  const { subject, targets } = context;
-  const resources = context.surroundings?.()?.settings ?? context.resources;
-  const general = (): Remedy => {
-    const reaction = owner.reaction(subject, key, resources);
-    if (reaction === 'keeps' || reaction === 'ignores')
-      return { text: 'The owner does not react to an added key.', does: 'nothing' };
-    if (owner.role === 'operator') return searchedPlace(context, key);
-    const text = `If the key should stay and its value is fixed, put it in the manifest that ${owner.name} applies.`;
-    return { text, does: 'declares' };
-  };
-  return { side: 'owner', ...(owner.remedy({ subject, targets, resources, annotation: key }) ?? general()) };
+  const { subject, targets, resources } = context;
+  const remedy = owner.remedy({ subject, targets, resources, annotation: key });
+  if (remedy) return byOwner(remedy);
+  if (['keeps', 'ignores'].includes(owner.reaction(subject, key, resources)))
+    return { side: 'owner', text: 'The owner does not react to an added key.', does: 'nothing' };
+  if (owner.role === 'operator') return byOwner(searchedPlace(subject, key, context));
+  const text = `If the key should stay and its value is fixed, put it in the manifest that ${owner.name} applies.`;
+  return { side: 'owner', text, does: 'declares' };
 }
 
 function withoutOwner(subject: Subject, key: Key): Advice {

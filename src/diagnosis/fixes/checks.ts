@@ -3,7 +3,7 @@ import { compact, isEqual, uniq, words } from 'es-toolkit';
 import { fieldId, type Field } from '../../objects/diff.ts';
 import { areKnownToDiffer, holdsMask } from '../../objects/masks.ts';
 import { valueAt, type KubeObject } from '../../objects/objects.ts';
-import { bareAnnotation, keysAt, type Subject } from '../../objects/subject.ts';
+import { bareAnnotation, keysAt, objectLabel, type Subject } from '../../objects/subject.ts';
 import { shortList } from '../../text/phrases.ts';
 import {
   editedFields,
@@ -16,26 +16,31 @@ import {
 import { mainOwnerOf, ownerName } from '../../tools/owners.ts';
 import { writerOn } from '../../tools/writers.ts';
 import type { Advice, Fix } from '../assessment.ts';
-import type { FixContext, Surroundings } from '../check.ts';
+import type { FixContext } from '../check.ts';
 import { isStamp } from '../foreign.ts';
 import { leading } from '../wording.ts';
-import { generatorOf, isCustom, reaches, searchedPlace } from './places.ts';
-import { hasField, schemaOf } from './schema.ts';
 import { changeId } from '../rollouts.ts';
+import { generatorOf, hasField, isCustom, reaches, schemaOf, searchedPlace } from './places.ts';
 
-interface Trial {
-  readonly context: FixContext;
+/** One edit of a fix, with all that is known. */
+interface Trial extends FixContext {
   readonly key: Field;
-  readonly change: Change;
   readonly edit: Edit;
-  /** Whether the edit declares the key itself. */
-  readonly declares: boolean;
+  readonly edits: readonly Edit[];
   readonly resource: KubeObject;
-  readonly surroundings: Surroundings;
+  /** The other objects that would get a declared key too. */
+  readonly covered: readonly Subject[];
 }
 
 /** Nothing, if the check passes. `needs` says what would settle it. */
-type Doubt = { readonly refusal: string } | { readonly needs: string; readonly isValue?: true } | undefined;
+type Doubt = { readonly refusal?: string; readonly needs?: string; readonly isValue?: true } | undefined;
+
+const CHECKS: Record<Edit['operation'], readonly ((trial: Trial) => Doubt)[]> = {
+  declare: [keepsWhatIsThere, hasRealValue, suitsEveryObject, reachesNoSelector],
+  'comma-list': [keepsWhatIsThere, keepsEachObjectsEntries],
+  list: [keepsWhatIsThere],
+  remove: [],
+};
 
 type Checked = Omit<Fix, 'keys'>;
 
@@ -64,58 +69,51 @@ export function checkedAdvice(context: FixContext, key: Field, advice: readonly 
 }
 
 function checked(context: FixContext, key: Field, advice: Advice, searched = false): Checked {
-  const { subject } = context;
+  const { subject, sources, definitions } = context;
   const { side, change, does } = advice;
   const decline = (text: string): Checked => ({ side, text, does: 'declines' });
   if (does === 'declares' && hasChangingValue(context, key)) return decline(cannotDeclare(subject, key));
   if (!change || isEqual(change.target, queryFor(subject))) return advice;
 
-  const surroundings = context.surroundings?.();
-  const resource = findResource(change.target, surroundings?.resources);
-  if (!resource || !surroundings || change.edits.length === 0)
-    return { ...advice, needs: unread(change, resource) };
+  const { target, edits } = change;
+  const resource = findResource(target, sources);
+  const definition = `the CRD of ${target.kind}`;
+  // A change has no edits until its place is found in the CRD.
+  const unread = compact([!resource && describe(target), edits.length === 0 && definition]);
+  if (!resource || unread.length > 0) return { ...advice, needs: unread.join(' and ') };
 
-  const schema = schemaOf(resource, surroundings.definitions);
+  const schema = schemaOf(resource, definitions);
   const obstacle = obstacleTo(change, resource, schema, advice.text);
   if (obstacle && (does !== 'declares' || searched)) return decline(obstacle);
-  if (obstacle) return checked(context, key, { side, ...searchedPlace(context, key, change.target) }, true);
-
-  const trials = change.edits.map((edit) => ({
-    context,
-    key,
-    change,
-    edit,
-    resource,
-    surroundings,
-    declares: does === 'declares',
-  }));
-  const unproven = !schema && isCustom(resource) ? `the CRD of ${change.target.kind}` : undefined;
-  return afterTrials({ ...advice, unproven }, trials);
+  if (obstacle) return checked(context, key, { side, ...searchedPlace(subject, key, context, target) }, true);
+  const unproven = !schema && isCustom(resource) ? definition : undefined;
+  return tried(context, key, { ...advice, change, unproven }, resource);
 }
 
-/** One trial for each edit of the fix. */
-function afterTrials(fix: Checked, trials: readonly Trial[]): Checked {
-  const doubts = trials.flatMap((trial) => CHECKS.flatMap((check) => check(trial) ?? []));
-  const refused = doubts.find((doubt) => 'refusal' in doubt);
-  if (refused) return { side: fix.side, text: refused.refusal, does: 'declines' };
-  const open = doubts.filter((doubt) => 'needs' in doubt);
-  const [first] = trials as [Trial];
-  const covered = first.declares ? coveredBeside(first) : [];
-  const names = shortList(covered.map(({ type, name }) => `${type.kind}/${name}`));
-  const reach = [names, first.change.reach].filter(Boolean).join(', and to ') || undefined;
+function tried(
+  context: FixContext,
+  key: Field,
+  fix: Checked & { change: Change },
+  resource: KubeObject,
+): Checked {
+  const { edits, reach } = fix.change;
+  const declaration = edits.find(({ operation }) => operation === 'declare');
+  const covered = declaration ? coveredBeside(context, key, declaration, resource) : [];
+  const doubts = edits.flatMap((edit) => {
+    const trial = { ...context, key, edit, edits, resource, covered };
+    return compact(CHECKS[edit.operation].map((check) => check(trial)));
+  });
+  const refusal = doubts.find((doubt) => doubt.refusal)?.refusal;
+  if (refusal) return { side: fix.side, text: refusal, does: 'declines' };
   return {
     ...fix,
-    change: { ...first.change, reach },
-    needs: uniq(open.map(({ needs }) => needs)).join(' and ') || undefined,
-    needsValue: open.find(({ isValue }) => isValue)?.isValue,
+    change: {
+      ...fix.change,
+      reach: compact([shortList(covered.map(objectLabel)), reach]).join(', and to ') || undefined,
+    },
+    needs: uniq(doubts.map(({ needs }) => needs)).join(' and ') || undefined,
+    needsValue: doubts.find(({ isValue }) => isValue)?.isValue,
   };
-}
-
-/** A change has no edits until its place is found in the CRD. */
-function unread({ target, edits }: Change, resource?: KubeObject): string {
-  return compact([!resource && describe(target), edits.length === 0 && `the CRD of ${target.kind}`]).join(
-    ' and ',
-  );
 }
 
 function describe({ kind, name }: ResourceQuery): string {
@@ -160,72 +158,67 @@ function cannotDeclare(subject: Subject, key: Field): string {
   return `${leading(ownerName(subject) ?? 'the owner')} cannot be told to keep a key whose value changes.${instead}`;
 }
 
-function keepsWhatIsThere({ edit: { path, operation, entry }, resource, context }: Trial): Doubt {
+function keepsWhatIsThere({ subject, edit: { path, operation, entry }, resource }: Trial): Doubt {
   const value = valueAt(resource, path) ?? undefined;
-  if (value === undefined || operation === 'remove') return undefined;
+  if (value === undefined) return undefined;
   const where = `${path.join('.')} of ${resource.kind}/${resource.metadata.name}`;
   if (holdsMask(value)) return { needs: `the real content of ${where}` };
   if (operation === 'list' ? !Array.isArray(value) : typeof value !== 'string')
     return { refusal: `${where} holds something other than ${operation === 'list' ? 'a list' : 'a text'}.` };
   if (operation !== 'declare' || entry === undefined || value === entry) return undefined;
   return {
-    refusal: `${leading(ownerName(context.subject) ?? 'the owner')} sets another value, from ${where}. Decide which is right, and change it there or at its writer.`,
+    refusal: `${leading(ownerName(subject) ?? 'the owner')} sets another value, from ${where}. Decide which is right, and change it there or at its writer.`,
   };
 }
 
 /** The owner writes a whole annotation from its template, over the entries that each object has of its own. */
 function keepsEachObjectsEntries(trial: Trial): Doubt {
-  const { context, change, edit, resource } = trial;
+  const { subject, edit, edits, resource } = trial;
   const [map, name = ''] = edit.path.slice(-2);
-  if (edit.operation !== 'comma-list' || map !== 'annotations') return undefined;
+  if (map !== 'annotations') return undefined;
   const key = bareAnnotation(name);
   const entriesOf = (text: unknown): string[] => String(text).split(/\s*,\s*/);
-  const edited = editedFields(resource, change.edits).find(({ path }) => isEqual(path, edit.path));
-  for (const each of [context.subject, ...coveredBeside({ ...trial, key })]) {
-    const [own, where] = [keysAt(each, key).get(name)?.trim(), `${name} of ${each.type.kind}/${each.name}`];
+  const edited = editedFields(resource, edits).find(({ path }) => isEqual(path, edit.path));
+  for (const each of [subject, ...coveredBeside(trial, key, edit, resource)]) {
+    const [own, where] = [keysAt(each, key).get(name)?.trim(), `${name} of ${objectLabel(each)}`];
     if (holdsMask(own)) return { needs: `the real content of ${where}` };
     if (own && !entriesOf(own).every((entry) => entriesOf(edited?.after).includes(entry)))
       return { refusal: `The owner's template cannot take the options: that would erase those in ${where}.` };
   }
-  return undefined;
+  return withoutSiblings(trial);
 }
 
-function hasRealValue({ edit: { operation, entry }, context }: Trial): Doubt {
-  if (operation !== 'declare') return undefined;
+function withoutSiblings({ subject, siblings }: Trial): Doubt {
+  return siblings ? undefined : { needs: `each other ${subject.type.kind} of this owner` };
+}
+
+function hasRealValue({ edit: { entry }, isValueStated }: Trial): Doubt {
   if (typeof entry !== 'string') return { needs: "the key's value", isValue: true };
-  return DIGEST.test(entry) && !context.isValueStated
+  return DIGEST.test(entry) && !isValueStated
     ? { needs: 'your word that the value is fixed, since it looks like a digest', isValue: true }
     : undefined;
 }
 
 /** The other objects that would get the key too, or of which nothing shows that they would not. */
-function coveredBeside({
-  context: { subject, targets },
-  key,
-  edit,
-  resource,
-  surroundings: { relatives, settings: resources },
-}: Trial): Subject[] {
+function coveredBeside(context: FixContext, key: Field, { path }: Edit, resource: KubeObject): Subject[] {
+  const { subject, targets, resources, siblings = [] } = context;
   const owner = mainOwnerOf(subject);
   const placeOf = (each: Subject): unknown =>
-    owner?.placeFor?.(each, key, resources) ??
+    owner?.hook.placeFor?.(each, key, resources) ??
     owner?.remedy({ subject: each, annotation: key, targets, resources })?.change?.edits[0]?.path;
   const own = placeOf(subject);
-  return relatives.filter(
+  return siblings.filter(
     (each) =>
-      each.type.kind === subject.type.kind &&
       isEqual(placeOf(each), own) &&
-      (own !== undefined || reaches(resource, edit.path.slice(0, -1), each, key) !== false),
+      (own !== undefined || reaches(resource, path.slice(0, -1), each, key) !== false),
   );
 }
 
 function suitsEveryObject(trial: Trial): Doubt {
-  const { context, key, edit, declares } = trial;
-  const { subject } = context;
-  if (!declares || typeof edit.entry !== 'string') return undefined;
-  const value = edit.entry;
-  const [kind, others] = [subject.type.kind, coveredBeside(trial)];
-  const theirs = others.map((each) => keysAt(each, key).get(key.key));
+  const { subject, key, edit, covered, isValueStated } = trial;
+  const [{ kind }, value] = [subject.type, edit.entry];
+  if (typeof value !== 'string') return undefined;
+  const theirs = covered.map((each) => keysAt(each, key).get(key.key));
   // One of a numbered row. Scaling adds more, and they would get this value too.
   const isNumbered = ORDINAL.test(subject.name);
   const isItsOwn =
@@ -234,39 +227,29 @@ function suitsEveryObject(trial: Trial): Doubt {
     return {
       refusal: `The key cannot be declared: ${edit.path.slice(0, -1).join('.')} covers every such ${kind}, and each has a value of its own.`,
     };
-  if (context.isValueStated || theirs.includes(value)) return undefined;
-  return others.length > 0 || (isNumbered && !PLAIN_WORDS.test(value))
-    ? {
-        needs: `a second ${kind} with the same value, since each ${kind} of the template would get it`,
-        isValue: true,
-      }
-    : undefined;
+  if (isValueStated || theirs.includes(value)) return undefined;
+  if (covered.length === 0 && (!isNumbered || PLAIN_WORDS.test(value))) return withoutSiblings(trial);
+  const needs = `a second ${kind} with the same value, since each ${kind} of the template would get it`;
+  return { needs, isValue: true };
 }
 
-function reachesNoSelector({ context, key, edit, declares, resource, surroundings }: Trial): Doubt {
-  if (!declares || !key.label) return undefined;
+function reachesNoSelector(trial: Trial): Doubt {
+  const { subject, key, edit, resource, siblings = [], services } = trial;
+  if (!key.label) return undefined;
   const map = edit.path.slice(0, -1);
   const selectingBy = (labels: readonly string[]): string | undefined => {
-    const found = [context.subject, ...surroundings.relatives].find(({ detail }) =>
+    const found = [subject, ...siblings, ...(services ?? [])].find(({ detail }) =>
       detail?.selector.some((label) => labels.includes(label)),
     );
-    return found && `the selector of ${found.type.kind}/${found.name}`;
+    return found && `the selector of ${objectLabel(found)}`;
   };
   const own = selectingBy([key.key]);
   if (own)
     return { refusal: `The label cannot be declared: it is in ${own}, which would then pick other pods.` };
   const selecting = selectingBy(Object.keys(valueAt(resource, map) ?? {}));
-  return selecting === undefined
-    ? undefined
-    : {
-        refusal: `The label cannot be declared: those under ${map.join('.')} reach ${selecting}, which could then lose its pods.`,
-      };
+  if (selecting)
+    return {
+      refusal: `The label cannot be declared: those under ${map.join('.')} reach ${selecting}, which could then lose its pods.`,
+    };
+  return services ? withoutSiblings(trial) : { needs: "the owner's Services" };
 }
-
-const CHECKS: readonly ((trial: Trial) => Doubt)[] = [
-  keepsWhatIsThere,
-  keepsEachObjectsEntries,
-  hasRealValue,
-  suitsEveryObject,
-  reachesNoSelector,
-];

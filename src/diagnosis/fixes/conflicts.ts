@@ -7,7 +7,7 @@ import { GUARD_NAME } from '../../objects/objects.ts';
 import type { Subject } from '../../objects/subject.ts';
 import { mainOwnerOf, ownerName } from '../../tools/owners.ts';
 import { writerOfPath } from '../../tools/writers.ts';
-import type { Advice, Effect } from '../assessment.ts';
+import { byOwner, type Advice, type Effect } from '../assessment.ts';
 import type { FixContext } from '../check.ts';
 import { isUnknown, type SeenConflict } from '../conflict/history.ts';
 import { isAutoscaling, isOwners, knownReaction } from '../conflict/parties.ts';
@@ -15,10 +15,10 @@ import type { Pattern } from '../conflict/signs.ts';
 import { loggedRemovers } from '../conflict/story.ts';
 import { copyAdvice, sourceName } from '../copies.ts';
 import { isKubernetesKey } from '../foreign.ts';
-import { wipersIn } from '../preserving.ts';
+import { preservingFinalizer } from '../preserving.ts';
 import { leading, managerNames } from '../wording.ts';
 import { adviceFor } from './advice.ts';
-import { entryFor, LITERAL_KEY, LITERAL_NAME } from './defence.ts';
+import { canGuard, entryFor, LITERAL_KEY, LITERAL_NAME } from './defence.ts';
 import { removalOf } from './removal.ts';
 import { guardCommand } from './sharing.ts';
 
@@ -73,7 +73,7 @@ function patternAdvice(context: FixContext, { key: field, pattern, effect }: Cas
         'Give the field one writer: take it out of the chart or manifest, or stop the other writer and force one apply. --force-conflicts alone helps only until the next overwrite.',
       );
     case 'copy':
-      return copyAdvice(context, field);
+      return copyAdvice(subject, field);
     case 'leftover': {
       const text = `Check that ${sourceName(subject)} no longer has the key, and take it off this object. No pod restarts.`;
       return [{ side: 'owner', text, change: removalOf(subject, field) }];
@@ -99,38 +99,13 @@ function otherSide({ key, outsider, conflict }: Case): Field {
 }
 
 function finalizerAdvice(subject: Subject, finalizer: string, { key, outsider, conflict }: Case): Advice[] {
-  const { type, namespace } = subject;
   const remover = (outsider ? undefined : ownerName(subject)) ?? 'the tool that takes it off';
   const lasting: Advice = {
     side: 'owner',
     text: `${leading(remover)} must keep the finalizers of others: upgrade it, or report this to its authors. Do not take the finalizer off yourself, since its controller needs it to clean up.`,
   };
-  if (namespace === '' || !LITERAL_KEY.test(finalizer) || isKubernetesKey(key)) return [lasting];
-  const users = wipersIn(conflict);
-  const lacking =
-    ' Fill in "users" with the user that wipes it, which the alert "deletion-attempted" then names.';
-  const objects = `{ kinds: [${qualifiedKind(type)}], namespaces: [${JSON.stringify(namespace)}] }`;
-  return [
-    lasting,
-    {
-      side: 'guard',
-      does: 'defends',
-      text: `Let the guard's webhook keep the finalizer, with a "preserve" entry. It needs ${qualifiedKind(type)} under "kinds".${users.length > 0 ? '' : lacking}`,
-      snippet: {
-        head: 'preserve:\n  - finalizers: [',
-        items: [JSON.stringify(finalizer)],
-        separator: ', ',
-        tail: [
-          ']',
-          users.length > 0
-            ? `    users: ${JSON.stringify(users)}`
-            : '    # users: ["system:serviceaccount:NAMESPACE:NAME"]',
-          `    objects: ${objects}`,
-          '    action: restore',
-        ].join('\n'),
-      },
-    },
-  ];
+  const canKeep = canGuard(subject, finalizer) && !isKubernetesKey(key);
+  return canKeep ? [lasting, preservingFinalizer(subject, finalizer, conflict)] : [lasting];
 }
 
 function stopRemover(subject: Subject, { key: field, conflict }: Case): Advice {
@@ -150,11 +125,14 @@ function stopRemover(subject: Subject, { key: field, conflict }: Case): Advice {
 }
 
 /** For a field that is not a key. Whoever changes one does its job by that, so it is the owner that gives way. */
-export function pathAdvice(context: FixContext, field: Field, path: readonly Segment[]): Advice[] {
-  const { subject } = context;
+export function pathAdvice(
+  { subject, resources }: FixContext,
+  field: Field,
+  path: readonly Segment[],
+): Advice[] {
   const owner = mainOwnerOf(subject);
-  const told = owner?.pathRemedy?.(subject, path, context.surroundings?.()?.settings);
-  const tellOwner: Advice[] = told ? [{ side: 'owner', ...told }] : [];
+  const told = owner?.hook.pathRemedy?.(subject, path, resources);
+  const tellOwner = told ? [byOwner(told)] : [];
   if (field.key === 'spec.replicas' && isAutoscaling(field)) {
     const text =
       owner?.role === 'operator'

@@ -1,18 +1,34 @@
-/** Searches an operator's CRD for the place that declares a key, where no entry names one. */
+/** Reads an operator's resources and their CRDs: which fields they have, and which of those declares a key. */
 import { words } from 'es-toolkit';
 import { mapOf } from '../../objects/diff.ts';
 import { areKnownToDiffer } from '../../objects/masks.ts';
-import { groupOf, valueAt, type KubeObject } from '../../objects/objects.ts';
+import { groupOf, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
 import { isBuiltInGroup } from '../../objects/own-controllers.ts';
 import { heldByMainOwner, keysAt, type Key, type Subject } from '../../objects/subject.ts';
 import { shortList } from '../../text/phrases.ts';
 import { findResource, type ResourceQuery } from '../../tools/change.ts';
 import { declaring, owningResource, type Remedy } from '../../tools/fixes.ts';
 import { MONITORING } from '../../tools/hooks/signs.ts';
-import type { FixContext } from '../check.ts';
 import { keysOf } from '../detail.ts';
-import { ITEM, mapsIn, schemaOf } from './schema.ts';
 
+/** What only fixes need. A part that is absent could not be read, so a check that rests on it is not settled. */
+export interface Surroundings {
+  /** What was found of the resources that the owner's `reads` names. */
+  readonly resources?: readonly KubeObject[];
+  /** Those, the resource that owns the object, and the resources from which they are made. */
+  readonly sources?: readonly KubeObject[];
+  /** Their CRDs. */
+  readonly definitions?: readonly KubeObject[];
+  /** The owner's other objects of this kind. */
+  readonly siblings?: readonly Subject[];
+  /** The owner's Services. They are read only where a label is in question. */
+  readonly services?: readonly Subject[];
+}
+
+/** Stands for the items of a list in a path. */
+const ITEM = '[]';
+// Deeper maps belong to the types that a CRD borrows, such as a volume's claim template.
+const DEEPEST = 8;
 const MOST_PARENTS = 4;
 const OWN_ANNOTATIONS = ['metadata', 'annotations'];
 
@@ -57,21 +73,25 @@ function topOf(start: ResourceQuery, resources: readonly KubeObject[] | undefine
   return query;
 }
 
-export function searchedPlace(context: FixContext, key: Key, start = customOwner(context.subject)): Remedy {
-  const { subject } = context;
+/** For a key whose place no entry names. */
+export function searchedPlace(
+  subject: Subject,
+  key: Key,
+  { sources, definitions, siblings }: Surroundings,
+  start = customOwner(subject),
+): Remedy {
   const what = `such ${key.label ? 'a label' : 'an annotation'} on ${key.location === 'template' ? 'its pods' : `this ${subject.type.kind}`}`;
   if (!start) return { text: `No setting is known that makes the owner keep ${what}.`, does: 'declines' };
 
-  const { resources, definitions = [] } = context.surroundings?.() ?? {};
-  const target = topOf(start, resources);
-  const resource = findResource(target, resources);
+  const target = topOf(start, sources);
+  const resource = findResource(target, sources);
   const schema = resource && schemaOf(resource, definitions);
   if (!resource || !schema) {
     const text = `If its value is fixed, look in the CRD of ${target.kind} for a field that declares ${what}. It may have none.`;
     return { text, does: 'declares', change: { target, edits: [] } };
   }
 
-  const { certain, candidates } = placesIn(resource, schema, context, key);
+  const { certain, candidates } = placesIn(resource, schema, subject, key, siblings?.length === 0);
   const name = `${target.kind}/${target.name}`;
   if (certain) {
     const reach = 'each other object to which the operator gives the keys of that field';
@@ -94,10 +114,10 @@ export function searchedPlace(context: FixContext, key: Key, start = customOwner
 function placesIn(
   resource: KubeObject,
   schema: unknown,
-  context: FixContext,
+  subject: Subject,
   key: Key,
+  isAlone: boolean,
 ): { certain?: string[]; candidates: string[][] } {
-  const { subject } = context;
   const map = key.label ? 'labels' : 'annotations';
   const inSpec = mapsIn(schema, map);
   // A resource's own labels are where operators most often take their selectors from.
@@ -124,7 +144,6 @@ function placesIn(
     .sort((one, other) => rankOf(one) - rankOf(other) || one.length - other.length);
 
   const [only, another] = candidates;
-  const isAlone = !context.surroundings?.()?.relatives.some(({ type }) => type.kind === subject.type.kind);
   const isPlain =
     only &&
     named(only, kind) &&
@@ -183,4 +202,54 @@ function spell(path: readonly string[]): string {
 
 export function isCustom({ apiVersion = '' }: KubeObject): boolean {
   return !isBuiltInGroup(groupOf(apiVersion));
+}
+
+/** The schema of this resource's version. */
+export function schemaOf(
+  { apiVersion = '', kind }: KubeObject,
+  definitions: readonly KubeObject[] = [],
+): unknown {
+  const [group, version] = apiVersion.split('/');
+  const definition = definitions.find(
+    (each) => textAt(each, ['spec', 'group']) === group && textAt(each, ['spec', 'names', 'kind']) === kind,
+  );
+  const served = [valueAt(definition, ['spec', 'versions']) ?? []].flat();
+  return valueAt(
+    served.find((each) => textAt(each, ['name']) === version),
+    ['schema', 'openAPIV3Schema'],
+  );
+}
+
+function takesAnyField(schema: unknown): boolean {
+  // Saved YAML is read as text throughout.
+  return String(valueAt(schema, ['x-kubernetes-preserve-unknown-fields'])) === 'true';
+}
+
+/** Whether the API server would store a field at this path. */
+export function hasField(root: unknown, path: readonly string[]): boolean {
+  if (path[0] === 'metadata') return true;
+  let schema = root;
+  for (const field of path) {
+    const inner = valueAt(schema, ['properties', field]) ?? valueAt(schema, ['additionalProperties']);
+    if (inner === undefined) return takesAnyField(schema);
+    schema = inner;
+  }
+  return true;
+}
+
+/** The paths under `spec` that could hold annotations, or labels. */
+function mapsIn(root: unknown, map: 'annotations' | 'labels'): string[][] {
+  const found: string[][] = [];
+  const visit = (schema: unknown, path: string[]): void => {
+    const [name = '', properties] = [path.at(-1), valueAt(schema, ['properties'])];
+    const isMap = textAt(schema, ['additionalProperties', 'type']) === 'string' || takesAnyField(schema);
+    if (isMap && name.toLowerCase().endsWith(map) && !/^match|selector/i.test(name)) found.push(path);
+    else if (/metadata$/i.test(name) && !properties && takesAnyField(schema)) found.push([...path, map]);
+    if (path.length >= DEEPEST) return;
+    for (const [field, inner] of Object.entries(properties ?? {})) visit(inner, [...path, field]);
+    const items = valueAt(schema, ['items']);
+    if (items) visit(items, [...path, ITEM]);
+  };
+  visit(valueAt(root, ['properties', 'spec']), ['spec']);
+  return found;
 }

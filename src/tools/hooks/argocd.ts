@@ -19,7 +19,7 @@ export const APPLICATIONS: ResourceQuery = { group: 'argoproj.io', kind: 'Applic
 
 const RESPECT = 'RespectIgnoreDifferences=true';
 
-export interface Tracking {
+interface Tracking {
   readonly application: string;
   readonly applicationNamespace: string;
   /** Argo CD disregards an id that was copied from another object. */
@@ -27,7 +27,8 @@ export interface Tracking {
 }
 
 export function trackingOf(subject: Subject): Tracking | undefined {
-  const id = findAnnotation(subject, TRACKING_ID)?.value ?? '';
+  const id = findAnnotation(subject, TRACKING_ID)?.value;
+  if (!id) return undefined;
   const [, applicationNamespace = USUAL_NAMESPACE, application, group, kind, namespace, name] =
     /^(?:([^:_]+)_)?([^:]+):([^:/]*)\/([^:/]+):([^:/]*)\/(.+)$/.exec(id) ?? [];
   if (application === undefined) return undefined;

@@ -1,10 +1,9 @@
 import { escapeRegExp } from 'es-toolkit';
-import type { Segment } from '../../objects/diff.ts';
 import { keyPointer } from '../../objects/keys.ts';
 import { jsonPointer, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
 import { findAnnotation, keysAt, type Annotation, type Subject } from '../../objects/subject.ts';
 import { queryFor, type Change, type ResourceQuery } from '../change.ts';
-import { listAt } from '../fixes.ts';
+import { listAt, type Case, type Remedy } from '../fixes.ts';
 import { nameIn } from '../format.ts';
 import type { Hook } from '../hook.ts';
 
@@ -16,13 +15,20 @@ interface Source {
   readonly group: string;
   readonly kind: string;
   readonly rules: readonly string[];
+  readonly where: string;
 }
 
-const KUSTOMIZATION: Source = { group: KUSTOMIZE, kind: 'Kustomization', rules: ['spec', 'ignore'] };
+const KUSTOMIZATION: Source = {
+  group: KUSTOMIZE,
+  kind: 'Kustomization',
+  rules: ['spec', 'ignore'],
+  where: 'spec.ignore of the Kustomization (kustomize-controller 1.9.0 and later)',
+};
 const HELM_RELEASE: Source = {
   group: HELM,
   kind: 'HelmRelease',
   rules: ['spec', 'driftDetection', 'ignore'],
+  where: 'spec.driftDetection.ignore of the HelmRelease',
 };
 
 function sourceOf({ labels, namespace }: Subject, { group, kind }: Source): ResourceQuery {
@@ -32,10 +38,6 @@ function sourceOf({ labels, namespace }: Subject, { group, kind }: Source): Reso
     name: nameIn(labels, `${group}/name`),
     namespace: nameIn(labels, `${group}/namespace`) ?? namespace,
   };
-}
-
-function reading(source: Source): Hook['reads'] {
-  return (subject) => [sourceOf(subject, source)].filter(({ name }) => name !== undefined);
 }
 
 function ignoreRule(subject: Subject, source: Source, pointer: string): Change {
@@ -67,13 +69,27 @@ function isIgnored(subject: Subject, key: Annotation, source: Source, resource?:
     );
 }
 
-function pathRemedyOf(source: Source, text: string): Hook['pathRemedy'] {
-  return (subject, path) => {
-    // A selector's keys come and go together.
-    const whole: readonly Segment[] = path[1] === 'selector' ? path.slice(0, 2) : path;
-    // A pointer names a list's item by its place, which would become another item's.
-    const isPlain = whole.every((step) => typeof step === 'string');
-    return { text, change: isPlain ? ignoreRule(subject, source, jsonPointer(...whole)) : undefined };
+/** What both controllers do alike. */
+function hookFor(source: Source): Hook {
+  return {
+    reads: (subject) => [sourceOf(subject, source)].filter(({ name }) => name !== undefined),
+    pathRemedy(subject, path) {
+      // A selector's keys come and go together.
+      const whole = path[1] === 'selector' ? path.slice(0, 2) : path;
+      // A pointer names a list's item by its place, which would become another item's.
+      const isPlain = whole.every((step) => typeof step === 'string');
+      return {
+        text: `Add the field to ${source.where}.`,
+        change: isPlain ? ignoreRule(subject, source, jsonPointer(...whole)) : undefined,
+      };
+    },
+  };
+}
+
+function keyRemedy({ subject, annotation }: Case, source: Source, origin: string): Remedy {
+  return {
+    text: `Flux tolerates an added key. If it overwrites one from ${origin}, add it to ${source.where}.`,
+    change: ignoreRule(subject, source, keyPointer(subject.type.kind, annotation)),
   };
 }
 
@@ -94,55 +110,37 @@ function isFromKubectl({ writers }: Annotation): boolean {
   return writers.some((writer) => writer.startsWith('kubectl'));
 }
 
-/** Flux takes over the fields that kubectl wrote, and its next apply drops them, unless it is told not to. */
-function takesOver(subject: Subject, key: Annotation): boolean {
-  return isFromKubectl(key) && !switched(subject, 'ssa', 'merge');
-}
-
 export const fluxKustomize: Hook = {
-  reads: reading(KUSTOMIZATION),
+  ...hookFor(KUSTOMIZATION),
 
   exception(subject, annotation, [kustomization]) {
     if (isLeftAlone(subject)) return 'ignores';
-    if (takesOver(subject, annotation)) return annotation.location === 'template' ? 'restarts' : 'strips';
+    // Flux takes over the fields that kubectl wrote, and its next apply drops them, unless it is told not to.
+    if (isFromKubectl(annotation) && !switched(subject, 'ssa', 'merge'))
+      return annotation.location === 'template' ? 'restarts' : 'strips';
     return isIgnored(subject, annotation, KUSTOMIZATION, kustomization) ? 'ignores' : undefined;
   },
 
-  remedy({ subject, annotation }) {
+  remedy(of) {
+    const { subject, annotation } = of;
+    if (isLeftAlone(subject)) return undefined;
     // A key that someone overwrites is never absent, so one that is gone was added, and Flux took it over.
     const isGone = annotation.writers.length === 0 && !keysAt(subject, annotation).has(annotation.key);
-    // Another value is the user's choice, and comes from Git.
-    const isFree = !switched(subject, 'ssa', 'override');
-    if (isLeftAlone(subject)) return undefined;
-    if (isFromKubectl(annotation) || isGone) {
-      return {
-        text: `Flux drops what kubectl adds. Put the key in Git, write it with --field-manager=flux-client-side-apply, or make Flux keep all such fields on this object with the annotation ${KUSTOMIZE}/ssa: merge.`,
-        change: isFree
-          ? {
-              target: queryFor(subject),
-              edits: [
-                {
-                  path: ['metadata', 'annotations', `${KUSTOMIZE}/ssa`],
-                  operation: 'declare',
-                  entry: 'merge',
-                },
-              ],
-              reach: 'every other field that kubectl writes on this object',
-              manager: 'flux-client-side-apply',
-            }
-          : undefined,
-      };
-    }
+    if (!isFromKubectl(annotation) && !isGone) return keyRemedy(of, KUSTOMIZATION, 'Git');
+    const merge: Change = {
+      target: queryFor(subject),
+      edits: [
+        { path: ['metadata', 'annotations', `${KUSTOMIZE}/ssa`], operation: 'declare', entry: 'merge' },
+      ],
+      reach: 'every other field that kubectl writes on this object',
+      manager: 'flux-client-side-apply',
+    };
     return {
-      text: 'Flux tolerates an added key. If it overwrites one from Git, add it to spec.ignore of the Kustomization (kustomize-controller 1.9.0 and later).',
-      change: ignoreRule(subject, KUSTOMIZATION, keyPointer(subject.type.kind, annotation)),
+      text: `Flux drops what kubectl adds. Put the key in Git, write it with --field-manager=flux-client-side-apply, or make Flux keep all such fields on this object with the annotation ${KUSTOMIZE}/ssa: merge.`,
+      // Another value is the user's choice, and comes from Git.
+      change: switched(subject, 'ssa', 'override') ? undefined : merge,
     };
   },
-
-  pathRemedy: pathRemedyOf(
-    KUSTOMIZATION,
-    'Add the field to spec.ignore of the Kustomization (kustomize-controller 1.9.0 and later).',
-  ),
 };
 
 /** Without drift detection, helm-controller looks at an object only when it upgrades the release. */
@@ -156,20 +154,15 @@ function correctsNoDrift(subject: Subject, release: KubeObject | undefined): boo
 }
 
 export const fluxHelm: Hook = {
-  reads: reading(HELM_RELEASE),
+  ...hookFor(HELM_RELEASE),
 
   exception: (subject, key, [release]) =>
     isIgnored(subject, key, HELM_RELEASE, release) || (key.declared && correctsNoDrift(subject, release))
       ? 'ignores'
       : undefined,
 
-  remedy: ({ subject, annotation, resources = [] }) =>
-    correctsNoDrift(subject, resources[0])
+  remedy: (of) =>
+    correctsNoDrift(of.subject, of.resources?.[0])
       ? { text: 'Drift detection is off, so Flux leaves the key alone between upgrades.', does: 'nothing' }
-      : {
-          text: 'Flux tolerates an added key. If it overwrites one from the chart, add it to spec.driftDetection.ignore of the HelmRelease.',
-          change: ignoreRule(subject, HELM_RELEASE, keyPointer(subject.type.kind, annotation)),
-        },
-
-  pathRemedy: pathRemedyOf(HELM_RELEASE, 'Add the field to spec.driftDetection.ignore of the HelmRelease.'),
+      : keyRemedy(of, HELM_RELEASE, 'the chart'),
 };

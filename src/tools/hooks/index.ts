@@ -2,11 +2,10 @@ import { textAt, valueAt } from '../../objects/objects.ts';
 import { owningResource } from '../fixes.ts';
 import type { Hook } from '../hook.ts';
 import { argoCd } from './argocd.ts';
-import { fleet, kapp, pulumi } from './deployers.ts';
+import { fleet, kapp, pulumi, terraform, terraformManifest } from './deployers.ts';
 import { fluxHelm, fluxKustomize } from './flux.ts';
 import { perconaMongoDb, perconaXtraDb } from './percona.ts';
 import { strimzi } from './strimzi.ts';
-import { terraform, terraformManifest } from './terraform.ts';
 import { zalando } from './zalando.ts';
 
 export const HOOKS: Readonly<Record<string, Hook>> = {

@@ -1,7 +1,7 @@
 /** How Argo CD and Tanka tell their objects by a key, and what they do when a controller copies that key. */
 import { uniq } from 'es-toolkit';
 import { MANAGED_BY, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
-import { findAnnotation, type Key, type Subject } from '../../objects/subject.ts';
+import { bareAnnotation, findAnnotation, type Key, type Subject } from '../../objects/subject.ts';
 import type { Remedy } from '../fixes.ts';
 import { operatorOf, ownerOf } from '../owners.ts';
 import {
@@ -26,9 +26,6 @@ export interface DeployerApplication {
 
 type Applications = ReadonlyMap<string, DeployerApplication> | undefined;
 
-/** Given what was found of the owner's settings. */
-type Remedies = (settings?: readonly KubeObject[]) => Remedy[];
-
 interface Pruning {
   readonly deployer: string;
   readonly effect: 'recreate' | 'lost' | 'drift';
@@ -37,7 +34,8 @@ interface Pruning {
   readonly story: string;
   /** Whether only the deployer uses the label, so that the object can do without it. */
   readonly isOwnLabel: boolean;
-  readonly remedies?: Remedies;
+  /** The best change to the deployer, if it can be told to spare the object. */
+  readonly cure?: string;
 }
 
 const TANKA_LABEL = 'tanka.dev/environment';
@@ -140,37 +138,30 @@ function argoPruning(
     basis: 'inferred',
     story: `put Argo CD's tracking label on an object that has no manifest and no ownerReference. With label tracking, Argo CD ${outcome}.`,
     isOwnLabel: label.key === INSTANCE_LABEL,
-    remedies: ignoreExtraneous(subject, ANNOTATION_TRACKING),
+    cure: ANNOTATION_TRACKING,
   };
 }
 
 export function mistrackingOf(
   subject: Subject,
   applications: Applications,
-): { key: Key; reason: string; remedies: Remedies } | undefined {
+): { key: Key; reason: string; cure: string } | undefined {
   const tracking = trackingOf(subject);
   const id = findAnnotation(subject, TRACKING_ID);
   if (id && tracking && !tracking.namesThisObject) {
     return {
       key: id,
       reason: `The tracking id names another object, so it was copied here. It ties this object to the Argo CD Application "${tracking.application}", although that has no manifest for it.`,
-      remedies: ignoreExtraneous(subject, `Stop the owner from copying ${TRACKING_ID}.`),
+      cure: `Stop the owner from copying ${TRACKING_ID}.`,
     };
   }
   const value = suspectInstance(subject);
   const application = value ? applications?.get(value) : undefined;
   if (!value || !application?.resource || application.tracking === 'annotation') return undefined;
   return {
-    key: {
-      key: TRACKING_LABEL,
-      value,
-      location: 'metadata',
-      label: true,
-      writers: subject.owners,
-      declared: false,
-    },
+    key: { ...bareAnnotation(TRACKING_LABEL, { value, writers: subject.owners }), label: true },
     reason: `This label names the Argo CD Application "${value}", and the object has no ownerReference. With label tracking, Argo CD counts it as its own, finds no manifest, and shows it OutOfSync. ignoreDifferences cannot help.`,
-    remedies: ignoreExtraneous(subject, ANNOTATION_TRACKING),
+    cure: ANNOTATION_TRACKING,
   };
 }
 
@@ -189,28 +180,24 @@ function hasOption(subject: Subject, key: keyof typeof EXTRANEOUS): boolean {
   return findAnnotation(subject, key)?.value?.includes(EXTRANEOUS[key]) ?? false;
 }
 
-function ignoreExtraneous(subject: Subject, firstChoice: string): Remedies {
-  return (settings) => {
-    const place = operatorOf(subject)?.placeFor?.(subject, { location: 'metadata' }, settings);
-    const where = place
-      ? `${place.path.join('.')} of the ${place.target.kind} resource`
-      : "the owner's template";
-    const text = `Add the options IgnoreExtraneous and Prune=false through ${where}. On the object itself, the owner would undo them.`;
-    const options = Object.entries(EXTRANEOUS).map(([key, option]) => {
-      // The owner then writes the whole annotation, so it must hold the options that the object has now.
-      const present = findAnnotation(subject, key)?.value?.split(',') ?? [];
-      return { key, entries: uniq([...present.map((each) => each.trim()).filter(Boolean), option]) };
-    });
-    if (!place) {
-      const items = options.map(({ key, entries }) => `${key}: ${JSON.stringify(entries.join(','))}`);
-      return [{ text: firstChoice }, { text, snippet: { head: '', items } }];
-    }
-    const edits = options.flatMap(({ key, entries }) =>
-      entries.map((entry) => ({ path: [...place.path, key], operation: 'comma-list' as const, entry })),
-    );
-    return [
-      { text: firstChoice },
-      { text, change: { target: place.target, edits, reach: 'every object of that template' } },
-    ];
-  };
+/** The other way to make Argo CD spare the object. `settings` are those of its operator. */
+export function ignoreExtraneous(subject: Subject, settings?: readonly KubeObject[]): Remedy {
+  const place = operatorOf(subject)?.hook.placeFor?.(subject, { location: 'metadata' }, settings);
+  const where = place
+    ? `${place.path.join('.')} of the ${place.target.kind} resource`
+    : "the owner's template";
+  const text = `Add the options IgnoreExtraneous and Prune=false through ${where}. On the object itself, the owner would undo them.`;
+  const options = Object.entries(EXTRANEOUS).map(([key, option]) => {
+    // The owner then writes the whole annotation, so it must hold the options that the object has now.
+    const present = findAnnotation(subject, key)?.value?.split(',') ?? [];
+    return { key, entries: uniq([...present.map((each) => each.trim()).filter(Boolean), option]) };
+  });
+  if (!place) {
+    const items = options.map(({ key, entries }) => `${key}: ${JSON.stringify(entries.join(','))}`);
+    return { text, snippet: { head: '', items } };
+  }
+  const edits = options.flatMap(({ key, entries }) =>
+    entries.map((entry) => ({ path: [...place.path, key], operation: 'comma-list' as const, entry })),
+  );
+  return { text, change: { target: place.target, edits, reach: 'every object of that template' } };
 }

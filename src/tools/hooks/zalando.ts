@@ -38,11 +38,10 @@ export function ignoreList(target: ZalandoTarget): Setting {
   };
 }
 
-function queryOf({
-  kind,
-  namespace,
-  name,
-}: Partial<ZalandoTarget> & Pick<ZalandoTarget, 'kind'>): ResourceQuery {
+function queryOf(
+  kind: ZalandoTarget['kind'],
+  { namespace, name }: Partial<ZalandoTarget> = {},
+): ResourceQuery {
   return { group: kind === 'ConfigMap' ? '' : GROUP, kind, namespace, name };
 }
 
@@ -72,8 +71,8 @@ export const zalando: Hook = {
 
   reads: (_subject, { zalando: named }) =>
     named
-      ? [queryOf(named)]
-      : [queryOf({ kind: 'OperatorConfiguration' }), queryOf({ kind: 'ConfigMap', name: USUAL_TARGET.name })],
+      ? [queryOf(named.kind, named)]
+      : [queryOf('OperatorConfiguration'), queryOf('ConfigMap', { name: USUAL_TARGET.name })],
   configMap: USUAL_TARGET.name,
 
   exception(subject, { key, label }, resources) {
@@ -89,7 +88,7 @@ export const zalando: Hook = {
     return {
       text: "Add the key to the operator's ignored_annotations (1.8.0 and later), then restart the operator.",
       change: {
-        target: queryOf(configuration ?? { kind: USUAL_TARGET.kind }),
+        target: queryOf((configuration ?? USUAL_TARGET).kind, configuration),
         edits: [{ path, operation: path === CRD_PATH ? 'list' : 'comma-list', entry: key }],
         reach: 'every Postgres cluster of this operator',
         afterwards: 'Restart the operator, which reads the list only when it starts.',
