@@ -11,7 +11,7 @@ import { checkPattern, compilePatterns, matchesEveryKey } from '../objects/patte
 import { truncate } from '../text/phrases.ts';
 import type { Exception, Fix, Marks, Place, Reactions, Tool, Write } from '../tools/format.ts';
 import type { Reaction } from '../tools/reactions.ts';
-import { checkKind, choice, fields, flag, objectName, parsedBy, parsedText, someOf, text } from './fields.ts';
+import { checkKind, choice, fields, flag, objectName, parsedText, someOf, text } from './fields.ts';
 
 const LONGEST_NAME = 100;
 const LONGEST_TEXT = 1000;
