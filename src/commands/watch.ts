@@ -1,20 +1,18 @@
 import { Command, Option } from 'commander';
-import { identity } from 'es-toolkit';
-import { filter, from, fromEvent, merge, NEVER, takeUntil, timer, type Observable } from 'rxjs';
+import { identity, uniq } from 'es-toolkit';
+import { filter, from, fromEvent, merge, NEVER, takeUntil, tap, timer, type Observable } from 'rxjs';
 import { UserError } from '../errors.ts';
 import { fileLabel, type Chunks } from '../files.ts';
 import { openLogs, type LogFile } from '../sources/audit/files.ts';
 import { replayLog } from '../sources/audit/log.ts';
 import { findBuiltIn } from '../objects/kinds.ts';
 import { onceLabelled } from '../sources/labelled.ts';
-import { followCluster, Health, openCollections, type HealthEvent } from '../sources/watch/cluster.ts';
+import { watchCluster, type ClusterWatch } from '../sources/watch/cluster.ts';
 import { note, type StreamEvent } from '../sources/watch/events.ts';
-import { Recorder } from '../sources/watch/recorder.ts';
 import { newRedaction, withBulkHashed, type Redact } from '../sources/watch/redaction.ts';
-import { Replay, type Selection } from '../sources/watch/replay.ts';
+import { Recorder, Replay, type Selection } from '../sources/watch/replay.ts';
 import { WatchSession } from '../sources/watch/session.ts';
 import { connect } from '../kube/client.ts';
-import type { ClusterOptions } from '../kube/kubeconfig.ts';
 import { assessConflicts } from '../diagnosis/assess.ts';
 import { worstFirst } from '../diagnosis/assessment.ts';
 import { riskAsJson } from '../views/json.ts';
@@ -33,30 +31,16 @@ import {
   withOutput,
   type OutputOptions,
 } from './common/options.ts';
-import { withAllNamespaces, withKinds } from './common/input.ts';
+import { withAllNamespaces, withKinds, type InputOptions } from './common/input.ts';
 import { showStatus, withProgress } from './common/progress.ts';
 import { printNotes, terminalOf, writeLines } from '../views/terminal/output.ts';
 import { newsLines, statusText, summaryLines, type Display } from '../views/terminal/watch.ts';
 
-interface WatchOptions extends ClusterOptions, OutputOptions {
-  readonly allNamespaces?: boolean;
-  readonly kinds?: readonly string[];
-  readonly selector?: string;
-  readonly filename?: readonly string[];
-  readonly config?: string;
+interface WatchOptions extends InputOptions, OutputOptions {
   readonly for?: number;
   readonly record?: string;
   readonly recordValues?: boolean;
   readonly values?: boolean;
-}
-
-interface Stream {
-  readonly events$: Observable<StreamEvent | HealthEvent>;
-  /** "namespace shop", or a file's name. */
-  readonly origin: string;
-  /** The kinds whose watches have yet to open. */
-  readonly kinds: readonly string[];
-  readonly replay?: Replay;
 }
 
 interface Result {
@@ -125,6 +109,7 @@ async function watch(object: string | undefined, options: WatchOptions): Promise
   ]);
 }
 
+/** Prints the news until the recording ends, the time is up or a signal comes. */
 async function watchEvents(
   recording: Chunks | undefined,
   selection: Selection,
@@ -132,18 +117,61 @@ async function watchEvents(
   options: WatchOptions,
 ): Promise<Result> {
   const redact = options.recordValues ? identity : newRedaction(tools);
-  const compact: Redact = options.values ? identity : (each) => withBulkHashed(each, redact);
-  const stream = recording
-    ? replayOf(recording, selection, options)
-    : await openStream(selection, options, compact);
+  const { source, origin } = recording
+    ? { source: new Replay(recording, filesLabel(options), selection), origin: filesLabel(options) }
+    : await openCluster(selection, options, redact);
   const recorder = options.record === undefined ? undefined : new Recorder(options.record, redact);
   const session = new WatchSession(tools);
+  const { out, display } = newsOutput(options);
+  let printed = false;
+
+  const take = (event: StreamEvent): void => {
+    recorder?.write(event);
+    for (const news of session.observe(event)) {
+      const lines = newsLines(news, display);
+      clearStatus();
+      if (news.type === 'note') printNotes([news.message]);
+      writeLines(out, lines);
+      printed ||= lines.length > 0;
+    }
+  };
+  const onOpen = (): void => {
+    clearStatus();
+    console.error(printable(`Watching ${count(session.objects, 'object')} in ${origin}.`));
+    if (session.objects === 0) take(note('There is nothing to watch yet. Check -n, the kind and the name.'));
+  };
+
+  const isSelected = onceLabelled(options.selector);
   const started = Date.now();
-  const { blind, printed } = await follow(stream, session, recorder, options);
-  const seen = stream.replay
-    ? `Replayed ${stream.origin}`
-    : `Watched ${stream.origin} for ${spellDuration(Date.now() - started)}`;
-  return { session, seen, printed, blind: blind || Boolean(stream.replay?.lacksManagedFields) };
+  const endStatus = showStatus(() => {
+    const closed = source instanceof Replay ? '' : shortList(source.closed, 2);
+    return `${spellDuration(Date.now() - started)}: ${statusText(session)}${closed && `; waiting for ${closed}`}. Ctrl-C gives the summary.`;
+  });
+  await from(source.events(onOpen))
+    .pipe(
+      filter((event) => event.type === 'NOTE' || isSelected(event.object)),
+      takeUntil(stop$(options)),
+    )
+    .forEach(take)
+    .finally(endStatus);
+  source.closingNotes().forEach(take);
+  recorder?.close();
+  const seen = recording
+    ? `Replayed ${origin}`
+    : `Watched ${origin} for ${spellDuration(Date.now() - started)}`;
+  return { session, seen, printed, blind: source.isBlind };
+}
+
+async function openCluster(
+  selection: Selection,
+  options: WatchOptions,
+  redact: Redact,
+): Promise<{ source: ClusterWatch; origin: string }> {
+  const connection = connect(options, process.env);
+  const namespace = options.allNamespaces ? undefined : connection.namespace;
+  const compact: Redact = options.values ? identity : (each) => withBulkHashed(each, redact);
+  const source = await watchCluster(connection.client, { ...selection, namespace }, compact);
+  return { source, origin: namespace === undefined ? 'all namespaces' : `namespace ${namespace}` };
 }
 
 /** A log may have to be read twice, so its lines are printed at the end. */
@@ -161,11 +189,7 @@ async function readLogs(
     throw new UserError('watch never reads Secrets, since a log can hold their data. Name another kind.');
   const { out, display } = newsOutput(options);
   const stop = new AbortController();
-  // A read from a pipe that stays open ends only with the pipe.
-  const stopping = stop$(options).subscribe(() => {
-    stop.abort();
-    if (options.filename?.includes('-')) process.stdin.destroy();
-  });
+  const stopping = stop$(options).subscribe(() => stop.abort());
   const { session, lines } = await withProgress((onProgress) =>
     replayLog(files, {
       tools,
@@ -178,8 +202,11 @@ async function readLogs(
   ).finally(() => stopping.unsubscribe());
   writeLines(out, lines);
   printNotes(session.notes);
-  const seen = `Read ${shortList((options.filename ?? []).map(fileLabel), 2)}`;
-  return { session, seen, blind: false, printed: lines.length > 0 };
+  return { session, seen: `Read ${filesLabel(options)}`, blind: false, printed: lines.length > 0 };
+}
+
+function filesLabel({ filename = [] }: WatchOptions): string {
+  return shortList(uniq(filename).map(fileLabel), 2);
 }
 
 function newsOutput({ output, values = false }: WatchOptions): { out: NodeJS.WriteStream; display: Display } {
@@ -188,10 +215,10 @@ function newsOutput({ output, values = false }: WatchOptions): { out: NodeJS.Wri
 }
 
 function stop$(options: WatchOptions): Observable<unknown> {
-  return merge(
-    fromEvent(process, 'SIGINT'),
-    fromEvent(process, 'SIGTERM'),
-    options.for === undefined ? NEVER : timer(options.for),
+  const timeUp$ = options.for === undefined ? NEVER : timer(options.for);
+  return merge(fromEvent(process, 'SIGINT'), fromEvent(process, 'SIGTERM'), timeUp$).pipe(
+    // A read from a pipe that stays open, as that of a running kubectl does, ends only with the pipe.
+    tap(() => options.filename?.includes('-') && process.stdin.destroy()),
   );
 }
 
@@ -201,76 +228,4 @@ function selectionOf(object: string | undefined, { kinds, namespace, selector }:
   if (selector) throw new UserError('KIND/NAME already names one object. Leave out -l.');
   const { kind, name } = parseObjectArgument(object);
   return { kinds: [kind], name, namespace };
-}
-
-function replayOf(
-  chunks: Chunks,
-  selection: Selection,
-  { filename: [path = ''] = [] }: WatchOptions,
-): Stream {
-  const origin = fileLabel(path);
-  const replay = new Replay(origin, selection);
-  return { events$: from(replay.read(chunks)), origin, kinds: [], replay };
-}
-
-async function openStream(selection: Selection, options: WatchOptions, redact: Redact): Promise<Stream> {
-  const connection = connect(options, process.env);
-  const namespace = options.allNamespaces ? undefined : connection.namespace;
-  const collections = await openCollections(connection.client, { ...selection, namespace });
-  return {
-    events$: followCluster(collections, selection.name, redact),
-    origin: namespace === undefined ? 'all namespaces' : `namespace ${namespace}`,
-    kinds: collections.readable.map(({ resource }) => resource.plural),
-  };
-}
-
-/** Prints the news until the stream ends, the time is up or a signal comes. */
-async function follow(
-  stream: Stream,
-  session: WatchSession,
-  recorder: Recorder | undefined,
-  options: WatchOptions,
-): Promise<{ blind: boolean; printed: boolean }> {
-  const { out, display } = newsOutput(options);
-  const health = new Health(stream.kinds);
-  const started = Date.now();
-  const endStatus = showStatus(
-    () =>
-      `${spellDuration(Date.now() - started)}: ${statusText(session)}${health.status()}. Ctrl-C gives the summary.`,
-  );
-  let printed = false;
-
-  const take = (event: StreamEvent): void => {
-    recorder?.write(event);
-    for (const news of session.observe(event)) {
-      const lines = newsLines(news, display);
-      clearStatus();
-      if (news.type === 'note') printNotes([news.message]);
-      writeLines(out, lines);
-      printed ||= lines.length > 0;
-    }
-  };
-  const onHealth = (event: HealthEvent): void => {
-    if (!health.update(event)) return;
-    clearStatus();
-    console.error(printable(`Watching ${count(session.objects, 'object')} in ${stream.origin}.`));
-    if (session.objects === 0) take(note('There is nothing to watch yet. Check -n, the kind and the name.'));
-  };
-
-  const isSelected = onceLabelled(options.selector);
-  try {
-    await stream.events$
-      .pipe(
-        filter((event) => !('object' in event) || isSelected(event.object)),
-        takeUntil(stop$(options)),
-      )
-      .forEach((event) => (event.type === 'HEALTH' ? onHealth(event) : take(event)));
-    for (const message of health.closingNotes()) take(note(message));
-    recorder?.close();
-  } finally {
-    endStatus();
-    // A pipe from a running kubectl would keep the process alive.
-    if (options.filename?.includes('-')) process.stdin.destroy();
-  }
-  return { blind: health.isBlind, printed };
 }

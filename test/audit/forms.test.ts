@@ -1,5 +1,5 @@
 // The exports are built from each platform's documented form. Only the files in ../shared/public are real ones.
-import { readdirSync } from 'node:fs';
+import { readdirSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
@@ -175,6 +175,35 @@ test('a rotated file that cannot be unpacked is a note', async () => {
     'audit.log.1.zst': Buffer.from('28b52ffd00', 'hex'),
   });
   expect((await readPath(folder)).notes).toEqual([expect.stringMatching(/audit.log.1.zst is .* zstd/)]);
+});
+
+function archiveOf(files) {
+  const [folder, file] = [folderWith(files), join(folderWith({}), 'logs.tar')];
+  create({ sync: true, file, cwd: folder }, Object.keys(files));
+  return file;
+}
+
+test('in an archive, a log that cannot be unpacked is a note, and the logs after it are read', async () => {
+  const zipped = gzipSync(lines(TEXTS.slice(0, 3)));
+  const archive = archiveOf({
+    'audit.log.2.zst': Buffer.from('28b52ffd00', 'hex'),
+    'audit.log.1.gz': Buffer.concat([zipped, zipped.subarray(0, 100)]),
+    'audit.log': lines(TEXTS.slice(3)),
+  });
+  expect(await readPath(archive)).toMatchObject({
+    risks: [{ rounds: 8 }],
+    notes: [
+      expect.stringMatching(/audit.log.2.zst is .* zstd/),
+      expect.stringMatching(/audit.log.1.gz is damaged/),
+    ],
+  });
+});
+
+test('an archive that is cut between two files is a note', async () => {
+  const text = lines(TEXTS);
+  const archive = archiveOf({ 'a.log': text, 'b.log': text });
+  truncateSync(archive, 512 + Math.ceil(Buffer.byteLength(text) / 512) * 512);
+  expect((await readPath(archive)).notes).toEqual([expect.stringContaining('its end is missing')]);
 });
 
 test('an export of two clusters is refused', async () => {

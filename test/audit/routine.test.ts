@@ -17,7 +17,7 @@ const objectOf = (apiVersion, kind, metadata) => ({
 const DATABASE = objectOf('apps/v1', 'StatefulSet', OWNED);
 
 /** Plays four rounds, with a minute for each step. */
-async function risksOf(object, steps, { bodies = true } = {}) {
+async function risksOf(object, steps, { bodies = true, isLate = false } = {}) {
   const [apiGroup, apiVersion] = object.apiVersion.split('/');
   const resource = `${object.kind.toLowerCase()}s`;
   const rounds = Array.from({ length: 4 }, () => steps).flat();
@@ -30,7 +30,7 @@ async function risksOf(object, steps, { bodies = true } = {}) {
     requestObject: bodies ? (verb === 'create' ? object : body) : undefined,
     stageTimestamp: new Date(index * MINUTE).toISOString(),
   }));
-  return (await readLog(events)).risks;
+  return (await readLog(events.slice(isLate ? 1 : 0))).risks;
 }
 
 describe('a recreation after a write', () => {
@@ -75,5 +75,52 @@ describe('a key in the domain of a controller, which that controller removes,', 
       ['ledger-operator', 'patch', annotation(key, null)],
     ];
     expect(await risksOf(object, steps)).toHaveLength(total);
+  });
+});
+
+describe('turns on spec.paused', () => {
+  const rollout = objectOf('argoproj.io/v1alpha1', 'Rollout');
+
+  test.for([
+    ['are no risk between a controller and a person', 'rollouts-controller', 'kubectl-argo-rollouts', 0],
+    ['are a risk between two controllers', 'rollouts-controller', 'promoter', 1],
+    ["are a risk if a deployer undoes a person's pause", 'kubectl-rollout', 'argocd-controller', 1],
+  ])('%s', async ([, pauser, resumer, total]) => {
+    for (const resumed of [false, null]) {
+      const steps = [
+        [pauser, 'patch', { spec: { paused: true } }],
+        [resumer, 'patch', { spec: { paused: resumed } }],
+      ];
+      expect(await risksOf(rollout, steps)).toHaveLength(total);
+    }
+  });
+});
+
+describe('in a log that begins after the creation, a writer that keeps restarting the pods', () => {
+  const workload = (key, value) => ({
+    ...DATABASE,
+    metadata: {
+      ...DATABASE.metadata,
+      ownerReferences: [{ ...OWNED.ownerReferences[0], kind: 'LedgerCluster' }],
+    },
+    spec: { template: { ...annotation(key, value), spec: { containers: [{ name: 'main' }] } } },
+  });
+
+  test.for([
+    ['may be the owner, if anybody writes that stamp', 'manager', 'kubectl.kubernetes.io/restartedAt', 0],
+    ["is a risk, if the stamp is one tool's", 'Reloader', 'reloader.stakater.com/last-reloaded-from', 1],
+  ])('%s', async ([, writer, key, total]) => {
+    const steps = ['1', '2'].map((value) => [writer, 'update', workload(key, value)]);
+    expect(await risksOf(workload(key, '0'), steps, { isLate: true })).toHaveLength(total);
+  });
+
+  test('may be the owner, although another user has "cluster" in its name', async () => {
+    const key = 'example.com/config';
+    const steps = ['1', '2'].flatMap((value) => [
+      ['manager', 'update', workload(key, value)],
+      ['cluster-agent', 'patch', annotation('example.com/seen', value)],
+    ]);
+    const risks = await risksOf(workload(key, '0'), steps, { isLate: true });
+    expect(risks.map((risk) => risk.key)).not.toContain(key);
   });
 });

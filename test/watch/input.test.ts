@@ -18,6 +18,7 @@ const watch = (input, ...args) => runCli(['watch', '-f', '-', ...args], { input 
 test.for([
   ['indented', INDENTED],
   ['with a BOM and CRLF', `\ufeff${INDENTED.replaceAll('\n', '\r\n')}`],
+  ['with CR alone', INDENTED.replaceAll('\n', '\r')],
   ['in UTF-16', Buffer.from(`\ufeff${TEXT}`, 'utf16le')],
   [
     'with blank lines and bookmarks',

@@ -100,6 +100,14 @@ describe('no risk comes from', () => {
     expect(await db.risks()).toEqual([]);
   });
 
+  test('a controller that pauses a rollout, and a person who resumes it', async ({ ns }) => {
+    const db = await scene(ns, { ...statefulSet('db'), kind: 'Deployment' });
+    await times(8, (step) =>
+      db.patch(step % 2 ? 'kubectl-rollout' : 'canary-controller', { spec: { paused: step % 2 === 0 } }),
+    );
+    expect(await db.risks()).toEqual([]);
+  });
+
   test('one reinstall by a person', async ({ ns }) => {
     const db = await scene(ns, statefulSet('db'), 'helm');
     await db.annotate('agent', { [KEY]: 'x' });

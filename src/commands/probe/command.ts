@@ -1,14 +1,14 @@
 import { Command, Option } from 'commander';
-import { fromEvent, merge, ReplaySubject } from 'rxjs';
+import { fromEvent, merge } from 'rxjs';
 import type { Observation } from '../../diagnosis/canary.ts';
 import type { ClusterOptions } from '../../kube/kubeconfig.ts';
 import type { KeyField } from '../../objects/objects.ts';
 import { MINUTE, parseTimeout } from '../../time.ts';
 import { terminalOf, writeLines } from '../../views/terminal/output.ts';
-import { entryText, observationLines, warningLines } from '../../views/terminal/probe.ts';
+import { canaryLines, entryText, observationLines, warningLines } from '../../views/terminal/probe.ts';
 import { examples, print, withCluster } from '../common/options.ts';
 import { consented } from '../common/question.ts';
-import { openTarget } from './target.ts';
+import { openTarget, takeOffCommand } from './target.ts';
 import { Trials } from './trials.ts';
 
 interface ProbeOptions extends ClusterOptions {
@@ -52,22 +52,21 @@ async function probe(argument: string, options: ProbeOptions): Promise<void> {
   writeLines(out, warningLines(target, fields, duration, terminal));
   if (!options.yes && !(await consented('Write the canaries?'))) return void (process.exitCode = 1);
 
-  const stop$ = new ReplaySubject<unknown>(1);
-  const signals = merge(...['SIGINT', 'SIGTERM', 'SIGHUP'].map((name) => fromEvent(process, name))).subscribe(
-    () => {
-      process.exitCode = 130;
-      stop$.next(undefined);
-    },
-  );
+  const trials = new Trials(target, duration);
+  const signal$ = merge(...['SIGINT', 'SIGTERM', 'SIGHUP'].map((name) => fromEvent(process, name)));
+  const signals = signal$.subscribe(() => {
+    process.exitCode = 130;
+    trials.stop();
+  });
   // A reader that leaves early would otherwise end the process with the canary still on.
   for (const stream of [process.stdout, process.stderr])
-    stream.removeAllListeners('error').on('error', () => stop$.next(undefined));
-  const trials = new Trials(target, duration, stop$, (lines) => writeLines(out, lines), terminal);
+    stream.removeAllListeners('error').on('error', () => trials.stop());
   const observations: Observation[] = [];
   try {
     for (const field of fields) {
+      if (!(await trials.isCalm())) break;
+      writeLines(out, canaryLines(field, takeOffCommand(target.subject, field), terminal));
       const observation = await trials.run(field);
-      if (!observation) break;
       observations.push(observation);
       writeLines(out, observationLines(observation, terminal));
     }

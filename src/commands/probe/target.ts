@@ -1,6 +1,7 @@
 /** Finds the object to probe, and makes sure of all that can be known before anything is written. */
 import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
 import { BUILT_IN_TOOLS } from '../../config/tools.ts';
+import { readyPods } from '../../diagnosis/conflict/write.ts';
 import { readDetailedSubject } from '../../diagnosis/detail.ts';
 import { removalCommand } from '../../diagnosis/fixes/removal.ts';
 import { UserError } from '../../errors.ts';
@@ -10,8 +11,8 @@ import type { ClusterOptions } from '../../kube/kubeconfig.ts';
 import { ResourceClient } from '../../kube/resource-client.ts';
 import { mapPath, placeOf } from '../../objects/keys.ts';
 import { qualifiedKind } from '../../objects/kinds.ts';
-import { KEY_FIELDS, CANARY_KEY, valueAt, type KeyField, type KubeObject } from '../../objects/objects.ts';
-import { bareAnnotation, objectLabel, type Key, type Subject } from '../../objects/subject.ts';
+import { KEY_FIELDS, CANARY_KEY, valueAt, type KeyField } from '../../objects/objects.ts';
+import { bareAnnotation, objectLabel, type Subject } from '../../objects/subject.ts';
 import { parseObjectArgument } from '../common/options.ts';
 
 export interface Target {
@@ -20,21 +21,19 @@ export interface Target {
   readonly isReady: boolean;
 }
 
-export function canaryAt(field: KeyField): Key {
-  return { ...bareAnnotation(CANARY_KEY), ...placeOf(field) };
+export function canaryPath({ type }: Subject, field: KeyField): string[] {
+  return [...mapPath(type.kind, placeOf(field)), CANARY_KEY];
 }
 
-export function canaryPath(kind: string, field: KeyField): string[] {
-  return [...mapPath(kind, placeOf(field)), CANARY_KEY];
+export function takeOffCommand(subject: Subject, field: KeyField): string {
+  return removalCommand(subject, [{ ...bareAnnotation(CANARY_KEY), ...placeOf(field) }]);
 }
 
 /** True also for an object that has no pods. */
-export function hasReadyPods(object: KubeObject): boolean {
+export function hasReadyPods(object: unknown): boolean {
   const wanted =
     valueAt(object, ['status', 'desiredNumberScheduled']) ?? valueAt(object, ['spec', 'replicas']);
-  const ready =
-    valueAt(object, ['status', 'numberReady']) ?? valueAt(object, ['status', 'readyReplicas']) ?? 0;
-  return !valueAt(object, ['spec', 'template']) || Number(ready) >= Number(wanted ?? 0);
+  return !valueAt(object, ['spec', 'template']) || readyPods(object) >= Number(wanted ?? 0);
 }
 
 export async function openTarget(
@@ -58,10 +57,10 @@ export async function openTarget(
   const subject = readDetailedSubject(resource, object, BUILT_IN_TOOLS);
   if (template && !valueAt(object, mapPath(resource.kind, { location: 'template' }).slice(0, -2)))
     throw new UserError(`${objectLabel(subject)} has no pod template. Leave out --template.`);
-  const left = KEY_FIELDS.find((field) => valueAt(object, canaryPath(resource.kind, field)) !== undefined);
+  const left = KEY_FIELDS.find((field) => valueAt(object, canaryPath(subject, field)) !== undefined);
   if (left)
     throw new UserError(
-      `${objectLabel(subject)} already has a canary. If no other probe is running, take it off: ${removalCommand(subject, [canaryAt(left)])}`,
+      `${objectLabel(subject)} already has a canary. If no other probe is running, take it off: ${takeOffCommand(subject, left)}`,
     );
   return { collection, subject, isReady: hasReadyPods(object) };
 }

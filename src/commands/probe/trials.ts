@@ -1,34 +1,20 @@
 /** Writes one canary at a time, follows the object as `watch` does, and takes the canary off again. */
 import { setTimeout } from 'node:timers/promises';
 import { identity } from 'es-toolkit';
-import {
-  BehaviorSubject,
-  delay,
-  filter,
-  firstValueFrom,
-  fromEvent,
-  map,
-  merge,
-  Subject,
-  timer,
-  type Observable,
-  type Subscription,
-} from 'rxjs';
+import { filter, firstValueFrom, merge, startWith, Subject, timer, type Subscription } from 'rxjs';
 import { endsCanary, observationOf, type Observation, type Sighting } from '../../diagnosis/canary.ts';
 import { lostPods, writeBetween } from '../../diagnosis/conflict/write.ts';
-import { removalCommand } from '../../diagnosis/fixes/removal.ts';
 import { messageOf, UserError } from '../../errors.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { GUARD_NAME, nest, valueAt, type KeyField, type KubeObject } from '../../objects/objects.ts';
 import { objectLabel } from '../../objects/subject.ts';
 import type { SavedObject } from '../../sources/saved/schema.ts';
-import { followCluster } from '../../sources/watch/cluster.ts';
-import type { ObjectEvent } from '../../sources/watch/events.ts';
+import { KindWatch } from '../../sources/watch/cluster.ts';
+import type { StreamEvent } from '../../sources/watch/events.ts';
 import { SECOND } from '../../time.ts';
 import { Tools } from '../../tools/tools.ts';
-import { printNotes, type Terminal } from '../../views/terminal/output.ts';
-import { canaryLines } from '../../views/terminal/probe.ts';
-import { canaryAt, canaryPath, hasReadyPods, type Target } from './target.ts';
+import { printNotes } from '../../views/terminal/output.ts';
+import { canaryPath, hasReadyPods, takeOffCommand, type Target } from './target.ts';
 
 // What follows a removal, such as a restart, comes within this time. It also parts one canary from the next.
 const AFTERMATH = 5 * SECOND;
@@ -37,67 +23,67 @@ const APPEARS_WITHIN = 30 * SECOND;
 const ATTEMPTS = 5;
 // A measurement must not lean on what the entries say.
 const NO_TOOLS = new Tools([]);
+// Under the guard's own name, the canary would look like a key that `undo` has put back.
+const WRITING = { fieldManager: `${GUARD_NAME}-probe` };
 
 export class Trials {
-  /** Undefined while the object does not exist, or is being deleted. */
-  private readonly object$ = new BehaviorSubject<SavedObject | undefined>(undefined);
-  private readonly sightings$ = new Subject<Omit<Sighting, 'after'>>();
+  private readonly watch: KindWatch;
   private readonly subscription: Subscription;
+  private readonly changed$ = new Subject<void>();
+  /** The last version before any deletion. */
   private last?: SavedObject;
-  private isBlind = false;
+  private exists = false;
+  private isStopped = false;
+  private trial?: { readonly started: number; readonly sightings: Sighting[] };
 
   constructor(
     private readonly target: Target,
     private readonly duration: number,
-    private readonly stop$: Observable<unknown>,
-    private readonly say: (lines: readonly string[]) => void,
-    private readonly terminal: Terminal,
   ) {
-    const collections = { readable: [target.collection], refusals: [] };
-    this.subscription = followCluster(collections, target.subject.name, identity).subscribe((event) => {
-      if (event.type === 'HEALTH') this.isBlind = !event.live;
-      else if (event.type === 'NOTE') printNotes([event.message]);
-      else this.take(event);
+    this.watch = new KindWatch(target.collection, target.subject.name, identity);
+    this.subscription = this.watch.events().subscribe((event) => {
+      this.take(event);
+      this.changed$.next();
     });
+  }
+
+  /** Ends each wait, from now on. */
+  stop(): void {
+    this.isStopped = true;
+    this.changed$.next();
   }
 
   close(): void {
     this.subscription.unsubscribe();
   }
 
-  /** Undefined if the user has stopped it before this canary. */
-  async run(field: KeyField): Promise<Observation | undefined> {
-    const { subject } = this.target;
-    if (!(await this.isCalm())) return undefined;
-    this.say(canaryLines(field, removalCommand(subject, [canaryAt(field)]), this.terminal));
+  /** Waits for the object, and for the end of what the last canary set off. False if the user has stopped it. */
+  async isCalm(): Promise<boolean> {
+    if (this.trial) await this.wait(Math.min(AFTERMATH, this.duration / 2));
+    await this.wait(APPEARS_WITHIN, () => this.exists);
+    if (this.target.isReady) await this.wait(this.duration, () => this.exists && hasReadyPods(this.last));
+    if (this.exists || this.isStopped) return !this.isStopped;
+    throw new UserError(`${objectLabel(this.target.subject)} is gone, so no more canaries are written.`);
+  }
 
-    const [sightings, started] = [[] as Sighting[], Date.now()];
-    const sightings$ = this.sightings$.pipe(
-      map((sighting) => ({ ...sighting, after: Date.now() - started })),
-    );
-    const recording = sightings$.subscribe((sighting) => sightings.push(sighting));
-    const ended$ = sightings$.pipe(
-      filter((sighting) => endsCanary(sighting, field)),
-      delay(Math.min(AFTERMATH, this.duration)),
-    );
-    const end = new AbortController();
-    const watched = this.first(ended$, timer(this.duration), fromEvent(end.signal, 'abort'));
+  async run(field: KeyField): Promise<Observation> {
+    const { subject } = this.target;
+    this.trial = { started: Date.now(), sightings: [] };
+    const { started, sightings } = this.trial;
+    const timeLeft = (): number => started + this.duration - Date.now();
     try {
       const stored = await this.patch(field, 'canary');
-      if (valueAt(stored, canaryPath(subject.type.kind, field)) === undefined)
+      if (valueAt(stored, canaryPath(subject, field)) === undefined)
         return { field, outcome: 'not-stored', after: 0 };
-      await watched;
-      if (this.isBlind)
+      await this.wait(timeLeft(), () => sightings.some((sighting) => endsCanary(sighting, field)));
+      await this.wait(Math.min(AFTERMATH, timeLeft()));
+      if (this.watch.closed?.since)
         throw new UserError(
           `the watch of ${objectLabel(subject)} is broken, so nothing is known of this canary. Try again.`,
         );
       const observation = observationOf(field, sightings, Date.now() - started);
-      return this.object$.value || observation.reaction
-        ? observation
-        : { field, outcome: 'deleted', after: observation.after };
+      return this.exists || observation.reaction ? observation : { ...observation, outcome: 'deleted' };
     } finally {
-      end.abort();
-      recording.unsubscribe();
       // Also after an error, since a write whose answer was lost may have landed.
       await this.takeOff(field);
     }
@@ -109,7 +95,7 @@ export class Trials {
         return void (await this.patch(field, null));
       } catch (error) {
         if (hasStatus(error, 404)) return;
-        const command = removalCommand(this.target.subject, [canaryAt(field)]);
+        const command = takeOffCommand(this.target.subject, field);
         if (attempt === ATTEMPTS)
           throw new UserError(`the canary may still be there: ${messageOf(error)}. Take it off: ${command}`);
       }
@@ -117,38 +103,29 @@ export class Trials {
     }
   }
 
-  /** Waits for the object, and for the end of what the last canary set off. */
-  private async isCalm(): Promise<boolean> {
-    const [isFirst, exists$] = [!this.last, this.object$.pipe(filter(Boolean))];
-    if (!isFirst) await this.first(timer(Math.min(AFTERMATH, this.duration / 2)));
-    await this.first(exists$, timer(APPEARS_WITHIN));
-    if (this.target.isReady) await this.first(exists$.pipe(filter(hasReadyPods)), timer(this.duration));
-    if ((await this.first(timer(0))) === 'stopped') return false;
-    if (this.object$.value) return true;
-    throw new UserError(`${objectLabel(this.target.subject)} is gone, so no more canaries are written.`);
-  }
-
-  private first(...sources: Observable<unknown>[]): Promise<unknown> {
-    return firstValueFrom(merge(this.stop$.pipe(map(() => 'stopped')), ...sources));
+  private wait(longest: number, isOver = (): boolean => false): Promise<unknown> {
+    const over$ = this.changed$.pipe(
+      startWith(undefined),
+      filter(() => this.isStopped || isOver()),
+    );
+    return firstValueFrom(merge(over$, timer(longest)));
   }
 
   private patch(field: KeyField, value: string | null): Promise<KubeObject> {
     const { collection, subject } = this.target;
-    // Under the guard's own name, the canary would look like a key that `undo` has put back.
-    const fieldManager = `${GUARD_NAME}-probe`;
-    return collection.patch(subject.name, nest(canaryPath(subject.type.kind, field), value), {
-      fieldManager,
-    });
+    return collection.patch(subject.name, nest(canaryPath(subject, field), value), WRITING);
   }
 
-  private take({ type, object }: ObjectEvent): void {
-    const [was, is] = [this.last, object.unpack()];
-    if (type === 'DELETED' || is.metadata.deletionTimestamp) return this.object$.next(undefined);
+  private take(event: StreamEvent): void {
+    if (event.type === 'NOTE') return printNotes([event.message]);
+    const [was, is] = [this.last, event.object.unpack()];
+    this.exists = event.type !== 'DELETED' && !is.metadata.deletionTimestamp;
+    if (!this.exists) return;
     this.last = is;
-    this.object$.next(is);
     if (was)
-      this.sightings$.next({
-        write: writeBetween(object.id, was, is, type === 'ADDED', NO_TOOLS),
+      this.trial?.sightings.push({
+        after: event.time - this.trial.started,
+        write: writeBetween(event.object.id, was, is, event.type === 'ADDED', NO_TOOLS),
         lostPods: lostPods(was, is),
       });
   }

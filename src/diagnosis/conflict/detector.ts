@@ -2,11 +2,10 @@ import { pick, uniq } from 'es-toolkit';
 import { annotationChanges, changeType, fieldId, type Field } from '../../objects/diff.ts';
 import { findAnnotation, type ObjectChange } from '../../objects/subject.ts';
 import { HOUR } from '../../time.ts';
-import { leftBehind } from './copies.ts';
-import { addRound, addTo, newHistory, remember, UNKNOWN_FIELD, type History, type Move } from './history.ts';
+import { addTo, newHistory, remember, UNKNOWN_FIELD, type History, type Move } from './history.ts';
 import { isLock, isThirdParty, mayBeOwner } from './parties.ts';
 import { causesOf, isRoutine, RECREATED_WITHIN, unseenRound, type Cause } from './recreations.ts';
-import { contextOf, isWorthKeeping, reachesPods, roundOf, type Context } from './rounds.ts';
+import { contextOf, isWorthKeeping, leftBehind, reachesPods, roundOf, type Context } from './rounds.ts';
 import { isSlow, PATTERNS, SIGNS, type Pattern, type Round } from './signs.ts';
 import type { Write } from './write.ts';
 
@@ -43,6 +42,7 @@ export interface Capacity {
 // Long enough for three rounds with an owner that syncs every 30 minutes, or every hour.
 export const CONFLICT_HORIZON = 3 * HOUR;
 const FOR_A_CONTROLLER: Capacity = { objects: 1000, fields: 16, moves: 0 };
+const MOST_ROUNDS = 6;
 const MOVES_BEFORE_A_ROUND = 2;
 // Its multiples spread evenly, and never fall into step with a tool's cycle.
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
@@ -95,38 +95,31 @@ export class ConflictDetector {
 
   /** Whether a write that changes nothing would be a round. */
   hasLeftover(id: string): boolean {
-    return [...(this.objects.get(id)?.values() ?? [])].some(({ leftover }) => leftover);
+    return this.historiesOf(id).some(({ leftover }) => leftover);
   }
 
   /** Under the strategy OnDelete, a changed template costs a rollout only once the operator deletes pods. */
   observePodLoss(id: string, now: number): void {
-    const waiting = [...(this.objects.get(id)?.values() ?? [])].filter(
-      ({ last }) => last?.reachesPods && last.type !== 'recreated' && !last.rollout,
-    );
-    for (const history of waiting) {
-      if (!history.last || now - history.last.at >= RECREATED_WITHIN) continue;
-      for (const move of [history.last, ...history.moves.slice(-1)]) move.rollout = true;
+    for (const history of this.historiesOf(id)) {
+      const { last, moves } = history;
+      if (!last?.reachesPods || last.type === 'recreated' || last.rollout) continue;
+      if (now - last.at >= RECREATED_WITHIN) continue;
+      for (const move of [last, ...moves.slice(-1)]) move.rollout = true;
       addTo(history, 'rollouts');
     }
   }
 
   /** Keys that are `exempt` raise none. */
   conflictOf(id: string, now: number, exempt?: ReadonlySet<string>): Conflict | undefined {
-    const fought = [...(this.objects.get(id)?.values() ?? [])].flatMap((history) => {
-      const pattern = exempt?.has(history.field.key)
-        ? undefined
-        : ALERTED.find((each) => isSure(history, each, now));
-      return pattern ? { history, pattern } : [];
-    });
-    const [first, ...others] = fought;
-    if (!first) return undefined;
+    const patternOf = (history: History): Conflict['pattern'] | undefined =>
+      exempt?.has(history.field.key) ? undefined : ALERTED.find((each) => isSure(history, each, now));
+    const [first, ...others] = this.historiesOf(id).filter(patternOf);
+    const pattern = first && patternOf(first);
+    if (!first || !pattern) return undefined;
     return {
-      pattern: first.pattern,
-      histories: [
-        first.history,
-        ...others.flatMap((each) => (each.pattern === first.pattern ? each.history : [])),
-      ],
-      until: (recentRounds(first.history, now)[0]?.at ?? now) + CONFLICT_HORIZON,
+      pattern,
+      histories: [first, ...others.filter((history) => patternOf(history) === pattern)],
+      until: (recentRounds(first, now)[0]?.at ?? now) + CONFLICT_HORIZON,
     };
   }
 
@@ -140,18 +133,17 @@ export class ConflictDetector {
     }
   }
 
+  private historiesOf(id: string): History[] {
+    return [...(this.objects.get(id)?.values() ?? [])];
+  }
+
   private keep(id: string, histories: Histories): void {
     const { objects, quietObjects } = this.capacity;
-    const hasRounds = (each: Histories): boolean =>
-      [...each.values()].some(({ rounds }) => rounds.length > 0);
-    if (!this.objects.has(id) && this.objects.size >= objects) {
-      const dropped = this.evict(this.objects, (each) => [...each.values()].some(isContested));
-      if (dropped && hasRounds(dropped)) this.exceeded.add('objects');
-    }
+    if (!this.objects.has(id) && this.objects.size >= objects) this.evict(this.objects);
     this.objects.set(id, histories);
     if (hasRounds(histories)) this.quiet.delete(id);
     else if (quietObjects) {
-      if (!this.quiet.has(id) && this.quiet.size >= quietObjects) this.evict(this.quiet, () => false);
+      if (!this.quiet.has(id) && this.quiet.size >= quietObjects) this.evict(this.quiet);
       this.quiet.set(id, histories);
     }
   }
@@ -165,17 +157,14 @@ export class ConflictDetector {
   }
 
   /** Drops an object, sparing those that are fought over. */
-  private evict(
-    among: Map<string, Histories>,
-    isFought: (each: Histories) => boolean,
-  ): Histories | undefined {
-    const all = [...among];
-    const start = Math.floor(this.draw() * all.length);
-    const shifted = [...all.slice(start), ...all.slice(0, start)];
-    const [id = '', histories] = shifted.find(([, each]) => !isFought(each)) ?? shifted[0] ?? [];
+  private evict(among: Map<string, Histories>): void {
+    const ids = [...among.keys()];
+    const start = Math.floor(this.draw() * ids.length);
+    const shifted = [...ids.slice(start), ...ids.slice(0, start)];
+    const id = shifted.find((each) => !this.historiesOf(each).some(isContested)) ?? shifted[0] ?? '';
+    if (hasRounds(this.objects.get(id))) this.exceeded.add('objects');
     this.objects.delete(id);
     this.quiet.delete(id);
-    return histories;
   }
 
   /** Keeps the fields that are fought over, then those of this write. Among equals, those that came first stay. */
@@ -290,12 +279,12 @@ export class ConflictDetector {
     const previous = history.last;
     history.last = { ...move, write: this.writes, thirdParty };
     if (move.rollout) addTo(history, 'rollouts');
-    if (round) addRound(history, round, move.at);
-    if (this.capacity.moves > 0)
-      history.moves = [...history.moves, move].slice(
-        history.rounds.length > 0 ? -this.capacity.moves : -MOVES_BEFORE_A_ROUND,
-      );
-    return round ? [{ history, pattern: round.pattern, previous }] : [];
+    if (round) history.rounds = [...history.rounds, { ...round, at: move.at }].slice(-MOST_ROUNDS);
+    const kept = history.rounds.length > 0 ? this.capacity.moves : MOVES_BEFORE_A_ROUND;
+    if (this.capacity.moves > 0) history.moves = [...history.moves, move].slice(-kept);
+    if (!round) return [];
+    addTo(history, round.pattern);
+    return [{ history, pattern: round.pattern, previous }];
   }
 }
 
@@ -313,6 +302,10 @@ function isSure(history: History, pattern: Pattern, now: number): boolean {
 
 function recentRounds({ rounds }: History, now: number): History['rounds'] {
   return rounds.filter((round) => isSlow(round) || now - round.at < CONFLICT_HORIZON);
+}
+
+function hasRounds(histories: Histories | undefined): boolean {
+  return [...(histories?.values() ?? [])].some(({ rounds }) => rounds.length > 0);
 }
 
 /** A key that came and went once is no reason to keep its history before others. */

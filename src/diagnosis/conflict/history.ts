@@ -68,7 +68,6 @@ export const UNKNOWN_FIELD: Field = {
 };
 
 const MOST_SIDES = 4;
-const MOST_ROUNDS = 6;
 
 export function isUnknown({ path }: Field): boolean {
   return path?.length === 0;
@@ -86,11 +85,6 @@ export function remember(history: History, field: Field | undefined): void {
   history.sides = latest(history.sides, sidesOf(field));
   const writers = union(history.field.writers, field.writers).slice(-MOST_SIDES);
   history.field = { ...field, value: undefined, writers };
-}
-
-export function addRound(history: History, round: Round, now: number): void {
-  history.rounds = [...history.rounds, { ...round, at: now }].slice(-MOST_ROUNDS);
-  addTo(history, round.pattern);
 }
 
 export function addTo({ counts }: History, total: keyof History['counts']): void {

@@ -1,4 +1,5 @@
 /** Tells the sides of a conflict from writers that are only doing their job. */
+import { uniq, words } from 'es-toolkit';
 import { mainOwnerOf, operatorOf } from '../../tools/owners.ts';
 import type { Reaction } from '../../tools/reactions.ts';
 import { isKubernetes } from '../../objects/managers.ts';
@@ -16,6 +17,11 @@ const INSTRUCTION = /(^|[^a-z])(refresh|hydrate|operation|manual|trigger|force|r
 // Kubernetes holds these only while a snapshot or a clone is being made.
 const SHORT_FINALIZER = /as-source-protection|cloning-protection/;
 
+const PAUSE = /^spec\.(paused|suspend)$/;
+
+/** These do not tell one program from another. */
+export const COMMON_WORDS = new Set('the operator controller com org dev net app apps'.split(' '));
+
 /** A lock is taken, given up and passed on by design. */
 export function isLock(subject: Subject, field: Field): boolean {
   if (subject.type.kind === 'Lease' || SHORT_FINALIZER.test(field.finalizerName ?? '')) return true;
@@ -29,6 +35,14 @@ export function isInstruction(subject: Subject, field: Field): boolean {
   const isOwn = field.path ? field.path[0] === 'operation' : isInOwnGroup(subject, field);
   const isDeployed = !isByHand(subject, field) && field.writers.some(subject.tools.isDeployer);
   return isOwn && field.location === 'metadata' && INSTRUCTION.test(field.key) && !isDeployed;
+}
+
+/** One program and a person take turns on a pause by design. A writer who leaves no name may be that person. */
+export function isTakingTurns({ tools }: Subject, { key }: Field, managers: readonly string[]): boolean {
+  if (!PAUSE.test(key)) return false;
+  const programs = uniq(managers).filter((manager) => !tools.isInteractive(manager));
+  // A deployer only puts back what its manifest says.
+  return programs.length <= 1 && !programs.some(tools.isDeployer);
 }
 
 export function isAutoscaling({ key, writers }: Field): boolean {
@@ -62,6 +76,13 @@ export function isThirdParty(subject: Subject, field: Field): boolean {
     );
   const consumed = known?.class === 'protected' && !/(kubernetes|k8s)\.io\//.test(key);
   return !(consumed && writers.every(subject.tools.isInteractive));
+}
+
+/** Whether the key's prefix has a word of the owner's name. */
+export function namesOwner(subject: Subject, key: string): boolean {
+  const names = [mainOwnerOf(subject)?.name ?? '', ...subject.owners].join(' ').toLowerCase();
+  const prefix = words(key.split('/')[0]?.toLowerCase() ?? '');
+  return words(names).some((word) => word.length > 2 && !COMMON_WORDS.has(word) && prefix.includes(word));
 }
 
 /** Also true where nothing says who the owner is. */

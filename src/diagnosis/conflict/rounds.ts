@@ -1,10 +1,11 @@
 /** Tells which changes are rounds of a conflict, and by which sign. */
 import { difference } from 'es-toolkit';
 import { changedHands, type Field, type FieldChange } from '../../objects/diff.ts';
-import { heldByMainOwner, mainManagers } from '../../objects/subject.ts';
+import { findAnnotation, heldByMainOwner, mainManagers } from '../../objects/subject.ts';
 import { stopsAtConflict } from '../../tools/hooks/signs.ts';
-import { isForeign, isKubernetesKey, isNeeded, isRequested, seemsNeeded } from '../foreign.ts';
-import { copySign, RESTART_NAME } from './copies.ts';
+import { mainOwnerOf } from '../../tools/owners.ts';
+import { toolsOf } from '../../tools/tools.ts';
+import { isForeign, isInOwnGroup, isKubernetesKey, isNeeded, isRequested, seemsNeeded } from '../foreign.ts';
 import { hadSide, hadValue, type History } from './history.ts';
 import {
   isAutoscaling,
@@ -12,9 +13,11 @@ import {
   isInstruction,
   isOwners,
   isRestartStamp,
+  isTakingTurns,
   isThirdParty,
   knownReaction,
   knownWriter,
+  namesOwner,
 } from './parties.ts';
 import type { Round, Sign } from './signs.ts';
 import type { Write } from './write.ts';
@@ -36,6 +39,10 @@ export interface Context extends Write {
 // Each new object gets these from the API server or from a controller.
 const ASSIGNED = /^spec\.(clusterIPs?|volumeName|healthCheckNodePort|ports\[.*\]\.nodePort)$/;
 const RUN_NOTE = /time|date|stamp|run|[-_.]at$/i;
+/** A key or a variable with such a name is there to roll the pods. */
+const RESTART_NAME = /restart|reload|redeploy|roll(out|ing)/i;
+// An operator rolls the pods by such a key when their configuration changes.
+const OWN_NAME = /hash|checksum|sha\d|md5|digest|config|secret|cert|generation/i;
 
 export function contextOf(write: Write): Context {
   const { before, after, changes, detail } = write;
@@ -73,6 +80,42 @@ function isRunNote(was: Field, is: Field, { after }: Write): boolean {
   return !isByHand(after, is) || RUN_NOTE.test(is.key);
 }
 
+/** Defined if the pod template changed only in keys that the operator seems to have copied from its resource. */
+function copySign(write: Write): Sign | undefined {
+  const { after, changes, detail } = write;
+  if (!detail || detail.rolls === 'never') return undefined;
+  const inTemplate = changes.filter(({ was, is }) => (is ?? was)?.location === 'template');
+  if (inTemplate.length === 0 || mainOwnerOf(after)?.role !== 'operator') return undefined;
+  const signs = inTemplate.map(({ is }) => is && copiedKeySign(is, write));
+  if (signs.includes(undefined)) return undefined;
+  return signs.includes('copied') ? 'copied' : 'seems-copied';
+}
+
+function copiedKeySign(field: Field, { after, changes }: Write): Sign | undefined {
+  const { key, known, label, value } = field;
+  if (field.path || !heldByMainOwner(after, field) || RESTART_NAME.test(key)) return undefined;
+  if (isInOwnGroup(after, field) || namesOwner(after, key)) return undefined;
+  // Charts and operators alike write "checksum/config".
+  const entry =
+    key.split('/')[0]?.includes('.') && toolsOf(after).entries.find(({ name }) => name === known?.tool);
+  if (entry && (entry.role === 'deployer' || (entry.writes && !entry.owns))) return 'copied';
+  const isOnObjectToo = changes.some(
+    ({ is }) => is?.location === 'metadata' && is.key === key && is.label === label && is.value === value,
+  );
+  return isOnObjectToo && !OWN_NAME.test(key) ? 'seems-copied' : undefined;
+}
+
+/** The object's own annotations that the operator has just taken off the pod template, as their source is gone. */
+export function leftBehind({ before, after, changes, detail }: Write): Field[] {
+  if (!detail) return [];
+  return changes.flatMap(({ was, is }) => {
+    if (is || was?.location !== 'template' || was.path || was.label) return [];
+    const kept = findAnnotation(after, was.key);
+    const isOwners = kept && heldByMainOwner(before, was) && heldByMainOwner(after, kept);
+    return isOwners && kept.value === was.value && mainOwnerOf(after)?.role === 'operator' ? kept : [];
+  });
+}
+
 /** Whether a change could ever be part of a conflict. Heartbeats and scaling cost no memory. */
 export function isWorthKeeping({ was, is }: FieldChange, write: Context): boolean {
   const { before, after, detail } = write;
@@ -83,8 +126,11 @@ export function isWorthKeeping({ was, is }: FieldChange, write: Context): boolea
 
 /** `history` is as it was before this change, and knows the state that the change ended. */
 export function roundOf({ was, is }: FieldChange, history: History, write: Context): Round | undefined {
-  if (was && is && takesOver(was, is, write)) return flip(is, history) ?? overwrite(was, is, write);
-  if (was && !is && mayBeStripped(was, history, write))
+  const { field } = history;
+  const isTurn = isTakingTurns(write.after, field, [...field.writers, ...(write.detail?.by ?? [])]);
+  if (was && is && takesOver(was, is, write))
+    return (isTurn ? undefined : flip(is, history)) ?? overwrite(was, is, write);
+  if (was && !is && !isTurn && mayBeStripped(was, history, write))
     return { pattern: 'strip', sign: removalSign(was, history, write) };
   if (!write.detail) return undefined;
   return (is && settingRound(is, history, write)) ?? loop(is ?? was, is, history, write);
@@ -233,5 +279,10 @@ function churn(is: Field, history: History, write: Context): Round | undefined {
 
 /** An audit log without managedFields may not have shown yet who the owner is. */
 function mayBeUnseenOwners(field: Field, { before, detail }: Write): boolean {
-  return detail?.logged !== undefined && mainManagers(before).length === 0 && !knownWriter(before, field);
+  if (!detail?.logged || mainManagers(before).length > 0) return false;
+  const writer = knownWriter(before, field);
+  // Operators also write the stamp that a person can ask for.
+  return (
+    !writer || (writer.onRequest === true && !field.writers.some((each) => writer.managers.matches(each)))
+  );
 }

@@ -131,7 +131,7 @@ function webhookName({ webhook, field }: History): string | undefined {
 }
 
 /** The managers that took part in the latest round of this conflict, beside the field's writer. */
-export function otherSideOf({ history, pattern }: SeenConflict): readonly string[] {
+function otherSideOf({ history, pattern }: SeenConflict): readonly string[] {
   return history.rounds.findLast((round) => round.pattern === pattern)?.with ?? [];
 }
 

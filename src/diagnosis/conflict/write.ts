@@ -104,16 +104,17 @@ export function takesOverFromKubectl(was: Version, is: Version): boolean {
   return entries(is) < entries(was);
 }
 
+export function readyPods(object: unknown): number {
+  return Number(
+    valueAt(object, ['status', 'readyReplicas']) ?? valueAt(object, ['status', 'numberReady']) ?? 0,
+  );
+}
+
 /** Whether pods went away that the workload still wants. */
 export function lostPods(was: Version, is: Version): boolean {
-  const ready = (object: Version): number =>
-    Number(valueAt(object, ['status', 'readyReplicas']) ?? valueAt(object, ['status', 'numberReady']) ?? 0);
+  if (rollsOf(is) !== 'on delete' || was.metadata.uid !== is.metadata.uid) return false;
   const wanted = Number(valueAt(is, ['spec', 'replicas']) ?? Infinity);
-  return (
-    rollsOf(is) === 'on delete' &&
-    was.metadata.uid === is.metadata.uid &&
-    ready(is) < Math.min(ready(was), wanted)
-  );
+  return readyPods(is) < Math.min(readyPods(was), wanted);
 }
 
 function rollsOf(object: Version): WriteDetail['rolls'] {

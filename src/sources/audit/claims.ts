@@ -3,25 +3,25 @@ import { isEqual, isPlainObject, pick, toMerged, words } from 'es-toolkit';
 import { fieldPath, UNKNOWN_MANAGER } from '../../objects/attribution.ts';
 import { ITEM_NAMES, itemsBy } from '../../objects/diff.ts';
 import type { Knowledge } from '../../objects/knowledge.ts';
-import {
-  groupOf,
-  MANAGED_BY,
-  type FieldSet,
-  type KubeObject,
-  type ManagedFieldsEntry,
-} from '../../objects/objects.ts';
-import { COMMON_WORDS } from '../../diagnosis/conflict/copies.ts';
+import { groupOf, MANAGED_BY, type FieldSet, type ManagedFieldsEntry } from '../../objects/objects.ts';
+import { COMMON_WORDS } from '../../diagnosis/conflict/parties.ts';
 import { isoSeconds } from '../../time.ts';
-import { mutationsOf, pointersOf, stepsOf } from './admission.ts';
-import { isApply, withValue } from './intent.ts';
+import type { SavedObject } from '../saved/schema.ts';
+import { isApply, pointersOf, stepsOf, withValue } from './intent.ts';
 import type { Request } from './request.ts';
 
 const KEYS = ['annotations', 'labels', 'finalizers'] as const;
 // The API server keeps as many.
 const MOST_ENTRIES = 10;
+// A RedisCluster says nothing about "cluster-admin".
+const GENERAL_KINDS = /^(cluster|server|instance|service|manager|system)$/;
+
+export function withClaims(object: SavedObject, managedFields?: ManagedFieldsEntry[]): SavedObject {
+  return { ...object, metadata: { ...object.metadata, managedFields } };
+}
 
 /** For an object that was made before the log began. Its keys may be anybody's, and the rest is its owner's. */
-export function unknownClaims(object: KubeObject): ManagedFieldsEntry[] {
+export function unknownClaims(object: SavedObject): ManagedFieldsEntry[] {
   const made = { ...bodyOf(object), metadata: pick(object.metadata, ['ownerReferences']) };
   return [
     { manager: UNKNOWN_MANAGER, operation: 'Update', fieldsV1: changedFields(undefined, made) },
@@ -31,8 +31,8 @@ export function unknownClaims(object: KubeObject): ManagedFieldsEntry[] {
 
 /** Without `request`, the changes are nobody's. Without `was`, the request created the object. */
 export function claimsAfter(
-  was: KubeObject | undefined,
-  is: KubeObject,
+  was: SavedObject | undefined,
+  is: SavedObject,
   tools: Knowledge,
   request?: Request,
 ): ManagedFieldsEntry[] {
@@ -45,8 +45,8 @@ export function claimsAfter(
   });
   const changed = request && changedFields(before, after);
   if (!changed) return entries;
-  const fields = mutationsOf(request)
-    .flatMap(pointersOf)
+  const fields = request.mutations
+    .flatMap(({ patch }) => pointersOf(patch))
     .reduce((left, pointer) => withValue(left, fieldPath(stepsOf(pointer)), undefined), changed);
   const { manager, time } = request;
   const own = entries.find((entry) => entry.manager === manager);
@@ -63,7 +63,7 @@ export function claimsAfter(
 /** Whether the writer is named like the resource that owns the object, or is a deployer where there is none. */
 export function seemsOwner(
   { manager, author }: Request,
-  { metadata }: KubeObject,
+  { metadata }: SavedObject,
   tools: Knowledge,
 ): boolean {
   const [reference] = metadata.ownerReferences ?? [];
@@ -73,11 +73,13 @@ export function seemsOwner(
   const names = `${manager} ${author.user.split(':').at(-1)}`.toLowerCase();
   return words(marks.join(' ')).some((word) => {
     const lower = word.toLowerCase();
-    return lower.length > 3 && !COMMON_WORDS.has(lower) && names.includes(lower);
+    return (
+      lower.length > 3 && !COMMON_WORDS.has(lower) && !GENERAL_KINDS.test(lower) && names.includes(lower)
+    );
   });
 }
 
-function bodyOf(object: KubeObject): object {
+function bodyOf(object: SavedObject): object {
   const metadata = pick(object.metadata, [...KEYS, 'ownerReferences']);
   return { ...object, metadata, apiVersion: undefined, kind: undefined, status: undefined };
 }

@@ -4,9 +4,11 @@ import { UNKNOWN_FIELD } from '../../diagnosis/conflict/history.ts';
 import type { Failure } from '../../diagnosis/conflict/write.ts';
 import { isKubernetesKey } from '../../diagnosis/foreign.ts';
 import { changesBetween, type Field, type FieldChange } from '../../objects/diff.ts';
+import { placeOf } from '../../objects/keys.ts';
+import type { KeyField } from '../../objects/objects.ts';
+import { bareAnnotation } from '../../objects/subject.ts';
 import type { Tools } from '../../tools/tools.ts';
 import { isTooDeep, toObject, type SavedObject } from '../saved/schema.ts';
-import { isGuards, mutationsOf } from './admission.ts';
 import { intended, pathOf, touches } from './intent.ts';
 import type { Request } from './request.ts';
 
@@ -35,14 +37,8 @@ export function refusal(stored: SavedObject, request: Request, refuser: string, 
 
   const [, template, map, key] = KEY_IN_MESSAGE.exec(message) ?? [];
   if (key !== undefined) {
-    const place = {
-      location: template ? 'template' : 'metadata',
-      label: map === 'labels' || undefined,
-    } as const;
-    return {
-      refuser,
-      fields: [{ key, ...place, writers: [], declared: false, known: tools.catalogueEntry(key) }],
-    };
+    const place = placeOf(`${template ?? ''}${map}` as KeyField);
+    return { refuser, fields: [{ ...bareAnnotation(key, { known: tools.catalogueEntry(key) }), ...place }] };
   }
   // The API server itself lets any key go.
   const dropped = changes.flatMap(({ was, is }) => (was && !is && !was.path ? was : []));
@@ -52,8 +48,8 @@ export function refusal(stored: SavedObject, request: Request, refuser: string, 
 
 /** For a write that was accepted, and left the object as it was. */
 export function undoing(stored: SavedObject, request: Request, tools: Tools): Failure | undefined {
-  const mutations = mutationsOf(request);
-  if (request.subresource !== '' || mutations.some(isGuards)) return undefined;
+  const { subresource, mutations } = request;
+  if (subresource !== '' || mutations.some(({ isGuards }) => isGuards)) return undefined;
   // The server rewrites other fields too, such as a quantity of 1000m.
   const isAdmissions = (field: Field): boolean =>
     !field.path || mutations.some(({ patch }) => touches(patch, pathOf(stored.kind, field)));

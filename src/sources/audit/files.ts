@@ -10,6 +10,11 @@ import { folderMembers } from '../saved/folder.ts';
 import { damaged } from '../saved/member.ts';
 import { startsLikeAuditLog } from './formats.ts';
 
+export interface Log {
+  readonly label: string;
+  readonly content: Content;
+}
+
 export class LogFile {
   readonly label: string;
   /** No event in it is much older, if it is in the order of time. */
@@ -27,8 +32,8 @@ export class LogFile {
       Date.parse(/(?:stageTimestamp|StageReceivedTime)\\*":\s*\\*"([^"\\]+)/.exec(start)?.[1] ?? '') || 0;
   }
 
-  /** One log, or each log of an archive. */
-  async *logs(): AsyncGenerator<{ label: string; content: Content }> {
+  /** One log, or each log of an archive. An error stands for one that cannot be unpacked. */
+  async *logs(): AsyncGenerator<Log | UserError> {
     const content = await this.open();
     if (content.isTar) yield* logsInArchive(content, this.label);
     else yield { label: this.label, content };
@@ -69,18 +74,21 @@ function logsInFolder(folder: string): LogFile[] {
     if (member instanceof UserError) throw member;
     if ('start' in member) logs.push(new LogFile(member.label, member.start));
     // Reading it either works, as with an archive, or says why not.
-    else if ('cure' in member && /audit/i.test(basename(member.label)))
-      logs.push(new LogFile(member.label, ''));
+    else if ('cure' in member && isNamedLikeLog(member.label)) logs.push(new LogFile(member.label, ''));
   }
   if (logs.length === 0)
     throw new UserError(`the folder ${folder} holds no audit log. To replay a recording, name its file.`);
   return logs;
 }
 
+function isNamedLikeLog(path: string): boolean {
+  return /audit/i.test(basename(path));
+}
+
 export class CannotReread extends UserError {}
 
 /** The parser calls back from within `write`, so each of its files is read by writing more. */
-async function* logsInArchive({ chunks }: Content, archive: string): ReturnType<LogFile['logs']> {
+async function* logsInArchive({ chunks }: Content, archive: string): AsyncGenerator<Log | UserError> {
   const source = chunks[Symbol.asyncIterator]();
   const waiting: { label: string; parts: Buffer[]; isWhole: boolean; isSkipped?: boolean }[] = [];
   const parser = new Parser({
@@ -93,6 +101,8 @@ async function* logsInArchive({ chunks }: Content, archive: string): ReturnType<
         .on('data', (part) => file.isSkipped ?? file.parts.push(part));
     },
   });
+  let isComplete = false;
+  parser.on('eof', () => (isComplete = true));
   let feeding = Promise.resolve(true);
   const feed = (): Promise<boolean> => (feeding = feedOne());
   const feedOne = async (): Promise<boolean> => {
@@ -110,11 +120,14 @@ async function* logsInArchive({ chunks }: Content, archive: string): ReturnType<
   while (waiting.length > 0 || (await feed())) {
     const file = waiting.shift();
     if (!file) continue;
+    const content = await unpack(partsOf(file), file.label).catch((error) => damaged(file.label, error));
     // A bundle also holds pictures and other archives.
-    const content = await unpack(partsOf(file), file.label).catch(() => undefined);
-    if (content && startsLikeAuditLog(content.start)) yield { label: file.label, content };
+    if (content instanceof UserError)
+      yield* isNamedLikeLog(file.label.slice(archive.length)) ? [content] : [];
+    else if (startsLikeAuditLog(content.start)) yield { label: file.label, content };
     file.isSkipped = true;
     // Gzip reads ahead, and may still be waiting for a chunk.
     await feeding;
   }
+  if (!isComplete) throw damaged(archive, 'its end is missing');
 }

@@ -1,11 +1,14 @@
 /** The forms in which platforms export an audit log. Each is turned into the API server's own Event. */
-import { attempt, isPlainObject, omit, pick } from 'es-toolkit';
+import { isPlainObject, omit, pick } from 'es-toolkit';
 import { textAt, valueAt } from '../../objects/objects.ts';
+import { parsed } from '../watch/json-stream.ts';
 
 // CloudWatch, Azure, Loki and each log shipper wrap events in fields of their own, as objects or as text.
 const MOST_WRAPPERS = 10;
 const FIELD_OF_A_LOG =
   /\b(auditID|AuditId|protoPayload|stageTimestamp)\\*"\s*:|^[ -]*(auditID|insertId):|"(category|logStream(Name)?)"\s*:\s*"kube-/im;
+// As far into a record as the fields that tell it.
+const TELLING_LENGTH = 4096;
 // A ConfigMap may well hold such a field.
 const OBJECT =
   /^[\s[{-]*"?(apiVersion"?\s*:(?!\s*["']?audit\.k8s\.io)|kind"?\s*:(?!\s*["']?Event)|(type|object)"\s*:)/;
@@ -29,9 +32,13 @@ const AKS_COLUMNS = {
   cluster: '_ResourceId',
 };
 
+/** A file that begins in the middle of a line is told by its second one. */
 export function startsLikeAuditLog(head: string): boolean {
-  const text = head.replace(/^#.*/gm, '');
-  return FIELD_OF_A_LOG.test(text) && !OBJECT.test(text);
+  const afterCut = /^.*\},?[\r\n]/.exec(head)?.[0].length;
+  return [0, afterCut ?? 0].some((from) => {
+    const text = head.slice(from, from + TELLING_LENGTH).replace(/^#.*/gm, '');
+    return FIELD_OF_A_LOG.test(text) && !OBJECT.test(text);
+  });
 }
 
 /** The events in one record of an export, and the texts that may be one. */
@@ -50,7 +57,7 @@ function fromAks(row: object): object {
   const columns = Object.entries(AKS_COLUMNS).map(([field, column]) => {
     const value = valueAt(row, [column]);
     const isJson = typeof value === 'string' && /^[[{]/.test(value);
-    return [field, isJson ? attempt((): unknown => JSON.parse(value))[1] : value] as const;
+    return [field, isJson ? parsed(value) : value] as const;
   });
   return Object.fromEntries(columns);
 }

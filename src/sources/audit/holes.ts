@@ -4,7 +4,7 @@ import { changesBetween, type FieldChange } from '../../objects/diff.ts';
 import { valueAt, type ManagedFieldsEntry } from '../../objects/objects.ts';
 import type { Tools } from '../../tools/tools.ts';
 import { toObject, type SavedObject } from '../saved/schema.ts';
-import { mutationsOf } from './admission.ts';
+import { withClaims } from './claims.ts';
 import { isApply, pathOf, touches } from './intent.ts';
 import type { Request } from './request.ts';
 
@@ -25,7 +25,7 @@ export function accountsFor(request: Request, step: Step, tools: Tools): boolean
   if (isUpdate && !request.response && isChained === undefined)
     return agreesWithItsCopy(request, step, tools);
   const before = isUpdate && isChained === false ? withClaims(was, claimsAsSent(request)) : was;
-  const patches = [request.sent(), ...mutationsOf(request).map(({ patch }) => patch)];
+  const patches = [request.sent(), ...request.mutations.map(({ patch }) => patch)];
 
   const isExplained = ({ was: old, is: fresh }: FieldChange): boolean => {
     const field = fresh ?? old;
@@ -53,11 +53,4 @@ function claimsAsSent({ sent }: Request): ManagedFieldsEntry[] | undefined {
   const metadata = { managedFields: valueAt(sent(), ['metadata', 'managedFields']) };
   const object = toObject({ apiVersion: 'v1', kind: 'Sent', metadata });
   return typeof object === 'string' ? undefined : object.metadata.managedFields;
-}
-
-export function withClaims(
-  object: SavedObject,
-  managedFields: ManagedFieldsEntry[] | undefined,
-): SavedObject {
-  return { ...object, metadata: { ...object.metadata, managedFields } };
 }

@@ -4,7 +4,6 @@ import { claimsByKey } from '../../objects/attribution.ts';
 import { ITEM_NAMES, itemsBy, type Field } from '../../objects/diff.ts';
 import { mapPath, placeOf } from '../../objects/keys.ts';
 import { KEY_FIELDS, jsonPointer, nest, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
-import { stepsOf } from './admission.ts';
 import type { Request } from './request.ts';
 
 const DELETIONS = '$deleteFromPrimitiveList/';
@@ -26,17 +25,35 @@ export function isApply({ verb, sent }: Request): boolean {
 
 /** Whether a patch of any type names this path. */
 export function touches(patch: unknown, path: readonly string[]): boolean {
-  if (Array.isArray(patch)) {
-    const wanted = `${jsonPointer(...path)}/`;
-    const named = patch.flatMap((step) =>
-      textAt(step, ['op']) === 'test' ? [] : `${textAt(step, ['path'])}/`,
+  if (Array.isArray(patch))
+    return patch.some(
+      (step) => textAt(step, ['op']) !== 'test' && overlaps(`${textAt(step, ['path'])}`, path),
     );
-    return named.some((each) => wanted.startsWith(each) || each.startsWith(wanted));
-  }
   const [step, ...rest] = path;
   if (step === undefined || !isPlainObject(patch)) return patch !== undefined;
   const inner = valueAt(patch, [step]);
   return Array.isArray(inner) || valueAt(patch, [DELETIONS + step]) !== undefined || touches(inner, rest);
+}
+
+/** Whether a JSON pointer leads to this path, above it or below it. */
+export function overlaps(pointer: string, path: readonly string[]): boolean {
+  const [one, other] = [`${pointer}/`, `${jsonPointer(...path)}/`];
+  return one.startsWith(other) || other.startsWith(one);
+}
+
+/** The JSON pointers of what a JSON patch sets. For a whole map of keys, those of its keys. */
+export function pointersOf(patch: readonly unknown[]): string[] {
+  return patch.flatMap((step) => {
+    const [path = '', value] = [textAt(step, ['path']), valueAt(step, ['value'])];
+    if (value === undefined || path.includes('/managedFields')) return [];
+    const isMap = isPlainObject(value) && /\/(annotations|labels)$/.test(path);
+    return isMap ? Object.keys(value).map((key) => path + jsonPointer(key)) : path;
+  });
+}
+
+export function stepsOf(pointer: string): string[] {
+  const [, ...steps] = pointer.split('/');
+  return steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
 
 /** The object as the request would leave it. Its keys and finalizers are exact, and other fields are not. */

@@ -1,13 +1,13 @@
 /** Finds the writes in the bytes of one log. It keeps each as text, which takes less room than its parsed form. */
-import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
-import { textOf, tooLarge, type Chunks } from '../../files.ts';
+import { textOf } from '../../files.ts';
 import { textAt } from '../../objects/objects.ts';
 import type { Content } from '../saved/archive.ts';
 import { parseDocuments } from '../saved/documents.ts';
 import { FILE_BYTES } from '../saved/member.ts';
 import { isTooDeep } from '../saved/schema.ts';
+import { jsonPieces, parsed, type Piece } from '../watch/json-stream.ts';
 import { eventsIn } from './formats.ts';
-import { parsed, type writeFilter } from './request.ts';
+import type { writeFilter } from './request.ts';
 
 export interface Entry {
   readonly time: number;
@@ -20,6 +20,11 @@ export class Tally {
   bytes = 0;
   /** Reads too. */
   events = 0;
+  writes = 0;
+  /** Writes to objects beyond the limit. */
+  leftOut = 0;
+  bodiless = 0;
+  uncredited = 0;
   damaged = 0;
   firstDamage?: string;
 
@@ -32,18 +37,17 @@ export class Tally {
 // The API server always writes these fields first. A node's name or an export's time may come before them.
 const PLAIN =
   /^([^{[]*)\{"kind":"Event","apiVersion":"[^"]*","level":"\w+","auditID":"[^"]*","stage":"(\w+)","requestURI":"([^"]*)","verb":"(\w+)"/;
+// A line of JSON that is cut can start like YAML too.
+const YAML = /^[\s-]*\w+:\s(?!.*"\}+[\r\n])/;
 const HEAD_BYTES = 640;
 const TIME = '"stageTimestamp":"';
 // Firehose writes its records with nothing between them.
 const BETWEEN_RECORDS = /(?<=\})(?=\{"messageType")/;
 const SPLIT_IT = "Put one event on each line, as jq -c '.[]' does for a list.";
-const [NEWLINE, RETURN, CLOSING_BRACE] = [10, 13, 125];
 
 export class LogReader {
   private line = 0;
   private entries: Entry[] = [];
-  /** An indented record that has not ended yet. */
-  private open?: { readonly indent: number; text: string };
 
   constructor(
     private readonly label: string,
@@ -51,41 +55,25 @@ export class LogReader {
     private readonly tally: Tally,
   ) {}
 
-  /** One batch for each chunk, since waiting for each line would take longer than skipping it. */
   async *read({ start, chunks }: Content): AsyncGenerator<Entry[]> {
-    if (/^[\s-]*\w+:\s/.test(start.replace(/^#.*/gm, ''))) {
+    if (YAML.test(start.replace(/^#.*/gm, ''))) {
       const text = await textOf(chunks, this.label, FILE_BYTES, 'Export it as JSON.');
       for (const document of parseDocuments(text, this.label)) this.addRecord(document);
       yield this.entries;
       return;
     }
-    const separator = start.includes('\r') && !start.includes('\n') ? RETURN : NEWLINE;
-    let [rest, restBytes]: [Buffer[], number] = [[], 0];
-    for await (const chunk of inUtf8(chunks)) {
-      this.tally.bytes += chunk.length;
-      let from = 0;
-      for (let end; (end = chunk.indexOf(separator, from)) >= 0; from = end + 1) {
-        const last = chunk.subarray(from, end);
-        this.addLine(rest.length > 0 ? Buffer.concat([...rest, last]) : last);
-        [rest, restBytes] = [[], 0];
-      }
-      rest.push(chunk.subarray(from));
-      restBytes += chunk.length - from;
-      if (restBytes + (this.open?.text.length ?? 0) > FILE_BYTES)
-        throw tooLarge(`the record on line ${this.line + 1} of ${this.label}`, FILE_BYTES, SPLIT_IT);
+    for await (const pieces of jsonPieces(chunks, this.label, FILE_BYTES, SPLIT_IT)) {
+      for (const piece of pieces) this.addPiece(piece);
       yield this.entries.splice(0);
     }
-    this.addLine(Buffer.concat(rest));
-    if (this.open) this.addDamage();
-    yield this.entries;
   }
 
-  private addLine(bytes: Buffer): void {
-    this.line++;
-    const head = this.open ? null : PLAIN.exec(bytes.toString('latin1', 0, HEAD_BYTES));
-    const isWhole = bytes.at(bytes.at(-1) === RETURN ? -2 : -1) === CLOSING_BRACE;
-    if (head && isWhole) this.addPlain(head, () => bytes.toString('utf8', head[1]?.length));
-    else this.addOther(bytes.toString());
+  private addPiece({ line, text }: Piece): void {
+    this.line = line;
+    this.tally.bytes += text.length;
+    const head = typeof text === 'string' ? null : PLAIN.exec(text.toString('latin1', 0, HEAD_BYTES));
+    if (head) this.addPlain(head, () => text.toString('utf8', head[1]?.length));
+    else this.addOther(text.toString().trim());
   }
 
   private addPlain([, , stage = '', uri = '', verb = '']: RegExpExecArray, read: () => string): void {
@@ -94,41 +82,25 @@ export class LogReader {
     const text = read();
     const at = text.lastIndexOf(TIME) + TIME.length;
     if (at >= TIME.length) this.add(text.slice(at, text.indexOf('"', at)), text);
-    else this.addParsed(parsed(text));
+    else this.addRecord(parsed(text));
   }
 
-  /** An indented record ends at a brace as far in as its first, so a list of any length is read one item at a time. */
-  private addOther(line: string): void {
-    const [indent, content] = [line.search(/\S/), line.trim().replace(/,$/, '')];
-    if (content === '{' && (!this.open || indent <= this.open.indent)) {
-      if (this.open) this.addDamage();
-      this.open = { indent, text: '{' };
-    } else if (this.open) {
-      const isEnd = content === '}' && indent <= this.open.indent;
-      const text = (this.open.text += isEnd ? content : line);
-      if (!isEnd) return;
-      this.open = undefined;
-      this.addParsed(parsed(text));
-    } else if (!/^\[?\]?$/.test(content)) {
-      const json = /^\[\s*[[{]/.test(content) ? content : content.slice(Math.max(0, content.indexOf('{')));
-      const record = parsed(json);
-      for (const each of record ? [record] : json.split(BETWEEN_RECORDS).map(parsed)) this.addParsed(each);
-    }
-  }
-
-  private addParsed(record: unknown): void {
-    if (typeof record === 'object' && record !== null) this.addRecord(record);
-    else this.addDamage();
+  private addOther(text: string): void {
+    if (/^\[?\]?$/.test(text)) return;
+    const json = /^\[\s*[[{]/.test(text) ? text : text.slice(Math.max(0, text.indexOf('{')));
+    const record = parsed(json);
+    for (const each of record ? [record] : json.split(BETWEEN_RECORDS).map(parsed)) this.addRecord(each);
   }
 
   private addRecord(record: unknown): void {
+    if (typeof record !== 'object' || record === null) return this.addDamage();
     for (const event of eventsIn(record)) {
       if (typeof event === 'object') this.addEvent(event);
       // An export also holds the other logs of the control plane, and a shipper's own fields.
       else if (event.startsWith('{') && event.includes('auditID')) {
         const head = event.endsWith('}') ? PLAIN.exec(event) : null;
         if (head) this.addPlain(head, () => event);
-        else this.addParsed(parsed(event));
+        else this.addRecord(parsed(event));
       }
     }
   }
@@ -152,13 +124,5 @@ export class LogReader {
 
   private addDamage(): void {
     this.tally.addDamage(`line ${this.line} of ${this.label}`);
-  }
-}
-
-async function* inUtf8(chunks: Chunks): Chunks {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
-  for await (const chunk of chunks) {
-    decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8');
-    yield decoder.encoding === 'utf-8' ? chunk : Buffer.from(decoder.decode(chunk, { stream: true }));
   }
 }

@@ -7,11 +7,10 @@ import { findBuiltIn, guessPlural, parseSpelling } from '../../objects/kinds.ts'
 import { count, shortList } from '../../text/phrases.ts';
 import { MINUTE } from '../../time.ts';
 import type { Tools } from '../../tools/tools.ts';
-import type { Content } from '../saved/archive.ts';
-import { PackedObject } from '../watch/events.ts';
+import { note, PackedObject } from '../watch/events.ts';
 import type { Selection } from '../watch/replay.ts';
 import { WatchSession, type News } from '../watch/session.ts';
-import { CannotReread, type LogFile } from './files.ts';
+import { CannotReread, type Log, type LogFile } from './files.ts';
 import { LogReader, Tally, type Entry } from './lines.ts';
 import { LoggedObject, type Following } from './logged-object.ts';
 import { inOrder, OutOfOrder } from './order.ts';
@@ -59,11 +58,9 @@ class LogReplay {
   private readonly recent = new Set<string>();
   private readonly tally = new Tally();
   private readonly lines: string[] = [];
-  private readonly problems: string[] = [];
+  private readonly problems = new Set<string>();
   private readonly label: string;
   private cluster = '';
-  private writes = 0;
-  private leftOut = 0;
   private bytes = 0;
   private prunedAt = 0;
 
@@ -72,14 +69,12 @@ class LogReplay {
     private readonly options: LogOptions,
   ) {
     const { tools, isSelected = () => true, describe } = options;
-    this.label = shortList(
-      files.map(({ label }) => label),
-      2,
-    );
+    const labels = files.map(({ label }) => label);
+    this.label = shortList(labels, 2);
     this.session = new WatchSession(tools);
     this.following = {
       tools,
-      counts: { bodiless: 0, uncredited: 0 },
+      counts: this.tally,
       pack: (object, replaced) => {
         const packed = new PackedObject(object, this.bytes > PLAIN_BYTES);
         this.bytes += packed.size - (replaced?.size ?? 0);
@@ -104,44 +99,50 @@ class LogReplay {
     } finally {
       for (const { batches } of sources) await batches.return(undefined);
     }
-    if (this.tally.events === 0 && !this.options.signal?.aborted)
-      throw new UserError(
-        this.problems[0] ?? `${this.label} holds no audit event${this.damage()}. Export it again, as JSON.`,
-      );
-    for (const message of this.notes()) this.session.observe({ type: 'NOTE', time: 0, message });
+    const { events, firstDamage } = this.tally;
+    if (events === 0 && !this.options.signal?.aborted) {
+      const damage = firstDamage === undefined ? '' : `: the JSON at ${firstDamage} is not valid`;
+      const [problem = `${this.label} holds no audit event${damage}. Export it again, as JSON.`] =
+        this.problems;
+      throw new UserError(problem);
+    }
+    for (const message of this.notes()) this.session.observe(note(message));
     return { session: this.session, lines: this.lines };
   }
 
-  private damage(): string {
-    const { firstDamage } = this.tally;
-    return firstDamage === undefined ? '' : `: the JSON at ${firstDamage} is not valid`;
-  }
-
   private progress(): string {
-    return `${Math.round(this.tally.bytes / MEBIBYTE)} MiB of the audit log, and followed ${count(this.writes, 'write')}`;
+    return `${Math.round(this.tally.bytes / MEBIBYTE)} MiB of the audit log, and followed ${count(this.tally.writes, 'write')}`;
   }
 
-  /** A damaged file is read up to the damage, and does not keep the others from being read. */
   private async *batchesOf(file: LogFile): AsyncGenerator<Entry[]> {
-    const { signal } = this.options;
     try {
-      for await (const { label, content } of file.logs()) {
-        yield* this.read(label, content);
+      for await (const log of file.logs()) {
+        if (log instanceof UserError) this.addProblem(log);
+        else yield* this.read(log);
+        if (this.options.signal?.aborted) return;
+      }
+    } catch (error) {
+      this.addProblem(error);
+    }
+  }
+
+  private async *read({ label, content }: Log): AsyncGenerator<Entry[]> {
+    const { selection, signal, onProgress } = this.options;
+    try {
+      for await (const entries of new LogReader(label, writeFilter(selection), this.tally).read(content)) {
+        onProgress?.(`Read ${this.progress()}`);
+        yield entries;
         if (signal?.aborted) return;
       }
     } catch (error) {
-      if (!(error instanceof UserError) || error instanceof CannotReread) throw error;
-      if (!signal?.aborted) this.problems.push(error.message);
+      this.addProblem(error);
     }
   }
 
-  private async *read(label: string, content: Content): AsyncGenerator<Entry[]> {
-    const { selection, signal, onProgress } = this.options;
-    for await (const entries of new LogReader(label, writeFilter(selection), this.tally).read(content)) {
-      onProgress?.(`Read ${this.progress()}`);
-      yield entries;
-      if (signal?.aborted) return;
-    }
+  /** A damaged file is read up to the damage, and does not keep the others from being read. */
+  private addProblem(error: unknown): void {
+    if (!(error instanceof UserError) || error instanceof CannotReread) throw error;
+    if (!this.options.signal?.aborted) this.problems.add(error.message);
   }
 
   private take({ text, time }: Entry): void {
@@ -165,9 +166,9 @@ class LogReplay {
     // Exports overlap, and an aggregated API server logs a request a second time.
     if (request.id !== '' && this.recent.has(id + request.id)) return;
     this.recent.add(id + request.id);
-    this.writes++;
+    this.tally.writes++;
     const known = this.objects.get(id);
-    if (!known && this.objects.size >= MOST_OBJECTS) return void this.leftOut++;
+    if (!known && this.objects.size >= MOST_OBJECTS) return void this.tally.leftOut++;
     const object = known ?? new LoggedObject(this.following);
     this.objects.set(id, object);
     // Only a creation shows that the object was among those deleted.
@@ -197,13 +198,13 @@ class LogReplay {
   }
 
   private notes(): string[] {
-    const { label, writes, leftOut, tally, options } = this;
-    const { bodiless, uncredited } = this.following.counts;
+    const { label, tally, options } = this;
+    const { writes, leftOut, bodiless, uncredited } = tally;
     const kinds =
       options.selection.kinds?.join(', ') ?? 'the usual kinds, which leave out Pods, Leases and Events';
     const policy = policyFor(options.selection.kinds);
     return [
-      ...this.problems.map((problem) => `Changes may have been missed: ${problem}`),
+      ...[...this.problems].map((problem) => `Changes may have been missed: ${problem}`),
       options.signal?.aborted && `Stopped after ${this.progress()}.`,
       tally.damaged > 0 &&
         `Skipped ${count(tally.damaged, 'cut or damaged line')}. The first is ${tally.firstDamage}. Changes may have been missed.`,
@@ -215,7 +216,7 @@ class LogReplay {
         `No user is named for ${count(uncredited, 'change')}, since the audit log lacks a write just before. Give the files of all API servers.`,
       leftOut > 0 &&
         `Only ${MOST_OBJECTS} objects are followed, so ${count(leftOut, 'write')} were left out. Choose fewer with -n or --kinds.`,
-    ].filter((note) => typeof note === 'string');
+    ].filter((message) => typeof message === 'string');
   }
 }
 

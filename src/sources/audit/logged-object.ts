@@ -6,16 +6,16 @@ import type { Failure, Logged, UnseenWrite } from '../../diagnosis/conflict/writ
 import { UNKNOWN_MANAGER } from '../../objects/attribution.ts';
 import type { Field } from '../../objects/diff.ts';
 import { isKubernetes } from '../../objects/managers.ts';
-import { jsonPointer, textAt, valueAt } from '../../objects/objects.ts';
+import { textAt, valueAt } from '../../objects/objects.ts';
 import { SECOND } from '../../time.ts';
 import { isGeneric, type Tools } from '../../tools/tools.ts';
 import type { SavedObject } from '../saved/schema.ts';
 import type { ObjectEvent, PackedObject } from '../watch/events.ts';
-import { isGuards, mutationsOf, pointersOf } from './admission.ts';
-import { claimsAfter, seemsOwner, unknownClaims } from './claims.ts';
+import { claimsAfter, seemsOwner, unknownClaims, withClaims } from './claims.ts';
 import { refusal, refuserOf, undoing } from './failures.ts';
-import { accountsFor, withClaims } from './holes.ts';
-import { pathOf } from './intent.ts';
+import { accountsFor } from './holes.ts';
+import { overlaps, pathOf, pointersOf } from './intent.ts';
+import type { Tally } from './lines.ts';
 import type { Request } from './request.ts';
 import {
   beforePatch,
@@ -32,7 +32,7 @@ export interface Following {
   readonly tools: Tools;
   readonly pack: (object: SavedObject, replaced?: PackedObject) => PackedObject;
   readonly emit: (event: ObjectEvent) => void;
-  readonly counts: Record<'bodiless' | 'uncredited', number>;
+  readonly counts: Tally;
 }
 
 // Of the users and the webhooks' keys on one object.
@@ -56,7 +56,7 @@ export class LoggedObject {
   private creator?: string;
   /** Whether two users share a manager's name here, so that the API server's managedFields cannot tell them apart. */
   private sharesManager = false;
-  private managers?: Map<string, string>;
+  private readonly managers = new Map<string, string>();
   private unseen?: Map<string, UnseenWrite>;
   private webhooks?: Map<string, string>;
 
@@ -105,7 +105,7 @@ export class LoggedObject {
   /** Gives the request the manager that tells its user from the others. */
   private named(request: Request): Request {
     const { author, lacksQuery } = request;
-    const managers = (this.managers ??= new Map<string, string>());
+    const { managers } = this;
     const manager =
       (lacksQuery ? (managerAtThatTime(request) ?? managers.get(author.user)) : undefined) ?? request.manager;
     const isTaken = [...managers].some(([user, each]) => each === manager && user !== author.user);
@@ -167,11 +167,8 @@ export class LoggedObject {
 
   private made(object: SavedObject, creation: Request | undefined): SavedObject {
     if (this.hasClaims(object)) return object;
-    const { tools } = this.following;
-    return withClaims(
-      object,
-      creation ? claimsAfter(undefined, object, tools, creation) : unknownClaims(object),
-    );
+    const claims = creation && claimsAfter(undefined, object, this.following.tools, creation);
+    return withClaims(object, claims ?? unknownClaims(object));
   }
 
   /** The first version of an object that was there before the log began. */
@@ -180,7 +177,7 @@ export class LoggedObject {
     const earlier = beforePatch(object, request);
     const first = earlier ?? object;
     const was = this.send(request.time, undefined, this.made(first, undefined));
-    if (earlier) this.send(request.time, was, this.claimed(was, object, request), this.logged(request));
+    if (earlier) this.credit(request, was, object);
     else this.addUnseen(request);
   }
 
@@ -189,19 +186,15 @@ export class LoggedObject {
     if (isWhole && !this.isWhole) return this.complete(request, known);
     const isChained = this.isChained(request);
     const step = { was: known, is: object, isChained, hasClaims: this.hasClaims(object) };
-    if (accountsFor(request, step, tools)) {
-      // Without the answer, only the webhook's patch shows that nothing was stored.
-      const failure =
-        !request.response && mutationsOf(request).length > 0 ? undoing(known, request, tools) : undefined;
-      this.send(request.time, known, this.claimed(known, object, request), {
-        ...this.logged(request),
-        failure,
-      });
-      return;
+    if (!accountsFor(request, step, tools)) {
+      counts.uncredited++;
+      this.addUnseen(request);
+      return void this.send(request.time, known, this.claimed(known, object));
     }
-    counts.uncredited++;
-    this.addUnseen(request);
-    this.send(request.time, known, this.claimed(known, object));
+    // Without the answer, only the webhook's patch shows that nothing was stored.
+    const isInDoubt = !request.response && request.mutations.length > 0;
+    const failure = isInDoubt ? undoing(known, request, tools) : undefined;
+    this.credit(request, known, object, failure);
   }
 
   /** The first whole version after some patches. An update that lacks one of their keys has removed it. */
@@ -216,7 +209,7 @@ export class LoggedObject {
     const before =
       isKnown || !this.hasClaims(is) ? withClaims(isKnown ? filledIn(partial, is) : is, claims) : is;
     const was = this.send(request.time, partial, before);
-    if (isKnown) this.send(request.time, was, this.claimed(was, is, request), this.logged(request));
+    if (isKnown) this.credit(request, was, is);
   }
 
   private isChained({ verb, sentVersion, response }: Request): boolean | undefined {
@@ -227,13 +220,12 @@ export class LoggedObject {
   }
 
   private writeUnseen(request: Request, was: SavedObject | undefined): void {
-    const { verb, sentVersion, subresource } = request;
-    const mutations = mutationsOf(request);
+    const { verb, sentVersion, subresource, mutations } = request;
     // A second update of the same version succeeds only if the first one stored nothing.
     const isRepeat =
       verb === 'update' && subresource === '' && sentVersion !== undefined && sentVersion === this.lastSent;
     this.lastSent = sentVersion;
-    if (isRepeat && mutations.length > 0 && !mutations.some(isGuards))
+    if (isRepeat && mutations.length > 0 && !mutations.some(({ isGuards }) => isGuards))
       this.attempt(request, was, { fields: [UNKNOWN_FIELD] });
     this.addUnseen(request);
   }
@@ -244,12 +236,9 @@ export class LoggedObject {
     const refuser = isEdit ? refuserOf(request, tools) : undefined;
     if (refuser === undefined) return;
     const was = this.packed?.unpack();
-    const failure = refusal(
-      was ?? blankOf(request),
-      this.isWhole ? request : { ...request, sent: () => undefined },
-      refuser,
-      tools,
-    );
+    // Against a partial version, each field of the body would seem to be a change.
+    const comparable = this.isWhole ? request : { ...request, sent: () => undefined };
+    const failure = refusal(was ?? blankOf(request), comparable, refuser, tools);
     this.attempt(this.named(request), was, failure);
   }
 
@@ -259,6 +248,11 @@ export class LoggedObject {
     const logged = { ...this.logged(request), failure };
     if (this.packed)
       this.following.emit({ type: 'MODIFIED', time, object: this.packed, logged, versions: [was, was] });
+  }
+
+  /** For a request that made the whole change. */
+  private credit(request: Request, was: SavedObject, is: SavedObject, failure?: Failure): void {
+    this.send(request.time, was, this.claimed(was, is, request), { ...this.logged(request), failure });
   }
 
   /** Without `logged`, nobody is named for what differs. */
@@ -272,13 +266,8 @@ export class LoggedObject {
     const is = { ...object, metadata: { ...object.metadata, uid } };
     const { pack, emit } = this.following;
     this.packed = pack(is, this.packed);
-    emit({
-      type: logged ? 'MODIFIED' : 'ADDED',
-      time,
-      object: this.packed,
-      logged,
-      versions: was && [was, is],
-    });
+    const type = logged ? 'MODIFIED' : 'ADDED';
+    emit({ type, time, object: this.packed, logged, versions: was && [was, is] });
     return is;
   }
 
@@ -298,35 +287,25 @@ export class LoggedObject {
   private logged({ author, manager }: Request): Logged {
     const webhookOf = (field: Field): string | undefined => {
       const kind = this.packed?.id.split('/')[1] ?? '';
-      const wanted = `${jsonPointer(...pathOf(kind, field))}/`;
-      const overlaps = (pointer: string): boolean =>
-        wanted.startsWith(`${pointer}/`) || pointer.startsWith(wanted);
-      return [...(this.webhooks ?? [])].findLast(([pointer]) => overlaps(pointer))?.[1];
+      return [...(this.webhooks ?? [])].findLast(([pointer]) => overlaps(pointer, pathOf(kind, field)))?.[1];
     };
     return { ...author, manager, webhookOf };
   }
 
   private rememberWebhooks(request: Request, isAnew: boolean): void {
     if (isAnew) this.webhooks = undefined;
-    const mutations = mutationsOf(request).filter((mutation) => !isGuards(mutation));
-    for (const mutation of mutations) {
-      const pointers =
-        mutation.patch.length === 0 && mutations.length === 1 ? [ANY_KEY] : pointersOf(mutation);
-      for (const pointer of pointers)
-        remember((this.webhooks ??= new Map<string, string>()), pointer, mutation.webhook);
+    const mutations = request.mutations.filter(({ isGuards }) => !isGuards);
+    for (const { webhook, patch } of mutations) {
+      const pointers = patch.length === 0 && mutations.length === 1 ? [ANY_KEY] : pointersOf(patch);
+      for (const pointer of pointers) this.webhooks = remember(this.webhooks, pointer, webhook);
     }
   }
 
   private addUnseen({ author, manager, time, subresource }: Request): void {
     if (subresource !== '' || isKubernetes(manager)) return;
     const { total = 0, since = time } = this.unseen?.get(author.user) ?? {};
-    remember((this.unseen ??= new Map<string, UnseenWrite>()), author.user, {
-      ...author,
-      manager,
-      at: time,
-      total: total + 1,
-      since,
-    });
+    const write = { ...author, manager, at: time, total: total + 1, since };
+    this.unseen = remember(this.unseen, author.user, write);
   }
 
   private suspect({ author, time }: Request): UnseenWrite | undefined {
@@ -336,10 +315,15 @@ export class LoggedObject {
 }
 
 /** The newest comes last, and the oldest makes room. */
-function remember<Value>(map: Map<string, Value>, key: string, value: Value): void {
+function remember<Value>(
+  known: Map<string, Value> | undefined,
+  key: string,
+  value: Value,
+): Map<string, Value> {
+  const map = known ?? new Map<string, Value>();
   map.delete(key);
-  map.set(key, value);
-  if (map.size > MOST_REMEMBERED) map.delete(map.keys().next().value!);
+  if (map.size >= MOST_REMEMBERED) map.delete(map.keys().next().value!);
+  return map.set(key, value);
 }
 
 function storedIn(response: unknown): { version: string; digest: string } | undefined {

@@ -2,7 +2,8 @@
 import { isPlainObject, once } from 'es-toolkit';
 import type { Author } from '../../diagnosis/conflict/history.ts';
 import { BUILT_IN_KINDS, guessPlural, parseSpelling, spells } from '../../objects/kinds.ts';
-import { textAt, valueAt } from '../../objects/objects.ts';
+import { GUARD_NAME, textAt, valueAt } from '../../objects/objects.ts';
+import { parsed } from '../watch/json-stream.ts';
 import type { Selection } from '../watch/replay.ts';
 
 export interface Request {
@@ -25,13 +26,23 @@ export interface Request {
   readonly code: number;
   /** It can quote a value, so it is never shown. */
   readonly message: string;
-  readonly annotations: object;
+  /** In the order in which the webhooks ran. */
+  readonly mutations: readonly Mutation[];
   /** The resourceVersion on which an update was conditional. */
   readonly sentVersion?: string;
   /** The request's body. Most writes do not need it, and it is half of their text. */
   readonly sent: () => unknown;
   /** Any answer but a Status. */
   readonly response?: object;
+}
+
+/** What a mutating webhook did to a request. */
+export interface Mutation {
+  readonly webhook: string;
+  /** Whether it is the guard's, which undoes a write because it was told to. */
+  readonly isGuards: boolean;
+  /** A JSON patch. The level Metadata has none. */
+  readonly patch: readonly unknown[];
 }
 
 const WRITES = new Set(['create', 'update', 'patch', 'delete', 'deletecollection']);
@@ -73,7 +84,6 @@ export function parseRequest(text: string, time: number): Request {
   ];
   const [group, resource] = [field('objectRef', 'apiGroup'), field('objectRef', 'resource')];
   const declared = new URLSearchParams(field('requestURI').split('?')[1]).get('fieldManager');
-  const lacksQuery = valueAt(event, ['lacksQuery']) === true;
   return {
     id: field('auditID'),
     time,
@@ -87,16 +97,27 @@ export function parseRequest(text: string, time: number): Request {
     name: field('objectRef', 'name') || (textAt(response, ['metadata', 'name']) ?? ''),
     author: impersonated ? { user: impersonated, caller } : { user: caller },
     manager: declared || field('userAgent').split('/')[0] || caller,
-    lacksQuery,
+    lacksQuery: valueAt(event, ['lacksQuery']) === true,
     code: Number(valueAt(event, ['responseStatus', 'code']) ?? 200),
     message: field('responseStatus', 'message') || field('responseObject', 'message'),
-    annotations: valueAt(event, ['annotations']) ?? {},
+    mutations: mutationsIn(valueAt(event, ['annotations']) ?? {}),
     sentVersion:
       field('objectRef', 'resourceVersion') ||
       (field('verb') === 'update' ? textAt(sent(), ['metadata', 'resourceVersion']) : undefined),
     sent,
     response,
   };
+}
+
+function mutationsIn(annotations: object): Mutation[] {
+  const noted = (key: string): unknown => parsed(textAt(annotations, [key]) ?? '');
+  return Object.keys(annotations).flatMap((name) => {
+    const mutation = name.startsWith('mutation.webhook.admission.k8s.io/') ? noted(name) : undefined;
+    if (valueAt(mutation, ['mutated']) !== true) return [];
+    const webhook = textAt(mutation, ['webhook']) ?? 'unknown';
+    const patch = valueAt(noted(name.replace('mutation', 'patch')), ['patch']);
+    return { webhook, isGuards: webhook.includes(GUARD_NAME), patch: Array.isArray(patch) ? patch : [] };
+  });
 }
 
 function objectIn(answer: unknown): object | undefined {
@@ -115,12 +136,4 @@ function parseEvent(text: string): { event: unknown; sent: () => unknown } {
     return { event: rest, sent: once(() => asBody(parsed(text.slice(start + REQUEST.length, end)))) };
   const event: unknown = JSON.parse(text);
   return { event, sent: () => asBody(valueAt(event, ['requestObject'])) };
-}
-
-export function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

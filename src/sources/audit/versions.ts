@@ -3,8 +3,7 @@ import { UNKNOWN_MANAGER } from '../../objects/attribution.ts';
 import { BUILT_IN_KINDS } from '../../objects/kinds.ts';
 import { nest, textAt, valueAt } from '../../objects/objects.ts';
 import { isTooDeep, toObject, type SavedObject } from '../saved/schema.ts';
-import { mutationsOf } from './admission.ts';
-import { withClaims } from './holes.ts';
+import { withClaims } from './claims.ts';
 import { intended, isApply, keyMapsOf, merged, touches, withJsonPatch, withValue } from './intent.ts';
 import type { Request } from './request.ts';
 
@@ -43,7 +42,7 @@ function answered(request: Request, was: SavedObject | undefined): Version | und
 function scaled(was: SavedObject, scale: unknown): SavedObject {
   // A Scale leaves out a count of 0.
   const replicas = valueAt(scale, ['spec', 'replicas']) ?? 0;
-  return withClaims(withValue(was, ['spec', 'replicas'], replicas), undefined);
+  return withClaims(withValue(was, ['spec', 'replicas'], replicas));
 }
 
 function workedOut(request: Request, was: SavedObject | undefined): Version | undefined {
@@ -66,8 +65,8 @@ function workedOut(request: Request, was: SavedObject | undefined): Version | un
     was && request.subresource === 'status'
       ? withValue(was, annotations, valueAt(asked, annotations))
       : asked;
-  const object = mutationsOf(request).reduce((each, { patch }) => withJsonPatch(each, patch), taken);
-  return { object: withClaims(object, undefined), isWhole: isWhole && request.subresource === '' };
+  const object = request.mutations.reduce((each, { patch }) => withJsonPatch(each, patch), taken);
+  return { object: withClaims(object), isWhole: isWhole && request.subresource === '' };
 }
 
 /** The object before the first patch that the log has of it, on the guess that the patch added its keys. */

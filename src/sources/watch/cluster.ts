@@ -1,12 +1,12 @@
 /** Follows the objects of a cluster. It only lists and watches. */
 import { uniqBy } from 'es-toolkit';
-import { defer, firstValueFrom, merge, mergeMap, type Observable } from 'rxjs';
+import { firstValueFrom, merge, mergeMap, type Observable } from 'rxjs';
 import { messageOf, UserError } from '../../errors.ts';
 import type { Client } from '../../kube/client.ts';
 import { discoverOrFail } from '../../kube/discovery.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { acceptFor, ResourceClient, selectorQuery, type Page } from '../../kube/resource-client.ts';
-import { apiVersionOf } from '../../kube/resource.ts';
+import { apiVersionOf, type Resource } from '../../kube/resource.ts';
 import { watchRequest } from '../../kube/watch-request.ts';
 import { listAndWatch, type WatchEvent } from '../../kube/watch.ts';
 import { qualifiedKind } from '../../objects/kinds.ts';
@@ -19,26 +19,22 @@ import { note, PackedObject, type StreamEvent } from './events.ts';
 import type { Redact } from './redaction.ts';
 import type { Selection } from './replay.ts';
 
-export interface Collections {
-  readonly readable: readonly ResourceClient[];
-  readonly refusals: readonly string[];
-}
-
 /** Fails unless at least one kind may be read. */
-export async function openCollections(
+export async function watchCluster(
   client: Client,
   { kinds, namespace, name }: Selection,
-): Promise<Collections> {
+  redact: Redact,
+): Promise<ClusterWatch> {
   const found = await Promise.allSettled(
     (kinds ?? DEFAULT_KINDS).map((kind) => discoverOrFail(client, kind)),
   );
-  const failure = found.find((result) => result.status === 'rejected');
+  const absent = found.flatMap((result) => (result.status === 'rejected' ? (result.reason as Error) : []));
   const resources = uniqBy(
     found.flatMap((result) => (result.status === 'fulfilled' ? result.value : [])),
     qualifiedKind,
   );
   // An old server may lack one of the usual kinds. One that the user named must exist.
-  if (failure && (kinds || resources.length === 0)) throw failure.reason;
+  if (absent[0] && (kinds || resources.length === 0)) throw absent[0];
   if (resources.some((resource) => qualifiedKind(resource) === 'Secret'))
     throw new UserError('watch never reads Secrets, since that would fetch their data. Name another kind.');
 
@@ -46,15 +42,14 @@ export async function openCollections(
     (each) => new ResourceClient(client, each, each.namespaced ? namespace : undefined),
   );
   const refusals = await Promise.all(collections.map((collection) => refusalOf(collection, name)));
-  const readable = collections.filter((_collection, index) => refusals[index] === undefined);
-  if (readable.length === 0) throw new UserError(refusals[0]);
-  const absent = found.flatMap((result) => (result.status === 'rejected' ? messageOf(result.reason) : []));
-  return {
-    readable,
-    refusals: [...absent, ...refusals.filter((each) => each !== undefined)].map(
-      (each) => `Not watched: ${each}`,
-    ),
-  };
+  const watches = collections.flatMap((each, index) =>
+    refusals[index] ? [] : new KindWatch(each, name, redact),
+  );
+  if (watches.length === 0) throw new UserError(refusals[0]);
+  return new ClusterWatch(watches, [
+    ...absent.map(messageOf),
+    ...refusals.filter((each) => each !== undefined),
+  ]);
 }
 
 async function refusalOf(collection: ResourceClient, name: string | undefined): Promise<string | undefined> {
@@ -75,52 +70,76 @@ async function refusalOf(collection: ResourceClient, name: string | undefined): 
   }
 }
 
-export function followCluster(
-  { readable, refusals }: Collections,
-  name: string | undefined,
-  redact: Redact,
-): Observable<StreamEvent | HealthEvent> {
-  return merge(refusals.map(note), ...readable.map((collection) => followKind(collection, name, redact)));
+export class ClusterWatch {
+  constructor(
+    private readonly watches: readonly KindWatch[],
+    private readonly refusals: readonly string[],
+  ) {}
+
+  /** The kinds whose watch is not open. */
+  get closed(): string[] {
+    return this.watches.flatMap(({ closed, plural }) => (closed ? plural : []));
+  }
+
+  get isBlind(): boolean {
+    return this.watches.every(({ closed }) => closed);
+  }
+
+  /** Calls `onOpen` when the last of the watches has opened for the first time. */
+  events(onOpen: () => void): Observable<StreamEvent> {
+    const unopened = new Set(this.watches);
+    const streams = this.watches.map((watch) =>
+      watch.events(() => unopened.delete(watch) && unopened.size === 0 && onOpen()),
+    );
+    const notes = this.refusals.map((refusal) => note(`Not watched: ${refusal}`));
+    return merge(notes, ...streams);
+  }
+
+  /** A watch that resumes has missed nothing, so only the state at the end needs a note. */
+  closingNotes(): StreamEvent[] {
+    if (this.closed.length === 0) return [];
+    const problem =
+      this.watches.map(({ closed }) => closed?.problem).find(Boolean) ??
+      'the first list had not ended. Watch for longer.';
+    const kinds = shortList(this.closed, 9);
+    return [note(`At the end, ${kinds} were not being watched, so changes may have been missed: ${problem}`)];
+  }
 }
 
-function followKind(
-  collection: ResourceClient,
-  name: string | undefined,
-  redact: Redact,
-): Observable<StreamEvent | HealthEvent> {
-  const { resource } = collection;
-  // The items of a list have neither.
-  const type = { apiVersion: apiVersionOf(resource), kind: resource.kind };
-  return defer(() => {
-    const state = new KindState(resource.plural);
-    const notes: StreamEvent[] = [];
-    const convert = (object: KubeObject): PackedObject => {
-      if (!isTooDeep(object)) return new PackedObject(redact({ ...type, ...object }));
-      const metadata = { ...object.metadata, managedFields: undefined };
-      notes.push(
-        note(
-          `${type.kind}/${metadata.name} is nested more than ${MOST_LEVELS} levels deep, so only its metadata is watched.`,
-        ),
-      );
-      return new PackedObject({ ...type, metadata });
-    };
-    return listAndWatch({
-      name,
-      locate: () => Promise.resolve(collection),
-      convert,
-    }).pipe(mergeMap((event) => [...notes.splice(0), ...state.apply(event)]));
-  });
-}
-
-/** Turns each new list into the events that it implies, and no others. */
-class KindState {
+/** Follows one kind. It turns each new list into the events that it implies, and no others. */
+export class KindWatch {
+  readonly plural: string;
+  /** Absent while the watch is open. */
+  closed?: { readonly since?: number; readonly problem?: string } = {};
   private known?: Map<string, PackedObject>;
-  private brokenSince?: number;
+  private readonly notes: StreamEvent[] = [];
 
-  constructor(private readonly kind: string) {}
+  constructor(
+    private readonly collection: ResourceClient,
+    private readonly name: string | undefined,
+    private readonly redact: Redact,
+  ) {
+    this.plural = collection.resource.plural;
+  }
 
-  apply(event: WatchEvent<PackedObject>): (StreamEvent | HealthEvent)[] {
-    const { kind } = this;
+  events(onOpen?: () => void): Observable<StreamEvent> {
+    return listAndWatch({
+      name: this.name,
+      locate: () => Promise.resolve(this.collection),
+      convert: (object, resource) => this.pack(object, resource),
+    }).pipe(mergeMap((event) => [...this.notes.splice(0), ...this.apply(event, onOpen)]));
+  }
+
+  private pack(object: KubeObject, resource: Resource): PackedObject {
+    // The items of a list have neither.
+    const type = { apiVersion: apiVersionOf(resource), kind: resource.kind };
+    if (!isTooDeep(object)) return new PackedObject(this.redact({ ...type, ...object }));
+    const message = `${type.kind}/${object.metadata.name} is nested more than ${MOST_LEVELS} levels deep, so only its metadata is watched.`;
+    this.notes.push(note(message));
+    return new PackedObject({ ...type, metadata: { ...object.metadata, managedFields: undefined } });
+  }
+
+  private apply(event: WatchEvent<PackedObject>, onOpen?: () => void): StreamEvent[] {
     const time = Date.now();
     switch (event.type) {
       case 'listed':
@@ -134,13 +153,15 @@ class KindState {
         this.known?.delete(event.item.id);
         return [{ type: 'DELETED', time, object: event.item }];
       case 'live':
-        this.brokenSince = undefined;
-        return [{ type: 'HEALTH', kind, live: true }];
+        this.closed = undefined;
+        onOpen?.();
+        return [];
       default:
-        this.brokenSince ??= time;
-        return [
-          { type: 'HEALTH', kind, live: false, problem: event.type === 'broken' ? event.problem : undefined },
-        ];
+        this.closed = {
+          since: this.closed?.since ?? time,
+          problem: 'problem' in event ? event.problem : undefined,
+        };
+        return [];
     }
   }
 
@@ -152,56 +173,11 @@ class KindState {
     const known = new Map(items.map((item) => [item.id, (isSame(item) && earlier?.get(item.id)) || item]));
     this.known = known;
     const gone = [...(earlier?.values() ?? [])].filter(({ id }) => !known.has(id));
-    const gap = `The watch of ${this.kind} failed at ${isoSeconds(this.brokenSince ?? time)}, and could not be resumed. Changes before ${isoSeconds(time)} may have been missed.`;
+    const gap = `The watch of ${this.plural} failed at ${isoSeconds(this.closed?.since ?? time)}, and could not be resumed. Changes before ${isoSeconds(time)} may have been missed.`;
     return [
       ...(earlier ? [note(gap)] : []),
       ...gone.map((object) => ({ type: 'DELETED' as const, time, object })),
       ...items.filter((item) => !isSame(item)).map((object) => ({ type: 'ADDED' as const, time, object })),
-    ];
-  }
-}
-
-/** How one kind's watch is doing. */
-export interface HealthEvent {
-  readonly type: 'HEALTH';
-  readonly kind: string;
-  readonly live: boolean;
-  readonly problem?: string;
-}
-
-/** Knows which watches are not open. One that resumes has missed nothing, so only the end state needs a note. */
-export class Health {
-  private readonly closed: Map<string, string | undefined>;
-  private readonly neverOpened: Set<string>;
-
-  constructor(private readonly kinds: readonly string[]) {
-    this.closed = new Map(kinds.map((kind) => [kind, undefined]));
-    this.neverOpened = new Set(kinds);
-  }
-
-  /** Whether no watch is open. */
-  get isBlind(): boolean {
-    return this.kinds.length > 0 && this.closed.size === this.kinds.length;
-  }
-
-  /** Returns true once, when the last of the watches has opened for the first time. */
-  update({ kind, live, problem }: HealthEvent): boolean {
-    if (live) this.closed.delete(kind);
-    else this.closed.set(kind, problem);
-    return live && this.neverOpened.delete(kind) && this.neverOpened.size === 0;
-  }
-
-  /** To follow the counts in a line of status. */
-  status(): string {
-    return this.closed.size > 0 ? `; waiting for ${shortList([...this.closed.keys()], 2)}` : '';
-  }
-
-  closingNotes(): string[] {
-    if (this.closed.size === 0) return [];
-    const problem =
-      [...this.closed.values()].find(Boolean) ?? 'the first list had not ended. Watch for longer.';
-    return [
-      `At the end, ${shortList([...this.closed.keys()], 9)} were not being watched, so changes may have been missed: ${problem}`,
     ];
   }
 }

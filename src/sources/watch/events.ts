@@ -60,8 +60,8 @@ export interface NoteEvent {
 
 export type StreamEvent = ObjectEvent | NoteEvent;
 
-export function note(message: string): NoteEvent {
-  return { type: 'NOTE', time: Date.now(), message };
+export function note(message: string, time = Date.now()): NoteEvent {
+  return { type: 'NOTE', time, message };
 }
 
 export function typeOf({ apiVersion, kind }: SavedObject): Kind {

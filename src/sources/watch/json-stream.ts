@@ -1,66 +1,93 @@
-/** Splits text into the JSON objects that follow each other in it, as kubectl and jq print them. */
+/** Splits a file into the JSON records in it: one on each line, or indented as by kubectl and jq. */
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
-import { UserError } from '../../errors.ts';
-import { MEBIBYTE, tooLarge, type Chunks } from '../../files.ts';
-
-// The API server stores no object above 3 MiB, and indentation can make that several times longer.
-const EVENT_BYTES = 32 * MEBIBYTE;
-const CURE = 'Check that the file is a recording of watch events.';
+import { tooLarge, type Chunks } from '../../files.ts';
 
 export interface Piece {
   /** Where it starts. */
   readonly line: number;
-  /** Absent if the text is not JSON. */
-  readonly value?: unknown;
+  /** A line that ends with a brace stays as bytes, since most lines of an audit log are never decoded. */
+  readonly text: Buffer | string;
 }
 
-/** An object ends on its first line, or at a brace as far in as its first. So damage costs one object, not the rest. */
-export async function* jsonPieces(chunks: Chunks, label: string): AsyncGenerator<Piece> {
-  let open: { line: number; indent: number; text: string } | undefined;
-  let line = 0;
-  for await (const text of linesOf(chunks, label)) {
-    line++;
-    const [indent, content] = [text.search(/\S/), text.trim()];
-    if (content === '') continue;
-    if (line === 1 && /^\[\s*(\{|$)/.test(content))
-      throw new UserError(`${label} is one JSON array. Split it into events with: jq -c '.[]'`);
-    if (open && indent <= open.indent && content.startsWith('{')) {
-      yield { line: open.line };
-      open = undefined;
+const [NEWLINE, RETURN, CLOSING_BRACE] = [10, 13, 125];
+const BOM = Buffer.from('\ufeff');
+
+/** One batch for each chunk, since waiting for each line would take longer than skipping it. */
+export async function* jsonPieces(
+  chunks: Chunks,
+  label: string,
+  mostBytes: number,
+  cure: string,
+): AsyncGenerator<Piece[]> {
+  const records = new Records();
+  let [rest, restBytes]: [Buffer[], number] = [[], 0];
+  let separator: number | undefined;
+  for await (const chunk of inUtf8(chunks)) {
+    separator ??= [NEWLINE, RETURN].find((byte) => chunk.subarray(0, -1).includes(byte));
+    let from = 0;
+    for (let end; (end = chunk.indexOf(separator ?? NEWLINE, from)) >= 0; from = end + 1) {
+      const last = chunk.subarray(from, end);
+      records.addLine(rest.length > 0 ? Buffer.concat([...rest, last]) : last);
+      [rest, restBytes] = [[], 0];
     }
-    if (!open) {
-      if (content === '{') open = { line, indent, text };
-      else yield parse(line, content);
-      continue;
-    }
-    open.text += text;
-    if (open.text.length > EVENT_BYTES)
-      throw tooLarge(`${label}, line ${open.line}: the event`, EVENT_BYTES, CURE);
-    if (indent > open.indent || content !== '}') continue;
-    yield parse(open.line, open.text);
-    open = undefined;
+    rest.push(chunk.subarray(from));
+    restBytes += chunk.length - from;
+    if (restBytes + (records.open?.text.length ?? 0) > mostBytes)
+      throw tooLarge(
+        `the record on line ${records.open?.line ?? records.line + 1} of ${label}`,
+        mostBytes,
+        cure,
+      );
+    yield records.pieces.splice(0);
   }
-  if (open) yield { line: open.line };
+  records.addLine(Buffer.concat(rest));
+  records.close();
+  yield records.pieces;
 }
 
-function parse(line: number, text: string): Piece {
-  try {
-    return { line, value: JSON.parse(text) };
-  } catch {
-    return { line };
+/** An indented record ends at a brace as far in as its first. So damage costs one record, and a list comes item by item. */
+class Records {
+  readonly pieces: Piece[] = [];
+  line = 0;
+  open?: { readonly line: number; readonly indent: number; text: string };
+
+  addLine(bytes: Buffer): void {
+    const line = ++this.line;
+    if (!this.open && bytes.at(bytes.at(-1) === RETURN ? -2 : -1) === CLOSING_BRACE)
+      return void this.pieces.push({ line, text: bytes });
+    const text = bytes.toString();
+    const [indent, content] = [text.search(/\S/), text.trim().replace(/,$/, '')];
+    if (this.open && indent <= this.open.indent && content.startsWith('{')) this.close();
+    if (this.open) {
+      const isEnd = content === '}' && indent <= this.open.indent;
+      this.open.text += isEnd ? content : text;
+      if (isEnd) this.close();
+    } else if (content === '{') this.open = { line, indent, text };
+    else if (content !== '') this.pieces.push({ line, text: content });
+  }
+
+  close(): void {
+    if (this.open) this.pieces.push(this.open);
+    this.open = undefined;
   }
 }
 
-async function* linesOf(chunks: Chunks, label: string): AsyncGenerator<string> {
+async function* inUtf8(chunks: Chunks): Chunks {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
-  let rest = '';
   for await (const chunk of chunks) {
+    const start = !decoder && getBOMEncoding(chunk) === 'utf-8' ? BOM.length : 0;
     decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8');
-    const lines = decoder.decode(chunk, { stream: true }).split(/[\r\n](?<=\n)|\r(?!\n|$)/);
-    lines[0] = rest + lines[0];
-    rest = lines.pop() ?? '';
-    if (rest.length > EVENT_BYTES) throw tooLarge(`a line of ${label}`, EVENT_BYTES, CURE);
-    yield* lines;
+    yield decoder.encoding === 'utf-8'
+      ? chunk.subarray(start)
+      : Buffer.from(decoder.decode(chunk, { stream: true }));
   }
-  yield rest;
+}
+
+/** Undefined if the text is not JSON. */
+export function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }

@@ -21,17 +21,12 @@ export function startsLikeRecording(head: string): boolean {
 
 export async function readRecording(chunks: Chunks, label: string, tools: Tools): Promise<Recording> {
   const session = new WatchSession(tools);
-  for await (const event of new Replay(label, {}).read(chunks)) session.observe(event);
+  const replay = new Replay(chunks, label);
+  for await (const event of replay.events()) session.observe(event);
+  for (const event of replay.closingNotes()) session.observe(event);
   return recordingOf(session);
 }
 
 export function recordingOf(session: WatchSession): Recording {
-  function* objects(): Generator<SavedObject> {
-    for (const object of session.lastVersions()) yield object.unpack();
-  }
-  return {
-    objects: objects(),
-    conflicts: session.seenConflicts(),
-    notes: [...session.notes],
-  };
+  return { objects: session.lastVersions(), conflicts: session.seenConflicts(), notes: [...session.notes] };
 }

@@ -1,17 +1,23 @@
-/** Reads a recording: the guard's own, or the output of `kubectl get --watch`. */
-import { UserError } from '../../errors.ts';
-import type { Chunks } from '../../files.ts';
+/** Writes a recording, and reads one: the guard's own, or the output of `kubectl get --watch`. */
+import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { messageOf, UserError } from '../../errors.ts';
+import { MEBIBYTE, type Chunks } from '../../files.ts';
 import { parseSpelling, spells } from '../../objects/kinds.ts';
 import { textAt, valueAt } from '../../objects/objects.ts';
 import { count, truncate } from '../../text/phrases.ts';
+import { isoTime } from '../../time.ts';
 import { isTooDeep, MOST_LEVELS, toObject, type SavedObject } from '../saved/schema.ts';
-import { PackedObject, typeOf, type ObjectEvent, type StreamEvent } from './events.ts';
-import { jsonPieces } from './json-stream.ts';
-import { NOTE_REASON } from './recorder.ts';
+import { note, PackedObject, typeOf, type ObjectEvent, type StreamEvent } from './events.ts';
+import { jsonPieces, parsed } from './json-stream.ts';
+import type { Redact } from './redaction.ts';
 
-export const HOW_TO_RECORD =
+const HOW_TO_RECORD =
   'Record with "annotation-guard watch --record FILE", or with "kubectl get KIND --watch --output-watch-events --show-managed-fields -o json".';
-const OBJECT_EVENTS = ['ADDED', 'MODIFIED', 'DELETED'];
+const EVENT_TYPES = ['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK', 'ERROR'];
+/** Marks the ERROR events that hold a note, and are not the API server's. */
+const NOTE_STATUS = { apiVersion: 'v1', kind: 'Status', reason: 'AnnotationGuardNote' };
+// The API server stores no object above 3 MiB, and indentation can make that several times longer.
+const EVENT_BYTES = 32 * MEBIBYTE;
 // A file with no event in this many lines is something else.
 const MOST_LINES_BEFORE_AN_EVENT = 100;
 
@@ -21,82 +27,121 @@ export interface Selection {
   readonly name?: string;
 }
 
-export function isWatchEvent(value: unknown): boolean {
-  return (
-    [...OBJECT_EVENTS, 'BOOKMARK', 'ERROR'].includes(textAt(value, ['type']) ?? '') &&
-    Boolean(valueAt(value, ['object']))
-  );
+/** Writes each event at once, so that a recording is whole up to the moment that the process ends. */
+export class Recorder {
+  private descriptor?: number;
+
+  constructor(
+    private readonly path: string,
+    private readonly redact: Redact,
+  ) {}
+
+  write(event: StreamEvent): void {
+    const time = isoTime(event.time);
+    const line =
+      event.type === 'NOTE'
+        ? { type: 'ERROR', time, object: { ...NOTE_STATUS, message: event.message } }
+        : { type: event.type, time, object: this.redact(event.object.unpack()) };
+    this.attempt((descriptor) => writeFileSync(descriptor, `${JSON.stringify(line)}\n`));
+  }
+
+  close(): void {
+    this.attempt(closeSync);
+  }
+
+  /** The file is made with the first event, so a command that cannot start leaves none behind. */
+  private attempt(step: (descriptor: number) => void): void {
+    try {
+      // An earlier recording may be the only evidence of an incident.
+      step((this.descriptor ??= openSync(this.path, 'wx', 0o600)));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'EEXIST')
+        throw new UserError(`${this.path} already exists. Record to another file.`);
+      throw new UserError(
+        `cannot write ${this.path}: ${messageOf(error)}. Check the path, its permissions and the free space.`,
+      );
+    }
+  }
 }
 
 export class Replay {
-  /** Whether objects came, and none had managedFields. */
-  lacksManagedFields = false;
   private time = 0;
-  private events = 0;
-  private objects = 0;
-  private readonly notes = new Set<string>();
-  private damaged?: { first: number; total: number; isLast: boolean };
+  /** The line of the latest event. */
+  private lastLine = 0;
+  private damaged?: { readonly first: number; total: number };
+  private hasObjects = false;
+  private hasManagedFields = false;
+  private hasSecrets = false;
 
   constructor(
+    private readonly chunks: Chunks,
     private readonly label: string,
-    private readonly selection: Selection,
+    private readonly selection: Selection = {},
   ) {}
 
-  async *read(chunks: Chunks): AsyncGenerator<StreamEvent> {
-    for await (const { line, value } of jsonPieces(chunks, this.label)) {
-      if (!isWatchEvent(value)) {
-        this.skip(line, value);
-        continue;
-      }
-      this.events++;
-      if (this.damaged) this.damaged.isLast = false;
-      const event = this.eventOf(value, line);
-      if (event) yield event;
-    }
-    if (this.events === 0) throw this.notARecording();
-    for (const message of this.closingNotes()) yield { type: 'NOTE', time: this.time, message };
+  get isBlind(): boolean {
+    return this.hasObjects && !this.hasManagedFields;
   }
 
-  private eventOf(value: unknown, line: number): StreamEvent | undefined {
-    const type = textAt(value, ['type']);
+  async *events(): AsyncGenerator<StreamEvent> {
+    for await (const pieces of jsonPieces(this.chunks, this.label, EVENT_BYTES, HOW_TO_RECORD)) {
+      for (const { line, text } of pieces) {
+        const event = this.eventOf(text.toString().trim(), line);
+        if (event) yield event;
+      }
+    }
+    if (this.lastLine === 0) throw this.notARecording();
+  }
+
+  closingNotes(): StreamEvent[] {
+    const { label, damaged } = this;
+    const messages = [
+      this.hasSecrets && `Skipped the Secrets in ${label}. Do not share that file: it holds their data.`,
+      damaged &&
+        (damaged.total === 1 && damaged.first > this.lastLine
+          ? `${label} is cut off in the event that starts on line ${damaged.first}. It was read up to there.`
+          : `Skipped ${count(damaged.total, 'piece')} of ${label} that could not be read as an event, the first on line ${damaged.first}. Changes may have been missed.`),
+      !this.hasObjects && `${label} holds no matching object. Check -n, --kinds and the name.`,
+      this.isBlind &&
+        `${label} has no managedFields, so most conflicts cannot be told from an owner's own changes. Record again with kubectl's --show-managed-fields.`,
+    ];
+    return messages.flatMap((message) => (message ? note(message, this.time) : []));
+  }
+
+  private eventOf(text: string, line: number): StreamEvent | undefined {
+    if (line === 1 && /^\[\s*(\{|$)/.test(text))
+      throw new UserError(`${this.label} is one JSON array. Split it into events with: jq -c '.[]'`);
+    const value = parsed(text);
+    const type = textAt(value, ['type']) ?? '';
+    if (!EVENT_TYPES.includes(type) || !valueAt(value, ['object'])) return void this.skip(line, value);
+    this.lastLine = line;
     const stated = Date.parse(textAt(value, ['time']) ?? '');
     if (type === 'BOOKMARK') return undefined;
-    if (type === 'ERROR') return { type: 'NOTE', time: stated || this.time, message: errorNote(value) };
+    if (type === 'ERROR') return note(errorNote(value), stated || this.time);
 
     if (isTooDeep(value))
       throw new UserError(
         `${this.label}, line ${line}: the event is nested more than ${MOST_LEVELS} levels deep, which is the limit. Take that event out.`,
       );
     const object = toObject(valueAt(value, ['object']));
-    if (typeof object === 'string') return void this.skip(line, undefined, false);
+    if (typeof object === 'string') return void this.skip(line, value);
     this.time = stated || Math.max(this.time, latestTimeIn(object));
-    if (!this.selects(object)) return undefined;
-    this.lacksManagedFields =
-      (this.objects++ === 0 || this.lacksManagedFields) && !object.metadata.managedFields?.length;
+    this.hasSecrets ||= object.kind === 'Secret';
+    if (object.kind === 'Secret' || !isSelected(object, this.selection)) return undefined;
+    this.hasObjects = true;
+    this.hasManagedFields ||= Boolean(object.metadata.managedFields?.length);
     return { type: type as ObjectEvent['type'], time: this.time, object: new PackedObject(object) };
   }
 
-  private selects(object: SavedObject): boolean {
-    const { namespace, kinds, name } = this.selection;
-    if (object.kind === 'Secret') {
-      this.notes.add(`Skipped the Secrets in ${this.label}. Do not share that file: it holds their data.`);
-      return false;
-    }
-    return (
-      object.metadata.namespace === (namespace ?? object.metadata.namespace) &&
-      object.metadata.name === (name ?? object.metadata.name) &&
-      (kinds?.some((kind) => spells(parseSpelling(kind), typeOf(object))) ?? true)
-    );
-  }
-
-  private skip(line: number, value: unknown, isLast = true): void {
-    if (this.events === 0 && textAt(value, ['kind']) !== undefined) {
+  private skip(line: number, value: unknown): void {
+    this.damaged ??= { first: line, total: 0 };
+    this.damaged.total++;
+    if (this.lastLine > 0) return;
+    if (textAt(value, ['kind']) !== undefined)
       throw new UserError(
         `${this.label} holds objects, not watch events. Give kubectl --output-watch-events, or read saved objects with "scan -f".`,
       );
-    }
-    this.damaged = { first: this.damaged?.first ?? line, total: (this.damaged?.total ?? 0) + 1, isLast };
-    if (this.events === 0 && this.damaged.total > MOST_LINES_BEFORE_AN_EVENT) throw this.notARecording();
+    if (this.damaged.total > MOST_LINES_BEFORE_AN_EVENT) throw this.notARecording();
   }
 
   private notARecording(): UserError {
@@ -104,30 +149,19 @@ export class Replay {
       `${this.label} ${this.damaged ? 'holds no watch event in JSON' : 'is empty'}. ${HOW_TO_RECORD}`,
     );
   }
+}
 
-  private closingNotes(): string[] {
-    const { label, damaged } = this;
-    if (damaged?.total === 1 && damaged.isLast)
-      this.notes.add(
-        `${label} is cut off in the event that starts on line ${damaged.first}. It was read up to there.`,
-      );
-    else if (damaged)
-      this.notes.add(
-        `Skipped ${count(damaged.total, 'piece')} of ${label} that could not be read as an event, the first on line ${damaged.first}. Changes may have been missed.`,
-      );
-    if (this.objects === 0)
-      this.notes.add(`${label} holds no matching object. Check -n, --kinds and the name.`);
-    if (this.lacksManagedFields)
-      this.notes.add(
-        `${label} has no managedFields, so most conflicts cannot be told from an owner's own changes. Record again with kubectl's --show-managed-fields.`,
-      );
-    return [...this.notes];
-  }
+function isSelected(object: SavedObject, { namespace, kinds, name }: Selection): boolean {
+  return (
+    object.metadata.namespace === (namespace ?? object.metadata.namespace) &&
+    object.metadata.name === (name ?? object.metadata.name) &&
+    (kinds?.some((kind) => spells(parseSpelling(kind), typeOf(object))) ?? true)
+  );
 }
 
 function errorNote(event: unknown): string {
   const message = truncate(textAt(event, ['object', 'message']) ?? 'no message', 500);
-  if (textAt(event, ['object', 'reason']) === NOTE_REASON) return message;
+  if (textAt(event, ['object', 'reason']) === NOTE_STATUS.reason) return message;
   return `The recorded watch failed (${message}), so changes may have been missed.`;
 }
 

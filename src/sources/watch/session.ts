@@ -17,6 +17,7 @@ import {
 import { isMadeByKubernetes } from '../../diagnosis/foreign.ts';
 import { STATE_NAME } from '../../state/format.ts';
 import { MINUTE } from '../../time.ts';
+import type { SavedObject } from '../saved/schema.ts';
 import { idOf, type ObjectEvent, type PackedObject, type StreamEvent } from './events.ts';
 
 const CAPACITY: Capacity = { objects: 10_000, quietObjects: 500, fields: 64, moves: 60, keepsTotals: true };
@@ -94,19 +95,17 @@ export class WatchSession {
   }
 
   seenConflicts(): SeenConflict[] {
-    const all = [...this.conflicts.values()];
-    const story = ({ subject: { type, namespace, name }, pattern }: (typeof all)[number]): string =>
+    const all = [...this.conflicts.values()].map((conflict) => this.seen(conflict));
+    const story = ({ subject: { type, namespace, name }, pattern }: SeenConflict): string =>
       `${idOf(type, namespace, name)} ${pattern}`;
     // An audit log can show the key in some rounds and not in others.
     const keyed = new Set(all.filter(({ history }) => !isUnknown(history.field)).map(story));
-    return all
-      .filter((each) => !isUnknown(each.history.field) || !keyed.has(story(each)))
-      .map((conflict) => this.seen(conflict));
+    return all.filter((each) => !isUnknown(each.history.field) || !keyed.has(story(each)));
   }
 
   /** The newest version of each object, also of those that were deleted in the last half hour. */
-  lastVersions(): PackedObject[] {
-    return [...this.tracked.values()].map(({ object }) => object);
+  *lastVersions(): Generator<SavedObject> {
+    for (const { object } of this.tracked.values()) yield object.unpack();
   }
 
   private compare(tracked: Tracked, { type, time, object, logged, versions }: ObjectEvent): News[] {
@@ -114,14 +113,9 @@ export class WatchSession {
     // What happens to an object while it is being deleted did not cause the deletion.
     if (is.metadata.deletionTimestamp && is.metadata.uid === was.metadata.uid) return [];
     if (lostPods(was, is)) this.detector.observePodLoss(object.id, time);
-    const write = writeBetween(
-      object.id,
-      tracked.beforeTakeover?.unpack() ?? was,
-      is,
-      type === 'ADDED',
-      this.tools,
-      { logged, evenEmpty: this.detector.hasLeftover(object.id) },
-    );
+    const earlier = tracked.beforeTakeover?.unpack() ?? was;
+    const circumstances = { logged, evenEmpty: this.detector.hasLeftover(object.id) };
+    const write = writeBetween(object.id, earlier, is, type === 'ADDED', this.tools, circumstances);
     if (write) tracked.beforeTakeover = undefined;
     else if (takesOverFromKubectl(was, is)) tracked.beforeTakeover ??= tracked.object;
     tracked.object = object;
