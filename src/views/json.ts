@@ -18,26 +18,26 @@ export function assessmentsAsJson(assessments: readonly Assessment[], values: bo
   // Each entry is built as it is printed, so that they are never all in memory.
   const lazily = <Entry>(entries: Entry[], toJson: (entry: Entry) => object): object[] =>
     entries.map((entry) => ({ toJSON: () => toJson(entry) }));
+  const unknown = assessments.filter((each) => each.unknown);
   return {
     risks: lazily(withRisks(assessments), riskAsJson),
-    unknown: lazily(
-      assessments.filter(({ unknown }) => unknown),
-      unknownAsJson,
-    ),
+    unknown: lazily(unknown, unknownAsJson),
     findings: lazily(withFindings(assessments), (each) => findingAsJson(each, values)),
   };
 }
 
-export function riskAsJson({ subject, key, tool, risk, fixes }: WithRisk): object {
+function about({ subject: { type, namespace, name }, key }: Assessment): object {
+  return { kind: type.kind, namespace, name, key: key.key };
+}
+
+export function riskAsJson(assessment: WithRisk): object {
+  const { key, tool, risk, fixes } = assessment;
   const { effect, basis, owner, reason, conflict } = risk;
   // A conflict has a writer on each side.
   const { writers } = conflict?.history.field ?? key;
   const users = conflict ? usersOf(conflict) : [];
   return {
-    kind: subject.type.kind,
-    namespace: subject.namespace,
-    name: subject.name,
-    key: key.key,
+    ...about(assessment),
     field: mapOf(key),
     effect,
     basis,
@@ -51,16 +51,14 @@ export function riskAsJson({ subject, key, tool, risk, fixes }: WithRisk): objec
   };
 }
 
-function unknownAsJson({ subject: { type, namespace, name }, key, unknown }: Assessment): object {
-  return { kind: type.kind, namespace, name, key: key.key, field: mapOf(key), owner: unknown?.owner };
+function unknownAsJson(assessment: Assessment): object {
+  return { ...about(assessment), field: mapOf(assessment.key), owner: assessment.unknown?.owner };
 }
 
-export function findingAsJson({ subject, key, tool, finding, fixes }: WithFinding, values: boolean): object {
+export function findingAsJson(assessment: WithFinding, values: boolean): object {
+  const { subject, key, tool, finding, fixes } = assessment;
   return {
-    kind: subject.type.kind,
-    namespace: subject.namespace,
-    name: subject.name,
-    key: key.key,
+    ...about(assessment),
     location: key.location,
     label: key.label,
     writers: key.writers,

@@ -1,22 +1,37 @@
 /** How assessments are ranked, grouped and worded. The terminal and the page both draw from this. */
-import { countBy, uniq } from 'es-toolkit';
+import { uniq } from 'es-toolkit';
 import type { Config } from '../config/schema.ts';
 import {
-  EFFECTS,
   worstFirst,
   type Assessment,
   type Basis,
   type Effect,
   type Finding,
   type Fix,
-  type WithFinding,
   type WithRisk,
 } from '../diagnosis/assessment.ts';
 import { isNeeded } from '../diagnosis/foreign.ts';
 import { leading } from '../diagnosis/wording.ts';
 import { mapOf, type Field } from '../objects/diff.ts';
 import { objectLabel, type Subject } from '../objects/subject.ts';
-import { count } from '../text/phrases.ts';
+import { count, shortList } from '../text/phrases.ts';
+
+export interface Words {
+  readonly label: string;
+  readonly meaning: string;
+}
+
+/** Each key has one of these, and an object has that of its worst key. The worst comes first. */
+export const STATUS_WORDS = {
+  risk: { label: 'At risk', meaning: 'A key or a conflict does harm.' },
+  unknown: { label: 'Risk unknown', meaning: 'Nothing says what the operator does about a key.' },
+  mild: { label: 'Mild drift', meaning: 'A manifest sets a field that the API server does not store.' },
+  look: { label: 'Needs a look', meaning: 'A key is reported, with no known risk.' },
+  fine: { label: 'Nothing to do', meaning: 'No known risk, and no key is reported.' },
+} satisfies Record<string, Words>;
+
+export type Status = keyof typeof STATUS_WORDS;
+const STATUSES = Object.keys(STATUS_WORDS) as Status[];
 
 /** The most pressing comes first. */
 export const VERDICT_MEANINGS: Record<Finding['verdict'], string> = {
@@ -35,7 +50,7 @@ export const VERDICT_MEANINGS: Record<Finding['verdict'], string> = {
 
 export const VERDICTS = Object.keys(VERDICT_MEANINGS) as Finding['verdict'][];
 
-export const EFFECT_WORDS: Record<Effect, { label: string; meaning: string }> = {
+export const EFFECT_WORDS: Record<Effect, Words> = {
   recreate: { label: 'Recreation', meaning: 'The object is deleted and recreated.' },
   restart: { label: 'Pod restarts', meaning: 'Pods restart.' },
   lost: { label: 'Loss', meaning: 'A key that something needs, or a volume, is deleted.' },
@@ -79,6 +94,19 @@ export function keyLabel(key: Field, text = key.key): string {
   return place ? `${text} (${place})` : text;
 }
 
+export function keyList(keys: readonly Field[], most = 10): string {
+  return shortList(uniq(keys.map((key) => keyLabel(key))), most);
+}
+
+export function subjectsOf(assessments: readonly Assessment[]): Subject[] {
+  return uniq(assessments.map(({ subject }) => subject));
+}
+
+/** "3 keys on 2 objects". */
+export function countOnObjects(assessments: readonly Assessment[], noun: string): string {
+  return `${count(assessments.length, noun)} on ${count(subjectsOf(assessments).length, 'object')}`;
+}
+
 export function objectInNamespace(subject: Subject): string {
   return objectLabel(subject) + (subject.namespace && ` in ${subject.namespace}`);
 }
@@ -115,35 +143,27 @@ export function needsAttention({ checks, finding }: Assessment): boolean {
   );
 }
 
-export function pressingFirst(one: WithFinding, other: WithFinding): number {
-  return VERDICTS.indexOf(one.finding.verdict) - VERDICTS.indexOf(other.finding.verdict);
+export function statusOf(assessment: Assessment): Status {
+  if (assessment.risk) return assessment.risk.isMild ? 'mild' : 'risk';
+  if (assessment.unknown) return 'unknown';
+  return needsAttention(assessment) ? 'look' : 'fine';
 }
 
-/** Risks, then what is unknown, then verdicts. An object with no key comes last. */
-export function worstKeyFirst(one: Assessment | undefined, other: Assessment | undefined): number {
-  return one?.risk && other?.risk
-    ? worstFirst({ risk: one.risk }, { risk: other.risk })
-    : rankOf(one) - rankOf(other);
+export function pressingFirst(one: Assessment, other: Assessment): number {
+  const rank = ({ finding }: Assessment): number =>
+    finding ? VERDICTS.indexOf(finding.verdict) : VERDICTS.length;
+  return rank(one) - rank(other);
 }
 
-function rankOf(assessment: Assessment | undefined): number {
-  if (!assessment) return EFFECTS.length + VERDICTS.length + 2;
-  const { risk, unknown, finding } = assessment;
-  if (risk) return EFFECTS.indexOf(risk.effect);
-  if (unknown) return EFFECTS.length;
-  const pressing =
-    finding && needsAttention(assessment) ? VERDICTS.indexOf(finding.verdict) : VERDICTS.length;
-  return EFFECTS.length + 1 + pressing;
-}
-
-/** "3 polluted", for each verdict that occurs. */
-export function tally(assessments: readonly WithFinding[]): string[] {
-  const counts = countBy(assessments, ({ finding }) => finding.verdict);
-  return VERDICTS.filter((verdict) => counts[verdict]).map((verdict) => `${counts[verdict]} ${verdict}`);
+export function worstKeyFirst(one: Assessment, other: Assessment): number {
+  const order = STATUSES.indexOf(statusOf(one)) - STATUSES.indexOf(statusOf(other));
+  if (order !== 0) return order;
+  if (one.risk && other.risk) return worstFirst({ risk: one.risk }, { risk: other.risk });
+  return statusOf(one) === 'look' ? pressingFirst(one, other) : 0;
 }
 
 /** Risks that read the same: one writer, one owner and one consequence, on any number of keys and objects. */
-export function groupRisks(risks: readonly WithRisk[]): [WithRisk, ...WithRisk[]][] {
+export function groupRisks(risks: readonly WithRisk[]): Group<WithRisk>[] {
   // A group shows one key's fixes, and those of a harmless key would lose a needed one.
   return groups(risks, ({ subject, key, risk }) => [
     risk.effect,
@@ -156,27 +176,20 @@ export function groupRisks(risks: readonly WithRisk[]): [WithRisk, ...WithRisk[]
 }
 
 /** The keys whose risk is unknown, by operator. The one with the most comes first. */
-export function unknownByOperator(
-  assessments: readonly Assessment[],
-): { text: string; keys: Assessment[] }[] {
-  const unknown = assessments.filter((each) => each.unknown);
-  return groups(unknown, (each) => [each.unknown?.owner])
-    .sort((one, other) => other.length - one.length)
-    .map((keys) => {
-      const objects = count(uniq(keys.map(({ subject }) => subject)).length, 'object');
-      return {
-        keys,
-        text: `${leading(keys[0].unknown?.owner ?? '')}: ${count(keys.length, 'key')} on ${objects}`,
-      };
-    });
+export function unknownByOperator(assessments: readonly Assessment[]): Group<Assessment>[] {
+  const keys = assessments.filter(({ unknown }) => unknown);
+  return groups(keys, ({ unknown }) => [unknown?.owner]).sort((one, other) => other.length - one.length);
 }
 
+export function unknownTitle(keys: Group<Assessment>): string {
+  return `${leading(keys[0].unknown?.owner ?? '')}: ${countOnObjects(keys, 'key')}`;
+}
+
+export type Group<Item> = [Item, ...Item[]];
+
 /** In the order of their first items. */
-export function groups<Item>(
-  items: readonly Item[],
-  traitsOf: (item: Item) => unknown[],
-): [Item, ...Item[]][] {
-  const found = new Map<string, [Item, ...Item[]]>();
+export function groups<Item>(items: readonly Item[], traitsOf: (item: Item) => unknown[]): Group<Item>[] {
+  const found = new Map<string, Group<Item>>();
   for (const item of items) {
     const id = traitsOf(item).join('\0');
     const group = found.get(id);
@@ -193,6 +206,11 @@ export function sharedFixes(assessments: readonly Pick<Assessment, 'fixes'>[]): 
     // A fix that is one key's only choice can be another key's last.
     fixes().forEach((fix, rank) => ranks.set(fix, Math.max(rank, ranks.get(fix) ?? 0)));
   return [...ranks].sort(([, one], [, other]) => one - other).map(([fix]) => fix);
+}
+
+/** Advice that only says what cannot be done is never the best. */
+export function bestOf(fixes: readonly Fix[]): Fix | undefined {
+  return fixes.find(({ does }) => does !== 'declines');
 }
 
 export function fixText({ text, needs, unproven }: Fix): string {

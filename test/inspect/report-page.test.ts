@@ -1,5 +1,6 @@
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { eventually, KAPPNAV, statefulSet } from '../support/index.ts';
+import { eventually, KAPPNAV, PROJECT, runCli, statefulSet } from '../support/index.ts';
 import { CHROMIUM, launchBrowser, openReport } from './browser.ts';
 import { fileWith, onObjects, writtenBy } from './setup.ts';
 import { ENDPOINTS, kafkaSet, postgresSet } from './shop.ts';
@@ -91,6 +92,44 @@ describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
         expect(await names(), text).toHaveLength(Number(/\((\d+)\)$/.exec(text)[1]));
       }
     }
+  });
+
+  test('a cause whose keys have no verdict leads to all of its objects', async () => {
+    const managedFields = [
+      {
+        manager: 'ledger-operator',
+        operation: 'Update',
+        fieldsV1: { 'f:spec': { 'f:selector': {}, 'f:template': {} } },
+      },
+      {
+        manager: 'stamper',
+        operation: 'Update',
+        fieldsV1: { 'f:metadata': { 'f:labels': { 'f:example.com/a': {} } } },
+      },
+    ];
+    const ownerReferences = [
+      { apiVersion: 'db.acme.io/v1', kind: 'Ledger', name: 'l', uid: '1', controller: true },
+    ];
+    const labels = { 'example.com/a': '1' };
+    const sets = [...'abcde'].map((name) => ({
+      ...statefulSet(name),
+      metadata: { name, namespace: 'prod', labels, ownerReferences, managedFields },
+    }));
+    const { page, names, shown } = await openReport(browser, await reportOf(sets));
+    await page.getByRole('link', { name: 'All 5 objects' }).click();
+    await eventually(async () => expect(await shown('#showing')).toEqual([expect.stringMatching(/^5 of 5/)]));
+    expect(await names()).toEqual([...'abcde']);
+  });
+
+  test('the page and scan both call a field that is not stored mild', async () => {
+    const input = ['-f', join(PROJECT, 'test/harder-reports/crd-field-not-stored/objects.yaml')];
+    const { shown } = await openReport(
+      browser,
+      fileWith((await runCli(['report', ...input])).stdout, 'report.html'),
+    );
+    expect((await runCli(['scan', ...input])).stdout).toMatch(/^Only mild drift was found, on 1 /);
+    expect(await shown('h1')).toEqual([expect.stringMatching(/^Only mild drift was found, on 1 /)]);
+    expect(await shown('.tile')).toContain('1 Mild drift');
   });
 
   test('the namespace is shown and can be chosen, even where there is only one', async () => {

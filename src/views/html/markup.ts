@@ -1,9 +1,9 @@
 /** HTML that escapes what is put into it, and the small parts that every section uses. */
-import type { Effect, Finding } from '../../diagnosis/assessment.ts';
+import type { Assessment, Finding } from '../../diagnosis/assessment.ts';
 import type { Subject } from '../../objects/subject.ts';
 import { printable, printableLines } from '../../text/escape.ts';
 import { truncate } from '../../text/phrases.ts';
-import { EFFECT_WORDS, VERDICT_MEANINGS } from '../model.ts';
+import { EFFECT_WORDS, STATUS_WORDS, VERDICT_MEANINGS } from '../model.ts';
 
 /** Text that is HTML already. Anything else that is put into a template is escaped. */
 export class Markup {
@@ -40,20 +40,26 @@ export function amount(value: number, noun?: string): string {
   return noun === undefined ? digits : `${digits} ${noun}${value === 1 ? '' : 's'}`;
 }
 
-export function badge(verdict: Finding['verdict']): Markup {
+export function verdictBadge(verdict: Finding['verdict']): Markup {
   return markup`<span class="badge ${verdict}" title="${VERDICT_MEANINGS[verdict]}">${verdict}</span>`;
 }
 
-export const UNKNOWN_BADGE = markup`<span class="badge unknown">Risk unknown</span>`;
-
-export function effectBadge(effect: Effect): Markup {
-  return markup`<span class="badge effect ${effect}" title="${EFFECT_WORDS[effect].meaning}">${EFFECT_WORDS[effect].label}</span>`;
+/** The worst that is known of a key. */
+export function badge({ risk, unknown, finding }: Assessment): Content {
+  if (unknown) return markup`<span class="badge unknown">${STATUS_WORDS.unknown.label}</span>`;
+  if (!risk) return finding && verdictBadge(finding.verdict);
+  const { label, meaning } = EFFECT_WORDS[risk.effect];
+  return markup`<span class="badge effect ${risk.effect}" title="${meaning}">${label}</span>`;
 }
 
 /** The namespace is always there: the same name often stands for a test and for production. */
 export function objectName(subject: Subject): Markup {
   const place = subject.namespace ? `${namespaceOf(subject)}/` : `${namespaceOf(subject)} `;
   return markup`${place}<b>${subject.name}</b> <span class="muted">${subject.type.kind}</span>`;
+}
+
+export function objectLink({ id, subject }: { id: string; subject: Subject }): Markup {
+  return markup`<a href="#${id}">${objectName(subject)}</a>`;
 }
 
 export function valueOf(value: string | undefined): Content {

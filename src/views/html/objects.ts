@@ -1,5 +1,5 @@
 /** The list of objects: for each, its keys and how to fix it. */
-import { groupBy, uniq } from 'es-toolkit';
+import { mapValues, partition, uniq, uniqBy } from 'es-toolkit';
 import type { Config } from '../../config/schema.ts';
 import type { Assessment, Finding, Fix } from '../../diagnosis/assessment.ts';
 import { mapOf } from '../../objects/diff.ts';
@@ -12,39 +12,39 @@ import {
   BASIS_WORDS,
   EFFECT_WORDS,
   fixText,
+  groups,
   keyLabel,
   needsAttention,
   outcomeOf,
   PLACES,
   sharedFixes,
   shortTime,
+  STATUS_WORDS,
+  VERDICTS,
   WITHHELD,
 } from '../model.ts';
 import {
   amount,
   badge,
-  effectBadge,
   markup,
   objectName,
-  UNKNOWN_BADGE,
   VALUE_LENGTH,
   valueOf,
+  verdictBadge,
   type Content,
   type Markup,
   type Section,
 } from './markup.ts';
-import {
-  countsOf,
-  FACETS,
-  STATUSES,
-  traitsAttribute,
-  writerOf,
-  type Filter,
-  type ObjectRow,
-  type Report,
-} from './rows.ts';
+import { traitsAttribute, writerOf, type Facet, type ObjectRow, type Report } from './rows.ts';
 
 const OPEN_AT_FIRST = 2;
+
+const { risk: AT_RISK, ...OTHER_STATUSES } = mapValues(STATUS_WORDS, ({ label }) => label);
+const STATUS_CHOICES: Record<string, string> = {
+  risk: AT_RISK,
+  ...mapValues(EFFECT_WORDS, ({ label }) => `– ${label}`),
+  ...OTHER_STATUSES,
+};
 
 export function objectsSection(report: Report): Section | undefined {
   if (report.objects.length === 0) return undefined;
@@ -60,19 +60,20 @@ function* body(report: Report): Generator<Markup> {
 }
 
 function filters({ objects }: Report): Markup {
-  const selects = Object.entries(FACETS).map(([facet, { label, all, named }]) => {
-    const counts = countsOf(objects, facet as keyof Filter);
-    const values = named
-      ? Object.keys(named).filter((value) => counts.has(value))
-      : [...counts.keys()].sort();
-    return markup`<select name="${facet}" aria-label="${label}" autocomplete="off">
-      <option value="">${all}</option>
-      ${values.map((value) => markup`<option value="${value}">${named?.[value] ?? value}</option>`)}
-    </select>`;
-  });
+  const select = (facet: Facet, label: string, all: string, order?: readonly string[]): Markup => {
+    const found = uniq(objects.flatMap(({ traits }) => traits.flatMap((ofKey) => ofKey[facet])));
+    const options = (order?.filter((value) => found.includes(value)) ?? found.sort()).map(
+      (value) =>
+        markup`<option value="${value}">${facet === 'status' ? STATUS_CHOICES[value] : value}</option>`,
+    );
+    return markup`<select name="${facet}" aria-label="${label}" autocomplete="off"><option value="">${all}</option>${options}</select>`;
+  };
   return markup`<div id="filters" class="scripted" role="search">
       <input name="search" type="search" aria-label="Search" placeholder="Search names, keys and tools" autocomplete="off">
-      ${selects}
+      ${select('status', 'Risk', 'All objects', Object.keys(STATUS_CHOICES))}
+      ${select('namespace', 'Namespace', 'All namespaces')}
+      ${select('writer', 'Writer', 'All writers')}
+      ${select('verdict', 'Verdict', 'All verdicts', VERDICTS)}
     </div>
     <p id="state" class="scripted">
       <output id="showing">${amount(objects.length, 'object')}</output>
@@ -85,12 +86,12 @@ function row(object: ObjectRow, { enforced, values }: Report, open: boolean): Ma
   const { id, subject, owner, status, keys } = object;
   // Where no guard is known to run, an action is what one would do.
   const wording = enforced.has(subject.namespace) ? 'enforce' : 'audit';
-  const kept = keys.filter((key) => !needsAttention(key));
+  const [pressing, kept] = partition(keys, needsAttention);
   return markup`<details class="object ${status}" data-traits="${traitsAttribute(object)}" data-names="${namesOf(subject)}" data-words="${wordsOf(object, values)}"${open && markup` open`}>
-    <summary id="${id}"><span class="badges">${badges(object)}</span><span class="title">${objectName(subject)}</span><span class="muted">${gist(object)}</span></summary>
+    <summary id="${id}"><span class="badges">${badges(object)}</span><span class="title">${objectName(subject)}</span><span class="muted">${gist(pressing, kept)}</span></summary>
     <div class="body">
       <p class="about muted"><span>Owner: ${owner ?? 'unknown'}</span><a href="#${id}">Link to this object</a></p>
-      ${keyTable(keys.filter(needsAttention), wording, values)}
+      ${keyTable(pressing, wording, values)}
       ${fix(object)}
       ${kept.length > 0 && markup`<h3 class="kept">Keys that the guard keeps, with no known risk</h3>`}
       ${keyTable(kept, wording, values)}
@@ -98,17 +99,14 @@ function row(object: ObjectRow, { enforced, values }: Report, open: boolean): Ma
   </details>`;
 }
 
-function badges({ status, keys }: ObjectRow): Markup[] {
-  const effects = uniq(keys.flatMap(({ risk }) => risk?.effect ?? []));
-  const verdict = keys[0]?.finding?.verdict;
-  if (status === 'unknown') return [UNKNOWN_BADGE];
-  if (status === 'look' && verdict) return [badge(verdict)];
-  return status === 'risk' ? effects.map(effectBadge) : [markup`<span class="muted">No known risk</span>`];
+function badges({ status, keys }: ObjectRow): Content {
+  if (status === 'fine') return markup`<span class="muted">No known risk</span>`;
+  const risks = keys.filter(({ risk }) => risk);
+  return (keys[0]?.risk ? uniqBy(risks, ({ risk }) => risk?.effect) : keys.slice(0, 1)).map(badge);
 }
 
-function gist({ keys }: ObjectRow): string {
-  const pressing = keys.filter(needsAttention);
-  if (pressing.length === 0) return keys.length > 0 ? `${amount(keys.length, 'key')} kept` : 'No annotations';
+function gist(pressing: readonly Assessment[], kept: readonly Assessment[]): string {
+  if (pressing.length === 0) return kept.length > 0 ? `${amount(kept.length, 'key')} kept` : 'No annotations';
   const withheld = pressing.find(({ finding }) => finding?.withheld)?.finding?.withheld;
   const what = pressing.length === 1 ? pressing[0]?.key.key : amount(pressing.length, 'key');
   const writers = shortList(uniq(pressing.map(writerOf)), 2);
@@ -138,7 +136,7 @@ function wordsOf({ owner = '', status, keys }: ObjectRow, values: boolean): stri
     each.finding?.verdict ?? '',
     shownValue(each, values)?.slice(0, VALUE_LENGTH) ?? '',
   ]);
-  return uniq([owner, status === 'unknown' ? STATUSES.unknown : '', ...ofKeys])
+  return uniq([owner, status === 'unknown' ? STATUS_WORDS.unknown.label : '', ...ofKeys])
     .join(' ')
     .toLowerCase();
 }
@@ -147,11 +145,11 @@ function wordsOf({ owner = '', status, keys }: ObjectRow, values: boolean): stri
 function keyTable(rows: readonly Assessment[], mode: Config['mode'], values: boolean): Content {
   if (rows.length === 0) return undefined;
   const described = rows.map((row) => ({ row, by: writtenBy(row), cells: cellsOf(row, mode) }));
-  const groups = Object.values(groupBy(described, ({ by, cells }) => by.source + cells.source));
-  return markup`<ul class="keys">${groups.map(
+  const items = groups(described, ({ by, cells }) => [by.source, cells.source]).map(
     (same) =>
-      markup`<li><div>${same.map(({ row }) => name(row, values))}${same[0]?.by}</div>${same[0]?.cells}</li>`,
-  )}</ul>`;
+      markup`<li><div>${same.map(({ row }) => name(row, values))}${same[0].by}</div>${same[0].cells}</li>`,
+  );
+  return markup`<ul class="keys">${items}</ul>`;
 }
 
 function shownValue({ key, finding }: Assessment, values: boolean): string | undefined {
@@ -172,12 +170,12 @@ function writtenBy(row: Assessment): Markup {
 function cellsOf(row: Assessment, mode: Config['mode']): Markup {
   const { risk, unknown, finding } = row;
   if (finding && !needsAttention(row)) {
-    return markup`<div class="muted both">${badge(finding.verdict)} ${finding.reason}</div>`;
+    return markup`<div class="muted both">${verdictBadge(finding.verdict)} ${finding.reason}</div>`;
   }
   const consequence = risk
-    ? markup`<p>${effectBadge(risk.effect)} <span class="muted">${BASIS_WORDS[risk.basis]}</span></p><p>${risk.reason}</p>`
+    ? markup`<p>${badge(row)} <span class="muted">${BASIS_WORDS[risk.basis]}</span></p><p>${risk.reason}</p>`
     : unknown
-      ? markup`<p>${UNKNOWN_BADGE}</p><p>Nothing on the object says what ${unknown.owner} does about this key.</p>`
+      ? markup`<p>${badge(row)}</p><p>Nothing on the object says what ${unknown.owner} does about this key.</p>`
       : markup`<p class="muted">No risk is known. ${finding?.reaction}</p>`;
   return markup`<div>${consequence}</div><div>${guardsPart(finding, mode)}</div>`;
 }
@@ -185,7 +183,7 @@ function cellsOf(row: Assessment, mode: Config['mode']): Markup {
 function guardsPart(finding: Finding | undefined, mode: Config['mode']): Markup {
   if (!finding) return markup`<p class="muted">The guard has no verdict on it, and leaves it.</p>`;
   const { verdict, reason, line, team, warning } = finding;
-  return markup`<p>${badge(verdict)} <span class="outcome">${outcomeOf(finding, mode)}</span></p>
+  return markup`<p>${verdictBadge(verdict)} <span class="outcome">${outcomeOf(finding, mode)}</span></p>
     <p class="muted">${reason}${line && ` See line ${line} of ${team ? "the team's allow.yaml" : 'the configuration'}.`}</p>
     ${warning && markup`<p class="notice"><b>Warning:</b> ${warning}</p>`}`;
 }
@@ -225,7 +223,7 @@ function keysOf({ keys }: Fix): string[] {
 function step(each: Fix, allKeys: number): Markup {
   const { side, does, keys, snippet } = each;
   return markup`<p><b>${does === 'declines' ? 'Not possible.' : SIDES[side]}</b> ${fixText(each)}</p>
-    ${keys.length < allKeys && markup`<p class="muted">For ${keyList(keysOf(each))}</p>`}
+    ${keys.length < allKeys && markup`<p class="muted">For ${codeList(keysOf(each))}</p>`}
     ${snippet && block('snippet', 'For a file, not for a shell', snippetText(snippet))}`;
 }
 
@@ -249,11 +247,11 @@ function commands(
       foldCommands(script, COMMAND_WIDTH),
     ),
     others.length > 0 &&
-      markup`<p class="muted">No command fixes ${keyList(others)}. Follow the other steps.</p>`,
+      markup`<p class="muted">No command fixes ${codeList(others)}. Follow the other steps.</p>`,
   ];
 }
 
-function keyList(keys: readonly string[]): Content {
+function codeList(keys: readonly string[]): Content {
   return keys.map((key, index) => markup`${index > 0 && ', '}<code>${key}</code>`);
 }
 

@@ -16,7 +16,7 @@ export const STYLES = `
 .recreate, .tile.risk, .polluted, .removed { --tone: var(--red); }
 .restart, .lost { --tone: var(--orange); }
 .fight, .conflict, .foreign, .unknown { --tone: var(--amber); }
-.drift, .stale, .mistracked { --tone: var(--violet); }
+.drift, .tile.mild, .stale, .mistracked { --tone: var(--violet); }
 .member, .tagged, .tile.look { --tone: var(--blue); }
 .allowed, .restored, .tile.fine { --tone: var(--green); }
 .load-bearing { --tone: var(--teal); }

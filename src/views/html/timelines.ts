@@ -5,22 +5,14 @@ import type { Move, SeenConflict } from '../../diagnosis/conflict/history.ts';
 import { costOf as totalsOf, writesOf } from '../../diagnosis/conflict/risk.ts';
 import { sideName, userName } from '../../diagnosis/conflict/story.ts';
 import { objectId } from '../../objects/subject.ts';
-import { shortList } from '../../text/phrases.ts';
 import { isoSeconds } from '../../time.ts';
 import { ownerName } from '../../tools/owners.ts';
-import { groups, keyLabel } from '../model.ts';
-import {
-  amount,
-  effectBadge,
-  markup,
-  objectName,
-  type Content,
-  type Markup,
-  type Section,
-} from './markup.ts';
+import { groups, keyList, type Group } from '../model.ts';
+import { amount, badge, markup, objectLink, type Content, type Markup, type Section } from './markup.ts';
 import { objectAddress, type Report } from './rows.ts';
 
 const MOST_TIMELINES = 50;
+const MOST_KEYS = 3;
 // Room for a name of two lines above each lane, since a phone has none beside it.
 const LANE_HEIGHT = 50;
 const LANE_BOTTOM = 10;
@@ -81,27 +73,24 @@ function weightOf({ risk }: WithRisk): number {
   return recreations || rollouts || rounds;
 }
 
-function timeline(id: string, story: readonly [WithRisk, ...WithRisk[]]): Markup {
+function timeline(id: string, story: Group<WithRisk>): Markup {
   const [{ subject, risk }] = story;
   const seen = risk.conflict!;
-  const { history } = seen;
-  const name = markup`<a href="#${id}">${objectName(subject)}</a>`;
-  const [first, last] = [history.moves[0]?.at ?? 0, history.moves.at(-1)?.at ?? 0];
+  const keys = story.map(({ key }) => key);
   return markup`<article class="card timeline ${risk.effect}">
-    <h3>${effectBadge(risk.effect)} ${name} <code>${shortList(
-      story.map((each) => keyLabel(each.key)),
-      3,
-    )}</code></h3>
+    <h3>${badge(story[0])} ${objectLink({ id, subject })} <code>${keyList(keys, MOST_KEYS)}</code></h3>
     <p class="muted">${risk.reason}</p>
     <div class="lanes">
       ${lanes(seen)}
-      <p class="axis muted">${
-        last > first
-          ? markup`<span>${isoSeconds(first)}</span><span>${first > history.since && 'the latest writes'}</span><span>${isoSeconds(last)}</span>`
-          : 'In order. The recording has no times for these writes.'
-      }</p>
+      <p class="axis muted">${axis(seen)}</p>
     </div>
   </article>`;
+}
+
+function axis({ history: { moves, since } }: SeenConflict): Content {
+  const [first, last] = [moves[0]?.at ?? 0, moves.at(-1)?.at ?? 0];
+  if (last <= first) return 'In order. The recording has no times for these writes.';
+  return markup`<span>${isoSeconds(first)}</span><span>${first > since && 'the latest writes'}</span><span>${isoSeconds(last)}</span>`;
 }
 
 function lanes(seen: SeenConflict): Markup {

@@ -4,8 +4,8 @@ import type { Config } from '../../config/schema.ts';
 import { withFindings, withRisks, type Fix, type WithFinding } from '../../diagnosis/assessment.ts';
 import { isUnknown } from '../../diagnosis/conflict/history.ts';
 import type { Rollout, TemplateChange } from '../../diagnosis/rollouts.ts';
-import type { Subject } from '../../objects/subject.ts';
 import { isApplicationReference } from '../../objects/attribution.ts';
+import type { Subject } from '../../objects/subject.ts';
 import type { Activity, OpenFight } from '../../sources/activity.ts';
 import type { Examined } from '../../sources/examine.ts';
 import { count, shortList, truncate } from '../../text/phrases.ts';
@@ -20,11 +20,10 @@ import {
   shortTime,
   writersOf,
 } from '../model.ts';
-import { styleOf } from './findings.ts';
-import { hanging, type Style, type Terminal } from './output.ts';
-import { fixLines, riskBlock, unknownBlocks } from './risks.ts';
+import { BLANK, labelled, layOut, led, styled, type Terminal, type Text } from './output.ts';
+import { fixesText, riskText, styleOf, unknownText } from './risks.ts';
 
-export interface Setting {
+interface Setting {
   readonly mode: Config['mode'];
   /** Absent for the built-in configuration. */
   readonly file?: string;
@@ -32,90 +31,6 @@ export interface Setting {
 }
 
 const VALUE_LENGTH = 130;
-
-function lead(label: string): string {
-  return `  ${label.padEnd(9)}`;
-}
-
-function field(label: string, text: string | undefined, terminal: Terminal, style?: Style): string[] {
-  return text === undefined ? [] : hanging(lead(label), text, terminal, style);
-}
-
-export function explainView(
-  object: Examined,
-  activity: Activity,
-  setting: Setting,
-  terminal: Terminal,
-): string[] {
-  const { subject, assessments, rollouts = [] } = object;
-  const findings = withFindings(assessments).sort(pressingFirst);
-  const printed = new Set<Fix>();
-  const risks = groupRisks(withRisks(assessments)).map((group) =>
-    riskBlock(group, undefined, terminal, printed),
-  );
-  const keys = findings.map((each) => [
-    ...describe(each, setting, terminal),
-    // The fix of a risk is printed with the risk.
-    ...(each.risk ? [] : fixLines(each.fixes(), lead, terminal, printed)),
-  ]);
-  const isUnseen = assessments.some(({ key }) => isUnknown(key));
-  const blocks = [
-    heading(object, setting, terminal),
-    ...risks,
-    ...unknownBlocks(assessments, undefined, Infinity, terminal),
-    ...rolloutBlocks(subject, rollouts, terminal),
-    ...(keys.length > 0
-      ? keys
-      : [[isUnseen ? 'The audit log does not show its annotations.' : 'It has no annotations.']]),
-    ...activityBlocks(activity, terminal),
-  ];
-  return blocks.flatMap((block, index) => (index === 0 ? block : ['', ...block]));
-}
-
-function heading(
-  { subject, owner, assessments }: Examined,
-  { mode, file }: Setting,
-  terminal: Terminal,
-): string[] {
-  const references = subject.ownerReferences.filter((reference) => !isApplicationReference(reference));
-  const through = references.map(({ kind, name }) => `${kind}/${name}`).join(', ');
-  const ownedBy = owner && through ? `${owner}, for ${through}` : owner || through || 'unknown';
-  const risks = assessments.filter(({ risk }) => risk).length;
-  const unknown = assessments.filter((each) => each.unknown).length;
-  const counts = [risks, unknown && `unknown for ${count(unknown, 'key')}`].filter(Boolean);
-  return [
-    ...hanging('', objectInNamespace(subject), terminal, 'bold'),
-    ...field('owner', ownedBy, terminal),
-    ...field('config', `${file ?? 'the built-in one'}, in ${mode} mode`, terminal),
-    ...field('risks', counts.length > 0 ? `${counts.join(', and ')}, below` : 'none found', terminal),
-  ];
-}
-
-function describe(
-  { subject, key, tool, finding }: WithFinding,
-  { mode, file, values }: Setting,
-  terminal: Terminal,
-): string[] {
-  const [value, time] = [values ? key.value : undefined, key.time];
-  const { verdict, reason, line, reaction, warning, tag } = finding;
-  const place = finding.team ? allowlistLabel(subject.namespace) : file;
-  const when = time ? `, ${shortTime(time)} or earlier` : '';
-  const style = styleOf(finding) === 'green' ? undefined : styleOf(finding);
-  return [
-    ...hanging('', keyLabel(key), terminal, 'bold'),
-    ...field('value', value === undefined ? undefined : truncate(value, VALUE_LENGTH) || '(empty)', terminal),
-    ...field('writer', writersOf(key) + when, terminal),
-    ...field('tool', tool, terminal),
-    ...field('source', finding.copiedFrom && `copied from ${finding.copiedFrom}`, terminal),
-    ...field('verdict', `${verdict}: ${outcomeOf(finding, mode)}`, terminal, style),
-    ...field('why', reason, terminal),
-    ...field('config', place && line ? `${place}, line ${line}` : undefined, terminal),
-    ...field('effect', reaction, terminal),
-    ...field('warning', warning, terminal, 'red'),
-    ...field('tag', tag && `${tag.status}: ${tag.reason}`, terminal),
-  ];
-}
-
 const LATEST = 5;
 
 const STANCES: Record<OpenFight['stance'], string> = {
@@ -125,19 +40,77 @@ const STANCES: Record<OpenFight['stance'], string> = {
   tag: "The guard now uses the owner's setting",
 };
 
-function section(title: string, lines: readonly string[], terminal: Terminal): string[][] {
-  return lines.length > 0 ? [[terminal.paint('bold', title), ...lines]] : [];
+export function explainView(
+  object: Examined,
+  activity: Activity,
+  setting: Setting,
+  terminal: Terminal,
+): string[] {
+  const { subject, assessments, rollouts = [] } = object;
+  const findings = withFindings(assessments).sort(pressingFirst);
+  const isUnseen = assessments.some(({ key }) => isUnknown(key));
+  const printed = new Set<Fix>();
+  const text = [
+    heading(object, setting),
+    groupRisks(withRisks(assessments)).map((group) => riskText(group, { printed })),
+    unknownText(assessments, {}),
+    section(
+      'What the latest rollouts changed',
+      latest(rollouts).map((each) => rolloutText(subject, each)),
+    ),
+    findings.map((each) => findingText(each, setting, printed)),
+    findings.length === 0 &&
+      (isUnseen ? 'The audit log does not show its annotations.' : 'It has no annotations.'),
+    activityText(activity),
+  ];
+  return layOut(text, terminal);
 }
 
-function rolloutBlocks(subject: Subject, rollouts: readonly Rollout[], terminal: Terminal): string[][] {
-  const lines = rollouts
-    .slice(-LATEST)
-    .reverse()
-    .flatMap(({ revision, time, changes }) => {
-      const what = shortList(changes.map((change) => describeChange(subject, change))) || 'the same template';
-      return hanging(`  revision ${revision}  `, time ? `${what}, at ${shortTime(time)}` : what, terminal);
-    });
-  return section('What the latest rollouts changed', lines, terminal);
+function heading({ subject, owner, assessments }: Examined, { mode, file }: Setting): Text {
+  const references = subject.ownerReferences.filter((reference) => !isApplicationReference(reference));
+  const through = references.map(({ kind, name }) => `${kind}/${name}`).join(', ');
+  const risks = assessments.filter(({ risk }) => risk).length;
+  const unknown = assessments.filter((each) => each.unknown).length;
+  const counts = [risks, unknown && `unknown for ${count(unknown, 'key')}`].filter(Boolean);
+  return section(objectInNamespace(subject), [
+    labelled('owner', [owner, through].filter(Boolean).join(', for ') || 'unknown'),
+    labelled('config', `${file ?? 'the built-in one'}, in ${mode} mode`),
+    labelled('risks', counts.length > 0 ? `${counts.join(', and ')}, below` : 'none found'),
+  ]);
+}
+
+function findingText(assessment: WithFinding, { mode, file, values }: Setting, printed: Set<Fix>): Text {
+  const { subject, key, tool, finding, risk, fixes } = assessment;
+  const { verdict, reason, line, copiedFrom, reaction, warning, tag } = finding;
+  const place = finding.team ? allowlistLabel(subject.namespace) : file;
+  const style = styleOf(finding) === 'green' ? undefined : styleOf(finding);
+  return section(keyLabel(key), [
+    values && key.value !== undefined && labelled('value', truncate(key.value, VALUE_LENGTH) || '(empty)'),
+    labelled('writer', writersOf(key) + (key.time ? `, ${shortTime(key.time)} or earlier` : '')),
+    labelled('tool', tool),
+    labelled('source', copiedFrom && `copied from ${copiedFrom}`),
+    labelled('verdict', `${verdict}: ${outcomeOf(finding, mode)}`, style),
+    labelled('why', reason),
+    labelled('config', place && line ? `${place}, line ${line}` : undefined),
+    labelled('effect', reaction),
+    labelled('warning', warning, 'red'),
+    labelled('tag', tag && `${tag.status}: ${tag.reason}`),
+    // The fix of a risk is printed with the risk.
+    !risk && fixesText(fixes(), printed),
+  ]);
+}
+
+function section(title: string, lines: readonly Text[]): Text {
+  return lines.length > 0 && [styled('bold', title), lines, BLANK];
+}
+
+function latest<Item>(oldestFirst: readonly Item[]): Item[] {
+  return oldestFirst.slice(-LATEST).reverse();
+}
+
+function rolloutText(subject: Subject, { revision, time, changes }: Rollout): Text {
+  const what = shortList(changes.map((change) => describeChange(subject, change))) || 'the same template';
+  return led(`  revision ${revision}  `, time ? `${what}, at ${shortTime(time)}` : what);
 }
 
 function describeChange(subject: Subject, change: TemplateChange): string {
@@ -147,30 +120,28 @@ function describeChange(subject: Subject, change: TemplateChange): string {
   return `${change.type} ${change.key.replace('spec.template.spec.', '')}${remark ? ` (${remark})` : ''}`;
 }
 
-function activityBlocks({ fights, prevented, history }: Activity, terminal: Terminal): string[][] {
-  const fighting = fights.flatMap(({ key, writers, stance, until }) =>
-    hanging(
-      '  ',
-      `${key}, against ${writers.join(', ') || 'an unknown writer'}. ${STANCES[stance]}${until ? ` until ${shortTime(until)}` : ''}.`,
-      terminal,
-    ),
-  );
+function activityText({ fights, prevented, history }: Activity): Text {
+  const at = (time: string, text: string): Text => led(`  ${shortTime(time)}  `, text);
   const stopped = prevented
     .slice(0, LATEST)
-    .flatMap((write) =>
-      hanging(`  ${shortTime(write.time)}  `, `${count(write.count, 'time')}: ${write.message}`, terminal),
-    );
-  const changed = history
-    .slice(-LATEST)
-    .reverse()
-    .flatMap(({ time, action, keys }) =>
-      hanging(`  ${shortTime(time)}  `, `${action} ${uniq(keys.map(({ key }) => key)).join(', ')}`, terminal),
-    );
+    .map((write) => at(write.time, `${count(write.count, 'time')}: ${write.message}`));
+  const changed = latest(history).map(({ time, action, keys }) =>
+    at(time, `${action} ${uniq(keys.map(({ key }) => key)).join(', ')}`),
+  );
   const older = history.length - LATEST;
-  const more = older > 0 ? hanging('  ', `"annotation-guard history" has ${older} more.`, terminal) : [];
+  if (older > 0) changed.push(led('  ', `"annotation-guard history" has ${older} more.`));
   return [
-    ...section('Keys in a fight with the guard', fighting, terminal),
-    ...section("What the guard's webhook has prevented", stopped, terminal),
-    ...section('What the guard has changed', [...changed, ...more], terminal),
+    BLANK,
+    section('Keys in a fight with the guard', fights.map(fightText)),
+    section("What the guard's webhook has prevented", stopped),
+    section('What the guard has changed', changed),
   ];
+}
+
+function fightText({ key, writers, stance, until }: OpenFight): Text {
+  const against = writers.join(', ') || 'an unknown writer';
+  return led(
+    '  ',
+    `${key}, against ${against}. ${STANCES[stance]}${until ? ` until ${shortTime(until)}` : ''}.`,
+  );
 }

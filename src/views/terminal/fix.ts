@@ -4,11 +4,10 @@ import { dump } from 'js-yaml';
 import type { Assessment, Fix } from '../../diagnosis/assessment.ts';
 import type { KubeObject } from '../../objects/objects.ts';
 import type { Subject } from '../../objects/subject.ts';
-import { shortList } from '../../text/phrases.ts';
 import { differs, patchOf, type EditedField } from '../../tools/change.ts';
-import { fixText, groups, HOW_TO_FIND_OUT, keyLabel, objectInNamespace, sharedFixes } from '../model.ts';
-import { hanging, type Terminal } from './output.ts';
-import { fixLines } from './risks.ts';
+import { fixText, groups, HOW_TO_FIND_OUT, keyList, objectInNamespace, sharedFixes } from '../model.ts';
+import { BLANK, labelled, layOut, styled, verbatim, type Style, type Terminal, type Text } from './output.ts';
+import { fixesText } from './risks.ts';
 
 /** The fixes that change one resource. */
 export interface FixStep {
@@ -29,73 +28,45 @@ export interface FixPlan<Step extends FixStep = FixStep> {
   readonly notes: Iterable<string>;
 }
 
-const MOST_KEYS = 10;
-
-function lead(word: string): string {
-  return `  ${word.padEnd(9)}`;
-}
-
-function keyList(keys: readonly Assessment['key'][]): string {
-  return shortList(uniq(keys.map((key) => keyLabel(key))), MOST_KEYS);
-}
-
 export function planLines({ subject, steps, unfixed }: FixPlan, terminal: Terminal): string[] {
-  if (steps.length + unfixed.length === 0)
-    return hanging(
-      '',
-      `${objectInNamespace(subject)} has no key that needs a fix now. For one that is not on it at the moment, add --key.`,
-      terminal,
-    );
-  return steps.flatMap(({ label, fixes, fields, isInPlace, deployer }) => {
-    const field = (word: string, texts: readonly (string | undefined)[]): string[] =>
-      uniq(texts).flatMap((text) => (text ? hanging(lead(word), text, terminal) : []));
-    const changes = fixes.flatMap(({ change }) => change ?? []);
-    const afterwards = field(
-      'then',
-      changes.map((each) => each.afterwards),
-    );
-    const keys = field('keys', [keyList(fixes.flatMap((fix) => fix.keys))]);
-    if (isInPlace)
-      return [
-        ...hanging('', `The fix is in place in ${label}.`, terminal, 'bold'),
-        ...keys,
-        ...afterwards,
-        '',
-      ];
-    return [
-      ...hanging('', `A change of ${label}, for ${objectInNamespace(subject)}`, terminal, 'bold'),
-      ...keys,
-      ...field('fix', fixes.map(fixText)),
-      '',
-      ...fields.filter(differs).flatMap((each) => diffLines(each, terminal)),
-      '',
-      ...field(
-        'also',
-        changes.map(({ reach }) => reach && `It also applies to ${reach}.`),
-      ),
-      ...field('pods', [changes.some(({ restarts }) => restarts) ? 'Pods may restart.' : 'No pod restarts.']),
-      ...field('managed', [
-        deployer && `${deployer} manages this resource, so the change belongs in its source.`,
-      ]),
-      ...afterwards,
-      '',
-    ];
-  });
+  const nothing = `${objectInNamespace(subject)} has no key that needs a fix now. For one that is not on it at the moment, add --key.`;
+  if (steps.length + unfixed.length === 0) return layOut(nothing, terminal);
+  return steps.flatMap((step) => [...layOut(stepText(subject, step), terminal), '']);
+}
+
+function stepText(subject: Subject, { label, fixes, fields, isInPlace, deployer }: FixStep): Text {
+  const changes = fixes.flatMap(({ change }) => change ?? []);
+  const keys = labelled('keys', keyList(fixes.flatMap((fix) => fix.keys)));
+  const afterwards = uniq(changes.map((each) => each.afterwards)).map((text) => labelled('then', text));
+  if (isInPlace) return [styled('bold', `The fix is in place in ${label}.`), keys, afterwards];
+  const reaches = uniq(changes.flatMap(({ reach }) => reach ?? []));
+  return [
+    styled('bold', `A change of ${label}, for ${objectInNamespace(subject)}`),
+    keys,
+    uniq(fixes.map(fixText)).map((text) => labelled('fix', text)),
+    BLANK,
+    fields.filter(differs).map(diff),
+    BLANK,
+    reaches.map((reach) => labelled('also', `It also applies to ${reach}.`)),
+    labelled('pods', changes.some(({ restarts }) => restarts) ? 'Pods may restart.' : 'No pod restarts.'),
+    deployer &&
+      labelled('managed', `${deployer} manages this resource, so the change belongs in its source.`),
+    afterwards,
+  ];
 }
 
 /** Values are never cut short: a person is about to agree to them. */
-function diffLines({ path, before, after }: EditedField, { paint }: Terminal): string[] {
+function diff({ path, before, after }: EditedField): Text {
   const items = (value: unknown): unknown[] =>
     Array.isArray(value) ? value : value === undefined ? [] : [value];
   const isAmong = (item: unknown, value: unknown): boolean =>
     items(value).some((each) => isEqual(each, item));
-  const line = (mark: string, item: unknown): string => `  ${mark}   ${JSON.stringify(item)}`;
+  const line = (mark: string, item: unknown, style?: Style): Text =>
+    verbatim(`  ${mark}   ${JSON.stringify(item)}`, style);
   return [
-    paint(undefined, `    ${path.join('.')}:`),
-    ...items(before).map((item) =>
-      isAmong(item, after) ? paint(undefined, line(' ', item)) : paint('red', line('-', item)),
-    ),
-    ...items(after).flatMap((item) => (isAmong(item, before) ? [] : paint('green', line('+', item)))),
+    verbatim(`    ${path.join('.')}:`),
+    items(before).map((item) => (isAmong(item, after) ? line(' ', item) : line('-', item, 'red'))),
+    items(after).map((item) => !isAmong(item, before) && line('+', item, 'green')),
   ];
 }
 
@@ -104,22 +75,14 @@ export function unfixedLines({ unfixed }: FixPlan, terminal: Terminal): string[]
   return groups(unfixed, ({ fixes }) => fixes().map(fixText)).flatMap((same) => {
     // This command is the one that they would print.
     const fixes = sharedFixes(same).map((fix) => (fix.needs ? { ...fix, command: undefined } : fix));
-    const lacksValue = fixes.some(({ needsValue }) => needsValue);
-    return [
-      ...hanging(
-        '',
-        `No change that this command may make fixes ${keyList(same.map(({ key }) => key))}`,
-        terminal,
-        'bold',
-      ),
-      ...(fixes.length > 0
-        ? fixLines(fixes, lead, terminal, printed)
-        : hanging(lead('why'), `It is unknown whether the owner minds. ${HOW_TO_FIND_OUT}`, terminal)),
-      ...(lacksValue
-        ? hanging(lead('value'), 'If one value suits all, give it with --key and --value.', terminal)
-        : []),
-      '',
+    const text = [
+      styled('bold', `No change that this command may make fixes ${keyList(same.map(({ key }) => key))}`),
+      fixesText(fixes, printed),
+      fixes.length === 0 && labelled('why', `It is unknown whether the owner minds. ${HOW_TO_FIND_OUT}`),
+      fixes.some(({ needsValue }) => needsValue) &&
+        labelled('value', 'If one value suits all, give it with --key and --value.'),
     ];
+    return [...layOut(text, terminal), ''];
   });
 }
 

@@ -12,7 +12,7 @@ import { ownerName, ownerOf } from '../../tools/owners.ts';
 import type { Reaction } from '../../tools/reactions.ts';
 import { isGeneric } from '../../tools/tools.ts';
 import { objectInNamespace } from '../model.ts';
-import { hanging, type Terminal } from './output.ts';
+import { BLANK, code, layOut, led, styled, type Terminal } from './output.ts';
 
 const CANARIES: Record<KeyField, string> = {
   annotations: 'an annotation',
@@ -36,32 +36,16 @@ export function warningLines(
     ? ' A canary in the pod template rolls the pods, and so does taking it off.'
     : '';
   const plan = `This puts the key ${CANARY_KEY} on ${objectInNamespace(subject)}: as ${fields.map((field) => CANARIES[field]).join(', then ')}. Each stays for up to ${spellDuration(duration)}.`;
-  return [
-    ...hanging('', plan, terminal),
-    ...hanging(
-      '',
-      `Its owner may answer by restarting the pods, or by deleting and recreating the object, so use a test instance.${rolls}`,
-      terminal,
-      'yellow',
-    ),
-    ...(isReady
-      ? []
-      : hanging(
-          'warning: ',
-          'Its pods are not all ready. Some operators then do nothing, and would seem to keep every key.',
-          terminal,
-          'yellow',
-        )),
-  ];
+  const harm = `Its owner may answer by restarting the pods, or by deleting and recreating the object, so use a test instance.${rolls}`;
+  const unready =
+    'Its pods are not all ready. Some operators then do nothing, and would seem to keep every key.';
+  return layOut([plan, styled('yellow', harm), !isReady && led('warning: ', unready, 'yellow')], terminal);
 }
 
 /** The command stays on one line, since it is for a moment of hurry. */
 export function canaryLines(field: KeyField, takeOff: string, terminal: Terminal): string[] {
-  return [
-    '',
-    ...hanging('', `Writing ${CANARIES[field]}. If this is killed, take it off with:`, terminal),
-    `    ${terminal.paint('cyan', takeOff)}`,
-  ];
+  const writing = `Writing ${CANARIES[field]}. If this is killed, take it off with:`;
+  return layOut([BLANK, writing, code(takeOff)], terminal);
 }
 
 export function observationLines(
@@ -79,7 +63,7 @@ export function observationLines(
     deleted: `The object was deleted, and was not back after ${time}.`,
     'not-stored': 'An admission webhook or policy took it out of the write, so the owner never saw it.',
   }[outcome];
-  return hanging('', `${field}: ${reaction ?? 'unknown'}. ${text}`, terminal, 'bold');
+  return layOut(styled('bold', `${field}: ${reaction ?? 'unknown'}. ${text}`), terminal);
 }
 
 /** A configuration with one entry, which holds only what was seen. */

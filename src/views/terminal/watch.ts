@@ -1,17 +1,16 @@
 import { isHash } from '../../objects/masks.ts';
-import { groupBy } from 'es-toolkit';
 import type { News, WatchSession } from '../../sources/watch/session.ts';
 import { isUnknown, type Move } from '../../diagnosis/conflict/history.ts';
 import { userName } from '../../diagnosis/conflict/story.ts';
 import type { Write } from '../../diagnosis/conflict/write.ts';
-import { fieldId } from '../../objects/diff.ts';
+import { fieldId, type Field } from '../../objects/diff.ts';
 import type { CountedRound } from '../../diagnosis/conflict/detector.ts';
 import { managerNames } from '../../diagnosis/wording.ts';
-import { count, shortList, truncate } from '../../text/phrases.ts';
+import { count, truncate } from '../../text/phrases.ts';
 import { isoTime, SECOND, spellDuration } from '../../time.ts';
-import { hanging, type Style, type Terminal } from './output.ts';
-import { riskBlock } from './risks.ts';
-import { groupRisks, groups, keyLabel, objectInNamespace } from '../model.ts';
+import { BLANK, layOut, led, styled, verbatim, type Terminal, type Text } from './output.ts';
+import { riskText } from './risks.ts';
+import { groupRisks, groups, keyList, objectInNamespace, type Group } from '../model.ts';
 import type { Fix, WithRisk } from '../../diagnosis/assessment.ts';
 
 export interface Display extends Terminal {
@@ -24,36 +23,38 @@ export interface Display extends Terminal {
 
 const ROUNDS_IN_FULL = 3;
 const VALUE_LENGTH = 80;
+const MOST_KEYS = 3;
 // Beyond this, conflicts that read the same are listed together.
 const MOST_BLOCKS = 10;
 
 export function newsLines(news: News, display: Display): string[] {
-  const line = (text: string, style?: Style): string[] => {
-    const lead = `${isoTime(news.time)
-      .slice(display.dates ? 5 : 11, 19)
-      .replace('T', ' ')}  `;
-    return display.wraps ? hanging(lead, text, display, style) : [lead + display.paint(style, text)];
-  };
+  const style = news.type === 'conflict' ? 'red' : undefined;
+  const text = sentencesOf(news, display.values).map((sentence) => {
+    const time = isoTime(news.time).replace('T', ' ');
+    const lead = `${time.slice(display.dates ? 5 : 11, 19)}  `;
+    return display.wraps ? led(lead, sentence, style) : verbatim(sentence, style, lead);
+  });
+  return layOut(text, display);
+}
+
+function sentencesOf(news: News, values: boolean): string[] {
   switch (news.type) {
     case 'note':
       return [];
     case 'conflict':
-      return Object.values(groupBy(news.risks, ({ risk }) => risk.reason)).flatMap((risks) =>
-        line(conflictText(risks), 'red'),
-      );
+      return groups(news.risks, ({ risk }) => [risk.reason]).map(conflictText);
     case 'recreated': {
       const { subject, total, lastWrite } = news;
+      if (!isShown(total)) return [];
       const cause = lastWrite
         ? `The last write, ${spellDuration(news.time - lastWrite.time)} before, changed ${lastWrite.key}${byline(lastWrite.by)}.`
         : 'No write was seen before it.';
-      return isShown(total)
-        ? line(`${objectInNamespace(subject)}: deleted and recreated${repeats(total)}. ${cause}`)
-        : [];
+      return [`${objectInNamespace(subject)}: deleted and recreated${repeats(total)}. ${cause}`];
     }
     case 'rounds': {
       const shown = news.rounds.filter((round) => isShown(totalOf(round)));
-      const alike = groupBy(shown, ({ pattern, history }) => `${pattern} ${history.last?.type}`);
-      return Object.values(alike).flatMap((group) => line(roundText(news.write, group, display.values)));
+      const alike = groups(shown, ({ pattern, history }) => [pattern, history.last?.type]);
+      return alike.map((group) => roundText(news.write, group, values));
     }
   }
 }
@@ -64,30 +65,27 @@ export function statusText(session: WatchSession): string {
 }
 
 export function summaryLines(risks: readonly WithRisk[], headline: string, terminal: Terminal): string[] {
-  const byObject = groups(risks, ({ subject }) => [objectInNamespace(subject)]).flatMap(groupRisks);
-  const printed = new Set<Fix>();
-  const blocks =
-    byObject.length > MOST_BLOCKS
-      ? groups(risks, likeness).map((group) => riskBlock(group, 'with-namespace', terminal))
-      : byObject.map((group) => [
-          terminal.paint('bold', objectInNamespace(group[0].subject)),
-          ...riskBlock(group, undefined, terminal, printed),
-        ]);
-  const verdict =
+  const hint =
     risks.length === 0 ? ' A conflict shows only while it happens; "scan" reads what is stored.' : '';
-  const footer =
-    byObject.length > MOST_BLOCKS
-      ? 'Each "why" describes the first object. "-o json" has every one, with its commands.'
-      : '';
-  return [
-    ...hanging('', headline + verdict, terminal),
-    ...blocks.flatMap((block) => ['', ...block]),
-    ...(footer ? ['', ...hanging('', footer, terminal)] : []),
-  ];
+  const byObject = groups(risks, ({ subject }) => [objectInNamespace(subject)]).flatMap(groupRisks);
+  const blocks = byObject.length > MOST_BLOCKS ? inBrief(risks) : inFull(byObject);
+  return layOut([headline + hint, BLANK, blocks], terminal);
 }
 
-function likeness({ key, risk }: WithRisk): unknown[] {
-  return [risk.effect, fieldId(key), risk.owner, key.writers];
+function inFull(byObject: readonly Group<WithRisk>[]): Text {
+  const printed = new Set<Fix>();
+  return byObject.map((group) => [
+    styled('bold', objectInNamespace(group[0].subject)),
+    riskText(group, { printed }),
+  ]);
+}
+
+function inBrief(risks: readonly WithRisk[]): Text {
+  const alike = groups(risks, ({ key, risk }) => [risk.effect, fieldId(key), risk.owner, key.writers]);
+  return [
+    alike.map((group) => riskText(group, { nameOf: objectInNamespace })),
+    'Each "why" describes the first object. "-o json" has every one, with its commands.',
+  ];
 }
 
 /** Repeats are folded: the first few, then the 10th, the 100th and so on. */
@@ -125,29 +123,21 @@ function moveText({ pattern, previous }: CountedRound, last: Move, keys: string,
   return `${keys} ${last.type}${authorOf(last)}${(pattern !== 'echo' && answered(areMany ? 'they' : 'it')) || ''}`;
 }
 
-function conflictText(risks: readonly WithRisk[]): string {
-  const [first] = risks;
-  return first
-    ? `CONFLICT on ${objectInNamespace(first.subject)}, over ${shortList(
-        risks.map(({ key }) => keyLabel(key)),
-        3,
-      )}. ${first.risk.reason}`
-    : '';
+function conflictText(risks: Group<WithRisk>): string {
+  const [{ subject, risk }] = risks;
+  const keys = risks.map(({ key }) => key);
+  return `CONFLICT on ${objectInNamespace(subject)}, over ${keyList(keys, MOST_KEYS)}. ${risk.reason}`;
 }
 
-function roundText({ before, changes }: Write, group: readonly CountedRound[], values: boolean): string {
+function roundText({ before, changes }: Write, group: Group<CountedRound>, values: boolean): string {
   const [first] = group;
-  const last = first?.history.last;
-  if (!first || !last) return '';
-  const keys = shortList(
-    group.map(({ history: { field } }) => (isUnknown(field) ? 'an unknown key' : keyLabel(field))),
-    3,
-  );
+  const { last, field } = first.history;
+  if (!last) return '';
+  const fields = group.map(({ history }) => history.field);
+  const keys = isUnknown(field) ? 'an unknown key' : keyList(fields, MOST_KEYS);
   const what = moveText(first, last, keys, group.length > 1);
-  const { was, is } =
-    changes.find((each) =>
-      [each.was, each.is].some((field) => field && fieldId(field) === fieldId(first.history.field)),
-    ) ?? {};
+  const isThis = (side?: Field): boolean => side !== undefined && fieldId(side) === fieldId(field);
+  const { was, is } = changes.find((each) => isThis(each.was) || isThis(each.is)) ?? {};
   const show = (value?: string): string => {
     if (value === undefined) return 'absent';
     return isHash(value) ? '(hashed)' : JSON.stringify(truncate(value, VALUE_LENGTH));

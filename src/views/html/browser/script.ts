@@ -12,8 +12,6 @@ interface Row {
   readonly opensAtFirst: boolean;
   /** For each key, the `FILTER=VALUE` pairs that find it. */
   readonly traits: readonly (readonly string[])[];
-  shown: boolean;
-  printed: boolean;
 }
 
 type Control = HTMLInputElement | HTMLSelectElement;
@@ -70,15 +68,17 @@ function filter(): void {
   if (words.length > 0) names.push(`"${search.value.trim()}"`);
   const total = objects(rows.length);
   const showing = narrowed ? `${digits(inside.length)} of ${total}: ${names.join(', ')}` : total;
-  one('showing').textContent = widened
-    ? `No match within the filters. Showing ${objects(outside)} outside them.`
-    : showing;
-  one('showing').className = widened ? 'notice' : '';
+  const text = widened ? `No match within the filters. Showing ${objects(outside)} outside them.` : showing;
+  announce(text, { isNotice: widened, narrowed });
   Object.assign(one('beyond'), {
     hidden: widened || outside === 0,
     href: addressOf([search]),
     textContent: `Show ${digits(outside)} more outside the filters`,
   });
+}
+
+function announce(text: string, { isNotice, narrowed }: { isNotice: boolean; narrowed: boolean }): void {
+  Object.assign(one('showing'), { textContent: text, className: isNotice ? 'notice' : '' });
   one('clear').hidden = !narrowed;
   // It keeps its height, so that the search box does not move while the list shrinks.
   one('objects').classList.toggle('narrowed', narrowed);
@@ -91,19 +91,15 @@ function show(shown: readonly Row[], first: readonly Row[], opens: (row: Row) =>
   one('rows').prepend(...promoted.map(({ element }) => element));
   matching = [...new Set([...promoted, ...shown])];
   limit = PAGE;
-  for (const row of rows) if (row.element.open !== opens(row)) row.element.open = opens(row);
+  for (const row of rows) row.element.toggleAttribute('open', opens(row));
   draw();
 }
 
 /** No other object's fix may be on the screen, with its Copy button, while the address names this one. */
 function showAlone(address: string, row: Row | undefined): void {
   show(row ? [row] : [], [], (each) => each === row);
-  one('showing').textContent = row
-    ? `1 of ${objects(rows.length)}: ${address}`
-    : `This report has no object ${address}.`;
-  one('showing').className = row ? '' : 'notice';
-  one('clear').hidden = false;
-  one('objects').classList.add('narrowed');
+  const text = row ? `1 of ${objects(rows.length)}: ${address}` : `This report has no object ${address}.`;
+  announce(text, { isNotice: !row, narrowed: true });
 }
 
 /** Each choice says how many objects it would show, given the search and the other filters. */
@@ -130,9 +126,8 @@ function draw(): void {
   const inView = new Set(matching);
   const onScreen = new Set(matching.slice(0, limit));
   for (const row of rows) {
-    if (row.printed !== inView.has(row))
-      row.printed = row.element.toggleAttribute('data-print', !row.printed);
-    if (row.shown !== onScreen.has(row)) row.shown = row.element.classList.toggle('shown', !row.shown);
+    row.element.toggleAttribute('data-print', inView.has(row));
+    row.element.classList.toggle('shown', onScreen.has(row));
   }
   const left = matching.length - limit;
   one('rows').hidden = matching.length === 0;
@@ -201,8 +196,6 @@ addEventListener('DOMContentLoaded', () => {
     names: ` ${element.dataset.names} `,
     opensAtFirst: element.open,
     traits: (element.dataset.traits ?? '').split('\n\n').map((lines) => lines.split('\n')),
-    shown: false,
-    printed: false,
   }));
   follow();
 
