@@ -270,7 +270,12 @@ const ownedBy = (apiVersion) => ({
 });
 const MINE = 'bad.example.com/a';
 
-/** What the object was created with, the key, its writer, and who keeps the key. docs/how-to/export.md lists the differences. */
+const LABELLED = { labels: { spared: 'yes', team: 'a', other: 'b' } };
+
+/**
+ * What the object was created with, the key, its writer, who keeps the key, and the labels in the same write.
+ * docs/how-to/export.md lists the differences.
+ */
 const BORDERS = {
   'in the manifest': [lastApplied(annotating({ [MINE]: 'v' })), MINE, 'one', 'both'],
   'in the manifest, with escapes': [
@@ -309,6 +314,16 @@ const BORDERS = {
   ],
   'by the manager of undo': [{}, MINE, 'annotation-guard', 'policy'],
   'by a manager outside ASCII': [{}, MINE, 'caf\u00e9', 'policy'],
+  'with the preserved label that allows it wiped': [LABELLED, MINE, 'one', 'both', { spared: null }],
+  'with that label changed': [LABELLED, MINE, 'one', 'neither', { spared: 'no' }],
+  'with another preserved label wiped': [LABELLED, MINE, 'one', 'policy', { spared: 'no', team: null }],
+  'with a label wiped that is only reported': [
+    LABELLED,
+    MINE,
+    'one',
+    'neither',
+    { spared: 'no', other: null },
+  ],
 };
 
 test('where CEL cannot be exact, the policy keeps more and never less', async ({ ns }) => {
@@ -321,18 +336,24 @@ test('where CEL cannot be exact, the policy keeps more and never less', async ({
       writes: [{ keys: ['cost.acme.com/*'] }, { keys: ['cost.acme.com/needed'], needed: true }],
     },
   ];
-  const sides = await twoSides(ns, { kinds: LITERAL.kinds, rules, tools });
+  const allow = [{ objects: { selector: 'spared=yes' } }];
+  const preserve = [
+    { labels: ['spared', 'te?m'], action: 'restore' },
+    { labels: ['other'], action: 'report' },
+  ];
+  const sides = await twoSides(ns, { kinds: LITERAL.kinds, allow, preserve, rules, tools });
   const keepers = {};
-  for (const [index, [name, [created, key, manager]]] of Object.entries(BORDERS).entries()) {
+  for (const [index, [name, [created, key, manager, , labels]]] of Object.entries(BORDERS).entries()) {
     const [webhook, policy] = await Promise.all(
       sides.map(async ({ side }) => {
         await side.create(statefulSet(`db-${index}`, created), OWNER);
         const path = `${side.path('StatefulSet', `db-${index}`)}?fieldManager=${encodeURIComponent(manager)}`;
-        const { metadata } = bodyOrFail(await side.plane.api('PATCH', path, annotating({ [key]: 'v' })));
+        const changes = { metadata: { annotations: { [key]: 'v' }, labels } };
+        const { metadata } = bodyOrFail(await side.plane.api('PATCH', path, changes));
         return key in (metadata.annotations ?? {});
       }),
     );
     keepers[name] = ['neither', 'webhook', 'policy', 'both'][webhook + 2 * policy];
   }
-  expect(keepers).toEqual(mapValues(BORDERS, (border) => border.at(-1)));
+  expect(keepers).toEqual(mapValues(BORDERS, (border) => border[3]));
 });

@@ -12,6 +12,7 @@ import {
   FALSE,
   isOneOf,
   list,
+  mapAt,
   not,
   TRUE,
   type Condition,
@@ -62,10 +63,16 @@ export function verdictVariables(
     );
   // An entry's "users" concern only its finalizers: its annotations stay whoever writes them.
   const preserved = policy.preserve.map(({ keys, objects }) => ({ keys, objects }));
+  const wipe = wipesPreservedLabel(policy);
   const keepers = [
     ...protections(named, policy.tools),
     ...entries('allow', policy.allow),
     ...entries('preserve', preserved),
+    {
+      name: 'wipe',
+      about: 'Every key of such a write. The webhook would put the label back, and judge the keys with it.',
+      when: wipe ? { cel: `variables.${wipe.name}`, cost: 5 } : FALSE,
+    },
     ...declarations(policy.tools),
     ...(named ? [] : shields(policy.tools)),
     ...doubts([...rules, ...policy.allow, ...preserved], named),
@@ -74,6 +81,7 @@ export function verdictVariables(
     ...rules.map((rule, index) => ruleVariable(rule, index, kinds)),
     ...firstMatches(rules, named === undefined),
     ...shieldVariables(kinds, places, policy.tools),
+    ...(wipe ? [wipe] : []),
     ...narrowing(keepers),
   ];
 }
@@ -136,6 +144,20 @@ function allows({ keys, managers, users, objects }: AllowEntry, kinds: readonly 
     listed && any(not(HAS_WRITER), someWriter(listed)),
     users && matches(USER, users),
   );
+}
+
+function wipesPreservedLabel({ preserve }: Policy): Variable | undefined {
+  const restoring = preserve.filter(({ action }) => action === 'restore');
+  const isPreserved = any(...restoring.map(({ labels }) => matches('key', labels, LARGEST_WRITE.keyLength)));
+  if (isPreserved === FALSE) return undefined;
+  return {
+    name: 'wipesLabel',
+    about: 'Whether the write deletes a label that "preserve" names.',
+    cel: cel`
+      ${mapAt('oldObject.metadata', ['labels'])}.exists(key, !(key in ${mapAt('object.metadata', ['labels'])})
+        && ${isPreserved.cel})`,
+    cost: forEachKey(isPreserved.cost),
+  };
 }
 
 /** Keeps the keys for which a pattern could mean something else to CEL than to the guard. */
