@@ -159,14 +159,40 @@ test.concurrent('one miss by a webhook that works raises nothing', async ({ ns, 
   expect(await ns.annotations('StatefulSet', 'db')).toEqual({});
 });
 
+/** Guards that have no Deployment of the usual name. */
+const OTHER_GUARDS = {
+  'outside the cluster': (ns) => ns.startGuard(),
+  async 'under another name'(ns) {
+    const labels = { 'app.kubernetes.io/name': GUARD };
+    const template = { metadata: { labels }, spec: { containers: [{ name: 'guard', image: 'guard:1' }] } };
+    await ns.create({
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { name: 'our-guard', labels },
+      spec: { selector: { matchLabels: labels }, template },
+    });
+    await ns.patch('Deployment', 'our-guard/status', { status: { replicas: 1, readyReplicas: 1 } });
+  },
+};
+
 test.concurrent(
   'a namespace without its RoleBinding, and one that is left over a stray ConfigMap',
   async ({ ns, shop, billing, expect, onTestFinished }) => {
     const [receiver, owned] = [await listen({ onTestFinished }), await sandbox(ns.plane)];
     await install(owned);
-    const args = [...listing(shop, billing, owned), '--leader-elect'];
-    const guard = await ns.startGuard({ config: { alerts: [receiver.webhook] }, args });
+    const others = await Promise.all(Object.keys(OTHER_GUARDS).map(() => sandbox(ns.plane)));
+    const args = [...listing(shop, billing, owned, ...others), '--leader-elect'];
+    const config = { kinds: ['StatefulSet', 'Deployment'], alerts: [receiver.webhook] };
+    const guard = await ns.startGuard({ config, args });
     await eventually(async () => expect(await statusOf(shop)).toMatchObject({ guarded: true, problems: [] }));
+    // These are left before billing, so its alert shows that they have had their time.
+    for (const [index, start] of Object.values(OTHER_GUARDS).entries()) {
+      const other = others[index];
+      onTestFinished(other.close);
+      await waitFor(() => other.get('ConfigMap', `${GUARD}-state`));
+      await other.create(configMap(GUARD, { 'config.yaml': 'version: 1' }));
+      await start(other);
+    }
 
     const binding = await shop.delete('RoleBinding', `${GUARD}-from-${ns.name}`);
     expect(binding.status).toBe('Success');

@@ -21,7 +21,7 @@ function describeEnd({ report: { type, object, keys = [] }, scope }: Condition):
     'state-unsaved': 'the guard stores its state again',
     'over-limit': `${object ? where : 'the namespace'} is no longer past a limit`,
     'webhook-bypassed': 'writes are no longer known to bypass the webhook',
-    unguarded: 'the namespace no longer waits for a guard of its own',
+    unguarded: 'the namespace is no longer known to be without a guard',
     paused: 'the pause has ended',
     blind: `the guard is no longer failing to read ${scope}`,
     suspended: 'the suspension has ended',
