@@ -5,13 +5,15 @@ import { ascii } from '../guard/export/cel.ts';
 import {
   ADMISSION_GROUP,
   API_VERSIONS,
+  caveats,
+  checkExportable,
   manifests,
   NAMESPACE_LABEL,
   policyName,
   takeOffCommand,
+  unsupportedParts,
 } from '../guard/export/policy.ts';
 import { resolveKinds } from '../guard/export/kinds.ts';
-import { caveats, checkExportable, unsupportedParts } from '../guard/export/support.ts';
 import { UserError } from '../errors.ts';
 import { connect, type Client } from '../kube/client.ts';
 import { discover } from '../kube/discovery.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Command } from 'commander';
-import { sampleAlert } from '../guard/reporting/alerts/alert.ts';
-import { describeReply, post, type Reply } from '../guard/reporting/alerts/post.ts';
+import type { Alert } from '../guard/reporting/alerts/alert.ts';
+import { describeReply, post } from '../guard/reporting/alerts/post.ts';
 import { destinationsOf, type Destination } from '../guard/reporting/alerts/receivers.ts';
 import { UserError } from '../errors.ts';
 import {
@@ -12,6 +12,7 @@ import {
   type ClusterOptions,
 } from '../kube/kubeconfig.ts';
 import { printable } from '../text/escape.ts';
+import { isoTime } from '../time.ts';
 import { chooseConfig, withInstalled, type ConfigOptions } from './common/installed.ts';
 import {
   examples,
@@ -23,13 +24,11 @@ import {
 } from './common/options.ts';
 import { writeData } from './common/output.ts';
 
-type TestAlertOptions = ConfigOptions & OutputOptions;
-
 interface Answer {
   readonly name: string;
   readonly type: string;
   readonly delivered: boolean;
-  readonly answer: Reply['detail'];
+  readonly answer: string;
 }
 
 export function command(): Command {
@@ -44,7 +43,7 @@ ${examples(
   'kubectl exec -n shop deploy/annotation-guard -- annotation-guard test-alert -c /etc/annotation-guard/config.yaml',
 )}`,
     )
-    .action(async (options: TestAlertOptions) => {
+    .action(async (options: ConfigOptions & OutputOptions) => {
       const destinations = await destinationsIn(options);
       const alerts = [sampleAlert(sampleNamespace(options))];
       const answers = await Promise.all(
@@ -73,6 +72,21 @@ async function destinationsIn(options: ConfigOptions): Promise<Destination[]> {
   );
 }
 
+function sampleAlert(namespace: string): Alert {
+  return {
+    id: 'test',
+    status: 'notice',
+    type: 'test',
+    severity: 'info',
+    namespace,
+    keys: [],
+    writers: [],
+    summary: 'This is a test from annotation-guard.',
+    next: 'No action is needed.',
+    startsAt: isoTime(Date.now()),
+  };
+}
+
 /** Alertmanager routes by namespace, so the sample carries the one that a guard would have. */
 function sampleNamespace(options: ClusterOptions): string {
   if (options.namespace !== undefined) return checkNamespace(options.namespace);
@@ -90,7 +104,7 @@ function table(answers: readonly Answer[]): string {
     rows.push([
       printable(name),
       delivered ? 'delivered' : 'failed',
-      delivered ? answer : describeReply({ detail: answer }),
+      delivered ? answer : describeReply(answer),
     ]);
   }
   const width = Math.max(...rows.map(([name]) => name.length));

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MOST_QUEUED } from '../../src/guard/reporting/alerts/queue.ts';
+import { MOST_QUEUED } from '../../src/guard/reporting/alerts/channel.ts';
 import { condition, notice, times } from './samples.ts';
 import { BUSY, dispatching, HANG, OK, seconds, SLACK, WEBHOOK } from './virtual-time.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { MOST_QUEUED } from '../../src/guard/reporting/alerts/queue.ts';
+import { MOST_QUEUED } from '../../src/guard/reporting/alerts/channel.ts';
 import { condition, notice, times } from './samples.ts';
 import { ALERTMANAGER, BUSY, dispatching, OK, seconds, SLACK, WEBHOOK } from './virtual-time.ts';
 

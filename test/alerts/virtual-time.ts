@@ -20,9 +20,8 @@ export function dispatching(receivers, answer = () => OK) {
   const log = [];
   let dropped = 0;
   const dispatcher = new Dispatcher(
-    'shop',
     pino({}, { write: (line) => log.push(JSON.parse(line)) }),
-    (_receiver, { result }, alerts) => (dropped += ['dropped', 'rejected'].includes(result) ? alerts : 0),
+    (_receiver, result, alerts) => (dropped += ['dropped', 'rejected'].includes(result) ? alerts : 0),
     async (endpoint, batch) => {
       const request = { ...batch, at: Date.now() / 1000, path: endpoint.url.pathname };
       requests.push(request);
@@ -42,7 +41,7 @@ export function dispatching(receivers, answer = () => OK) {
     log,
     configure,
     close: () => dispatcher.close(),
-    accept: (...outcomes) => outcomes.forEach((outcome) => dispatcher.accept(outcome)),
+    accept: (...outcomes) => outcomes.forEach((outcome) => dispatcher.accept(outcome, 'shop')),
     acceptFrom: (namespace, outcome) => dispatcher.accept(outcome, namespace),
     dropped: () => dropped,
     /** What one receiver was sent, as "status type name". */

@@ -1,10 +1,9 @@
 /** What keeps a key whatever the rules say. Where CEL cannot tell, a condition holds for more keys than the judge's. */
 import { camelCase, uniq } from 'es-toolkit';
-import { MANAGED_BY } from '../../objects/objects.ts';
+import { GUARD_NAME, MANAGED_BY } from '../../objects/objects.ts';
 import { harmlessFields } from '../../objects/attribution.ts';
 import type { CatalogueEntry } from '../../objects/knowledge.ts';
 import { APPLICATION_GROUP } from '../../policy/membership.ts';
-import { GUARD_NAME } from '../../objects/objects.ts';
 import { isBuiltInGroup } from '../../objects/own-controllers.ts';
 import { compilePatterns } from '../../objects/patterns.ts';
 import { LAST_APPLIED } from '../../objects/subject.ts';
@@ -17,7 +16,7 @@ import { escapeRegex, matches, matchesRegex } from './patterns.ts';
 import { IS_CRON_JOB, MANAGER, type Place } from './write.ts';
 
 /** A reason to keep the key `t`, which is number `i` of `touched`. */
-export interface Keeper {
+export interface KeepReason {
   readonly name: string;
   readonly about: string;
   readonly when: Condition;
@@ -33,8 +32,9 @@ export function someWriter({ cel, cost }: Condition): Condition {
 }
 
 /** `named` has every key that the rules can take out, if they have no wildcard. */
-export function protections(named: readonly string[] | undefined, tools: Tools): Keeper[] {
-  const listed = named && uniq(named).filter((key) => tools.catalogueEntry(key)?.class === 'protected');
+export function protections(named: readonly string[] | undefined, tools: Tools): KeepReason[] {
+  const listed = named?.filter((key) => tools.catalogueEntry(key)?.class === 'protected');
+  const bare = named?.filter((key) => BARE_KEY.test(key));
   const lastTwoLabels = `${KEY}.split("/")[0].lowerAscii().find("[^.]*[.][^.]*$")`;
   return [
     {
@@ -57,12 +57,7 @@ export function protections(named: readonly string[] | undefined, tools: Tools):
       about: `${name}'s state, in keys with bare names.`,
       when: all(
         isOneOf('request.kind.kind', bareKeys?.kinds ?? []),
-        named
-          ? isOneOf(
-              KEY,
-              uniq(named).filter((key) => BARE_KEY.test(key)),
-            )
-          : matchesRegex(KEY, BARE_KEY.source, keyLength),
+        bare ? isOneOf(KEY, bare) : matchesRegex(KEY, BARE_KEY.source, keyLength),
         any(
           ...(bareKeys?.labels ?? []).map(hasLabel),
           someWriter(matches(`${MANAGER}.lowerAscii()`, managers)),
@@ -105,7 +100,7 @@ function byOwner({ entries }: Tools): Condition {
   );
 }
 
-export function declarations(tools: Tools): Keeper[] {
+export function declarations(tools: Tools): KeepReason[] {
   const applied = isOneOf('e.operation', ['Apply']);
   return [
     {
@@ -130,7 +125,7 @@ export function declarations(tools: Tools): Keeper[] {
   ];
 }
 
-export function shields(tools: Tools): Keeper[] {
+export function shields(tools: Tools): KeepReason[] {
   const unnamed = { cel: '!(i in variables.named)', cost: 5 };
   return [
     {
@@ -223,7 +218,7 @@ export function shieldVariables(
   ];
 }
 
-/** As the function of this name in policy/attribution.ts, unrolled, since CEL has no recursion. */
+/** As the function of this name in objects/attribution.ts, unrolled, since CEL has no recursion. */
 function holdsFieldOutside(fields: string, paths: readonly (readonly string[])[], depth = 1): string {
   const heads = uniq(paths.flatMap((path) => path.slice(0, 1)));
   const deeper = heads.flatMap((head) => {

@@ -1,4 +1,5 @@
 /** policy/judge.ts in CEL. The rules pick keys, and then each reason to keep one narrows them down. */
+import { uniq } from 'es-toolkit';
 import { MERGED_MANAGERS } from '../../objects/attribution.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { wildcardsOf, type Patterns } from '../../objects/patterns.ts';
@@ -29,7 +30,7 @@ import {
   shields,
   shieldVariables,
   someWriter,
-  type Keeper,
+  type KeepReason,
 } from './shields.ts';
 import { MANAGER, type Place } from './write.ts';
 
@@ -50,8 +51,8 @@ export function verdictVariables(
   // Without a wildcard, every key that the policy can take out is known, and named exactly.
   const named = patterns.some((keys) => wildcardsOf(keys).length > 0)
     ? undefined
-    : patterns.flatMap(({ literals }) => [...literals]);
-  const entries = (section: 'allow' | 'preserve', listed: readonly AllowEntry[]): Keeper[] =>
+    : uniq(patterns.flatMap(({ literals }) => [...literals]));
+  const entries = (section: 'allow' | 'preserve', listed: readonly AllowEntry[]): KeepReason[] =>
     listed.flatMap((entry, index) =>
       now < (entry.until ?? Infinity) && entry.keys?.sources.length !== 0
         ? {
@@ -64,7 +65,7 @@ export function verdictVariables(
   // An entry's "users" concern only its finalizers: its annotations stay whoever writes them.
   const preserved = policy.preserve.map(({ keys, objects }) => ({ keys, objects }));
   const wipe = wipesPreservedLabel(policy);
-  const keepers = [
+  const reasons = [
     ...protections(named, policy.tools),
     ...entries('allow', policy.allow),
     ...entries('preserve', preserved),
@@ -82,7 +83,7 @@ export function verdictVariables(
     ...firstMatches(rules, named === undefined),
     ...shieldVariables(kinds, places, policy.tools),
     ...(wipe ? [wipe] : []),
-    ...narrowing(keepers),
+    ...narrowing(reasons),
   ];
 }
 
@@ -161,7 +162,7 @@ function wipesPreservedLabel({ preserve }: Policy): Variable | undefined {
 }
 
 /** Keeps the keys for which a pattern could mean something else to CEL than to the guard. */
-function doubts(entries: readonly AllowEntry[], named: readonly string[] | undefined): Keeper[] {
+function doubts(entries: readonly AllowEntry[], named: readonly string[] | undefined): KeepReason[] {
   const counted = (pick: (entry: AllowEntry) => Patterns | undefined): boolean =>
     entries.some((entry) => countsCharacters(pick(entry)));
   const foreign = (text: string): Condition => ({ cel: `${text}.matches("[^ -~]")`, cost: 80 });
@@ -177,8 +178,8 @@ function doubts(entries: readonly AllowEntry[], named: readonly string[] | undef
   return [{ name: 'doubt', about: 'Outside ASCII, CEL and the guard may read a pattern differently.', when }];
 }
 
-function narrowing(keepers: readonly Keeper[]): Variable[] {
-  const needed = keepers.filter(({ when }) => when !== FALSE);
+function narrowing(reasons: readonly KeepReason[]): Variable[] {
+  const needed = reasons.filter(({ when }) => when !== FALSE);
   const names = ['polluted', ...needed.map(({ name }) => `after_${name}`)];
   return [
     ...needed.map(({ name, about, when }, index) => ({

@@ -1,6 +1,7 @@
 /** A shared guard leaves a namespace that has the ConfigMap of a guard. This notices when that is all it has. */
 import { endWith, exhaustMap, filter, map, pairwise, takeUntil, timer, type Observable } from 'rxjs';
 import type { Connection } from '../../kube/client.ts';
+import type { Leadership } from '../../kube/election.ts';
 import { Forbidden } from '../../kube/errors.ts';
 import { ResourceClient } from '../../kube/resource-client.ts';
 import { DEPLOYMENTS, LEASES } from '../../kube/resource.ts';
@@ -20,7 +21,8 @@ const RENEWED_WITHIN = MINUTE;
 
 export function watchLeftNamespace(
   connection: Connection,
-  { home, isLeading }: { home: string; isLeading: () => boolean },
+  home: string,
+  leadership: Leadership,
   end$: Observable<unknown>,
 ): Observable<Outcome> {
   const { namespace } = connection;
@@ -30,7 +32,7 @@ export function watchLeftNamespace(
     next: `If it should have its own guard, look at that guard's pods. Otherwise: ${handBackCommand(namespace)}`,
   };
   const look = async (): Promise<boolean> =>
-    isLeading() && (await seemsUnguarded(connection, home)) && !(await hasOtherGuard(connection));
+    leadership.isLeading() && (await seemsUnguarded(connection, home)) && !(await hasOtherGuard(connection));
   return timer(FIRST_LOOK_AFTER, LOOK_EVERY).pipe(
     exhaustMap(() => look().catch(() => undefined)),
     filter((unguarded) => unguarded !== undefined),

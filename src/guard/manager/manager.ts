@@ -1,14 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { once, Semaphore } from 'es-toolkit';
 import type { Logger } from 'pino';
 import {
+  auditTime,
   BehaviorSubject,
   defer,
   distinctUntilChanged,
   EMPTY,
+  filter,
   firstValueFrom,
   lastValueFrom,
+  map,
   merge,
   of,
   shareReplay,
@@ -17,6 +21,7 @@ import {
   take,
   takeUntil,
   tap,
+  timer,
   type Observable,
 } from 'rxjs';
 import { Dispatcher } from '../reporting/alerts/dispatcher.ts';
@@ -28,24 +33,19 @@ import type { Connection } from '../../kube/client.ts';
 import { Election } from '../../kube/election.ts';
 import { watchNamespaces, type NamespaceChoice } from '../../kube/namespaces.ts';
 import { trackConditions } from '../outcomes/conditions.ts';
+import { status, type Report, type Status } from '../outcomes/outcome.ts';
 import { WatchHealth } from '../outcomes/watch-health.ts';
 import type { Log } from '../reporting/log.ts';
 import { Metrics } from '../reporting/metrics.ts';
-import { probeServer } from '../reporting/probes.ts';
 import { count, shortList } from '../../text/phrases.ts';
 import { SECOND } from '../../time.ts';
-import { listen, type Address } from './listen.ts';
+import { serveProbes, serveWebhook, type Address, type WebhookOptions } from './listen.ts';
 import { forEachNamespace } from './for-each-namespace.ts';
-import { serveNamespace, type Guarded, type Process } from './namespaces.ts';
-import { Pending } from './pending.ts';
-import { allSynced, ownReadiness, sharedReadiness } from './readiness.ts';
-import { Reporter, type ReporterOptions } from './reporters.ts';
+import { Pending, serveNamespace, type Guarded, type Process } from './namespaces.ts';
+import { Reporter, type SharedReporters } from './reporters.ts';
 import { followSettings, type Settings } from './settings.ts';
-import { reconcileSlots } from './slots.ts';
-import { logConditions } from './stalled-log.ts';
-import { serveWebhook, type WebhookOptions } from './webhook.ts';
 
-export interface ManagerOptions extends ReporterOptions {
+export interface ManagerOptions extends Pick<SharedReporters, 'dryRun' | 'writesEvents'> {
   /** Its namespace is the guard's home. */
   readonly connection: Connection;
   /** Absent for a guard of its home alone. */
@@ -63,6 +63,11 @@ export interface ManagerOptions extends ReporterOptions {
 
 // With the 15 s that a patch may take, two of these stay inside a pod's usual grace period of 30 s.
 const CLOSING_STEP = 4 * SECOND;
+const MOST_RECONCILES = 64;
+// Behind a slow webhook a patch takes many seconds, and no other namespace must wait for that.
+const SLOT_HELD_AT_MOST = SECOND;
+// A reader that only falls behind in a sweep is no reason to alert.
+const STALL_ALERT_AFTER = 3 * SECOND;
 const NAMESPACES = 'Namespaces';
 
 /** Runs one process. Resolves after `stop$`, when all that was started has been finished and stored. */
@@ -75,20 +80,19 @@ export async function runManager(options: ManagerOptions): Promise<void> {
     : undefined;
   const health = new WatchHealth();
   const process = createProcess(options, election, health);
-  const { guarded, reporters, starting, draining } = process;
+  const { guarded, alerts, starting, draining } = process;
 
   let [started, stopping] = [false, false];
   const stopped = firstValueFrom(stop$.pipe(tap(() => (stopping = true))));
   const webhook = options.webhook && (await serveWebhook(options.webhook, process));
   const whyNotReady = (): string[] => {
     if (stopping) return ['stopping'];
-    const servesWebhook = webhook !== undefined;
-    return namespaces
-      ? sharedReadiness(health, started, servesWebhook)
-      : ownReadiness(health, guarded.get(home), servesWebhook);
+    if (!namespaces) return ownReadiness(health, guarded.get(home), process.servesWebhook);
+    // A guard of many is ready once it has tried each of them. After that, no namespace's trouble counts.
+    if (!started) return ['starting', ...health.problems];
+    return webhook ? [] : health.problems;
   };
-  if (options.probes)
-    await listen(probeServer(reporters.metrics.registry, whyNotReady), 'probes', options.probes, logger);
+  if (options.probes) await serveProbes(options.probes, whyNotReady, process);
   logStart(options);
 
   const names$ = chosenNamespaces(connection, namespaces, health).pipe(takeUntil(stop$), shareReplay(1));
@@ -111,7 +115,7 @@ export async function runManager(options: ManagerOptions): Promise<void> {
       );
     }),
   );
-  const reporter = new Reporter(home, reporters);
+  const reporter = new Reporter(home, process);
   const own$ = merge(
     health.outcomes(),
     merge(followSettings(options, process), logConditions(log)).pipe(trackConditions()),
@@ -120,8 +124,8 @@ export async function runManager(options: ManagerOptions): Promise<void> {
   const running = lastValueFrom(
     merge(
       own$.pipe(tap((outcome) => reporter.accept(outcome))),
-      reporters.alerts.resending(),
-      webhook?.certificates$ ?? EMPTY,
+      alerts.resending(),
+      webhook?.followCertificate() ?? EMPTY,
       forEachNamespace(names$, (name, released$) => serveNamespace(name, released$, process)),
       ready$,
     ).pipe(takeUntil(end$)),
@@ -145,10 +149,7 @@ export async function runManager(options: ManagerOptions): Promise<void> {
       webhook?.linger(signal).then(() => closing('answer its open admission reviews', webhook.drain())),
     ]);
     const events = Promise.all([...guarded.values()].flatMap((each) => each.reporter.events?.flush() ?? []));
-    await Promise.all([
-      closing('write its Events', events),
-      closing('send its alerts', reporters.alerts.close()),
-    ]);
+    await Promise.all([closing('write its Events', events), closing('send its alerts', alerts.close())]);
     end$.next();
   };
   await Promise.all([running, stopped.then(shutDown)]);
@@ -160,16 +161,8 @@ function createProcess(
   election: Election | undefined,
   health: WatchHealth,
 ): Process {
-  const {
-    connection: { client, namespace: home },
-    namespaces,
-    settings,
-    stop$,
-    log,
-    version,
-    dryRun,
-    writesEvents,
-  } = options;
+  const { connection, namespaces, settings, stop$, log, version, dryRun, writesEvents } = options;
+  const { client, namespace: home } = connection;
   const { logger } = log;
   // Without an election, the only replica leads.
   const leading$ = (election?.leading$ ?? new BehaviorSubject(true)).pipe(takeUntil(stop$));
@@ -183,11 +176,9 @@ function createProcess(
     health,
     scopes: guarded,
   });
-  const alerts = new Dispatcher(home, logger, (receiver, { result }, amount) =>
-    metrics.countDelivery(receiver, result, amount),
-  );
   return {
     client,
+    home,
     config$: new BehaviorSubject(settings.config),
     leadership: { leading$, isLeading },
     discovery: discoveryFor(client),
@@ -195,10 +186,27 @@ function createProcess(
     shared: namespaces && { home, takeSlot: reconcileSlots(), pool: new MemoryPool() },
     seesChoice: () => !namespaces || 'names' in namespaces || health.isSynced(NAMESPACES),
     log,
-    reporters: { home, logger, metrics, alerts, dryRun, writesEvents },
+    logger,
+    metrics,
+    alerts: new Dispatcher(logger, (...delivery) => metrics.countDelivery(...delivery)),
+    dryRun,
+    writesEvents,
     guarded,
     starting: new Pending(),
     draining: new Pending(),
+  };
+}
+
+function reconcileSlots(): () => Promise<() => void> {
+  const slots = new Semaphore(MOST_RECONCILES);
+  return async () => {
+    await slots.acquire();
+    const free = once(() => {
+      clearTimeout(overdue);
+      slots.release();
+    });
+    const overdue = setTimeout(free, SLOT_HELD_AT_MOST);
+    return free;
   };
 }
 
@@ -236,5 +244,38 @@ function campaignFor(election: Election, health: WatchHealth, logger: Logger): O
     election.problem$.pipe(tap((problem) => health.report('the Lease', problem))),
     election.leading$.pipe(distinctUntilChanged(), tap(announce)),
     election.campaign(),
+  );
+}
+
+/** Why a guard of one namespace should get no traffic. Empty when it is ready. */
+function ownReadiness(own: WatchHealth, home: Guarded | undefined, servesWebhook: boolean): string[] {
+  if (!home) return ['starting'];
+  // An unready replica leaves the webhook's Service, so the writes that it can still judge would pass too.
+  if (servesWebhook && home.canJudge()) return [];
+  const problems = [...home.health.problems, ...own.problems];
+  return problems.length === 0 && home.isLoading() ? ['its stored state is not read yet'] : problems;
+}
+
+/** Fires each time that the last of these watches becomes synced. */
+function allSynced(...healths: WatchHealth[]): Observable<unknown> {
+  return merge(...healths.map(({ changes$ }) => changes$)).pipe(
+    // A change of role or of kinds ends one watch just before it starts the next.
+    auditTime(0),
+    map(() => healths.every(({ problems }) => problems.length === 0)),
+    distinctUntilChanged(),
+    filter(Boolean),
+  );
+}
+
+function logConditions({ stalled$ }: Log): Observable<Status> {
+  const report: Report<'patch-failed'> = {
+    type: 'patch-failed',
+    summary: `The standard output of ${hostname()} is blocked. The guard logs each value before it removes it, so removals wait, and the webhook lets writes pass.`,
+    next: "Check the node's container runtime and its disk, or whatever reads the guard's output. The guard needs no restart.",
+    see: 'status',
+  };
+  return stalled$.pipe(
+    switchMap((stalled) => (stalled ? timer(STALL_ALERT_AFTER).pipe(map(() => report)) : of(undefined))),
+    map((firing) => status(`log of ${hostname()}`, [firing])),
   );
 }

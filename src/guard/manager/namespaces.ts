@@ -2,6 +2,7 @@ import {
   auditTime,
   BehaviorSubject,
   distinctUntilChanged,
+  filter,
   first,
   identity,
   ignoreElements,
@@ -26,23 +27,23 @@ import { guardNamespace } from '../controller/pipeline.ts';
 import { createScope, type NamespaceScope, type ScopeOptions } from '../controller/scope.ts';
 import { messageOf } from '../../errors.ts';
 import type { Client, Connection } from '../../kube/client.ts';
+import type { Outcome } from '../outcomes/outcome.ts';
 import { WatchHealth } from '../outcomes/watch-health.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { configMapInformer } from '../../state/configmaps.ts';
 import type { Log } from '../reporting/log.ts';
 import { SECOND } from '../../time.ts';
 import { watchLeftNamespace } from './left-namespace.ts';
-import type { Pending } from './pending.ts';
 import { Reporter, type SharedReporters } from './reporters.ts';
 
 /** What the namespaces of one process share. */
-export interface Process extends Pick<ScopeOptions, 'leadership' | 'discovery' | 'shared' | 'servesWebhook'> {
+export interface Process
+  extends SharedReporters, Pick<ScopeOptions, 'leadership' | 'discovery' | 'shared' | 'servesWebhook'> {
   readonly client: Client;
   readonly config$: BehaviorSubject<Config>;
   readonly log: Log;
   /** Whether it is known which namespaces are chosen. */
   readonly seesChoice: () => boolean;
-  readonly reporters: SharedReporters;
   /** The namespaces that are guarded now. */
   readonly guarded: Map<string, Guarded>;
   /** Those whose first reads, or whose last term, have not ended yet. */
@@ -61,6 +62,26 @@ export interface Guarded extends Pick<NamespaceScope, 'health' | 'cache' | 'isCo
   readonly isLoading: () => boolean;
 }
 
+/** The namespaces that something waits for. */
+export class Pending {
+  private readonly names = new Set<string>();
+  private readonly isEmpty$ = new BehaviorSubject(true);
+
+  add(name: string): void {
+    this.names.add(name);
+    this.isEmpty$.next(false);
+  }
+
+  delete(name: string): void {
+    if (this.names.delete(name) && this.names.size === 0) this.isEmpty$.next(true);
+  }
+
+  /** Fires once, as soon as there are none. */
+  none(): Observable<unknown> {
+    return this.isEmpty$.pipe(first(Boolean));
+  }
+}
+
 // A reinstall or "kubectl replace --force" deletes the ConfigMap for a moment, and a guard that leaves stores its state.
 const TAKE_OVER_AFTER = 5 * SECOND;
 const START_OVER_AFTER = 10 * SECOND;
@@ -71,33 +92,26 @@ export function serveNamespace(
   released$: Observable<unknown>,
   process: Process,
 ): Observable<unknown> {
-  const { client, shared, reporters, starting } = process;
+  const { client, home, shared, logger, leadership, starting } = process;
   const connection = { client, namespace };
   const reporter = new Reporter(
     namespace,
-    shared ? { ...reporters, logger: reporters.logger.child({ namespace }) } : reporters,
+    shared ? { ...process, logger: logger.child({ namespace }) } : process,
   );
   const health = new WatchHealth();
-  const ours$ =
-    shared && shared.home !== namespace
-      ? lacksOwnGuard(connection, health, process)
-      : new BehaviorSubject(true);
-
   const isCovered = (): boolean => process.seesChoice() && health.problems.length === 0;
 
-  const leftUntil = (end$: Observable<unknown>): Observable<unknown> =>
-    watchLeftNamespace(
-      connection,
-      { home: reporters.home, isLeading: () => process.leadership.isLeading() },
-      end$,
-    ).pipe(tap((outcome) => reporter.accept(outcome)));
+  const ours$ = home === namespace ? new BehaviorSubject(true) : lacksOwnGuard(connection, health, process);
   const phases$ = inPhases(
     ours$.pipe(takeUntil(released$), shareReplay({ bufferSize: 1, refCount: true })),
-    (ours, end$) => (ours ? guardUntil(end$, { connection, reporter, isCovered }, process) : leftUntil(end$)),
+    (ours, end$) =>
+      ours
+        ? guardUntil(end$, { connection, reporter, isCovered }, process)
+        : watchLeftNamespace(connection, home, leadership, end$),
   );
   starting.add(namespace);
-  const problems$ = health.outcomes().pipe(tap((outcome) => reporter.accept(outcome)));
-  return merge(problems$.pipe(takeUntil(released$)), phases$).pipe(
+  return merge(health.outcomes().pipe(takeUntil(released$)), phases$).pipe(
+    tap((outcome) => reporter.accept(outcome)),
     shared ? retry({ delay: (error) => pauseAfter(error, namespace, process) }) : identity,
     tap({
       complete: () => {
@@ -109,9 +123,9 @@ export function serveNamespace(
 }
 
 /** A fault of the guard's own that one namespace sets off must not end the process. */
-function pauseAfter(error: unknown, namespace: string, { log, starting }: Process): Observable<unknown> {
+function pauseAfter(error: unknown, namespace: string, { logger, starting }: Process): Observable<unknown> {
   starting.delete(namespace);
-  log.logger.error(
+  logger.error(
     { event: 'namespace-failed', namespace },
     `Restarting the watches of "${namespace}" after an error: ${messageOf(error)}`,
   );
@@ -121,7 +135,7 @@ function pauseAfter(error: unknown, namespace: string, { log, starting }: Proces
 function lacksOwnGuard(
   connection: Connection,
   health: WatchHealth,
-  { starting, reporters }: Process,
+  { starting, logger }: Process,
 ): Observable<boolean> {
   const { namespace } = connection;
   return health
@@ -140,7 +154,7 @@ function lacksOwnGuard(
       tap(
         (lacks) =>
           lacks ||
-          reporters.logger.info(
+          logger.info(
             { event: 'namespace-left', namespace },
             `Leaving "${namespace}" to its own guard, since it has the ConfigMap ${GUARD_NAME}.`,
           ),
@@ -152,8 +166,8 @@ function guardUntil(
   end$: Observable<unknown>,
   { connection, reporter, isCovered }: Pick<Guarded, 'reporter' | 'isCovered'> & { connection: Connection },
   process: Process,
-): Observable<unknown> {
-  const { config$, log, discovery, shared, guarded, starting, draining } = process;
+): Observable<Outcome> {
+  const { config$, log, logger, discovery, shared, guarded, starting, draining } = process;
   const { namespace } = connection;
   let released = false;
   const leading$ = process.leadership.leading$.pipe(takeUntil(end$.pipe(tap(() => (released = true)))));
@@ -163,7 +177,7 @@ function guardUntil(
     config: config$.value,
     leadership,
     isCovered: () => !released && isCovered(),
-    storesState: !process.reporters.dryRun,
+    storesState: !process.dryRun,
     servesWebhook: process.servesWebhook,
     log,
     discovery,
@@ -190,13 +204,12 @@ function guardUntil(
   });
   reporter.open({ connection, cache });
   draining.add(namespace);
-  if (shared) log.logger.info({ event: 'namespace-added', namespace }, `Guarding "${namespace}".`);
+  if (shared) logger.info({ event: 'namespace-added', namespace }, `Guarding "${namespace}".`);
 
   const release = (): void => {
     guarded.delete(namespace);
     draining.delete(namespace);
-    if (shared)
-      log.logger.info({ event: 'namespace-released', namespace }, `No longer guarding "${namespace}".`);
+    if (shared) logger.info({ event: 'namespace-released', namespace }, `No longer guarding "${namespace}".`);
     reporter.close();
   };
 
@@ -210,14 +223,15 @@ function guardUntil(
     started$,
     guardNamespace(scope, config$, (waiting) => (depth = waiting)),
   ).pipe(
-    tap((outcome) => {
-      if (outcome.event === 'drained') draining.delete(namespace);
-      // A namespace that is going away breaks watches and writes, and none of that needs a person.
-      const lost = outcome.event === 'warning' && outcome.name === 'stop-incomplete';
-      if (!released || lost || outcome.event === 'notice') reporter.accept(outcome);
-    }),
+    tap(({ event }) => event === 'drained' && draining.delete(namespace)),
     // When the process stops instead, the watches go on for the webhook.
-    takeWhile((outcome) => !(released && outcome.event === 'drained')),
+    takeWhile(({ event }) => !(released && event === 'drained')),
+    filter((outcome) => !released || outlastsRelease(outcome)),
     tap({ complete: release, error: release }),
   );
+}
+
+/** A namespace that is going away breaks watches and writes, and none of that needs a person. */
+function outlastsRelease(outcome: Outcome): boolean {
+  return outcome.event === 'notice' || (outcome.event === 'warning' && outcome.name === 'stop-incomplete');
 }

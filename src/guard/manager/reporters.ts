@@ -1,25 +1,22 @@
 import type { Logger } from 'pino';
-import { Dispatcher } from '../reporting/alerts/dispatcher.ts';
+import type { Dispatcher } from '../reporting/alerts/dispatcher.ts';
 import type { NamespaceScope } from '../controller/scope.ts';
 import { messageOf } from '../../errors.ts';
-import { endOf } from '../outcomes/endings.ts';
+import { conditionId, endOf } from '../outcomes/conditions.ts';
 import type { Condition, Outcome, Report } from '../outcomes/outcome.ts';
 import { logCommand } from '../outcomes/reports.ts';
 import { guardCommand } from '../../diagnosis/fixes/sharing.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { EventRecorder } from '../reporting/events.ts';
 import { logOutcome } from '../reporting/log.ts';
-import { Metrics } from '../reporting/metrics.ts';
+import type { Metrics } from '../reporting/metrics.ts';
 import { configFlags, shellCommand } from '../../text/commands.ts';
 
-export interface ReporterOptions {
+/** The reporters that every namespace shares. */
+export interface SharedReporters {
+  readonly home: string;
   readonly dryRun: boolean;
   readonly writesEvents: boolean;
-}
-
-/** The reporters that every namespace shares. */
-export interface SharedReporters extends ReporterOptions {
-  readonly home: string;
   readonly logger: Logger;
   readonly metrics: Metrics;
   readonly alerts: Dispatcher;
@@ -29,11 +26,20 @@ export interface SharedReporters extends ReporterOptions {
 export class Reporter {
   events?: EventRecorder;
   private readonly firing = new Map<string, Condition>();
+  private readonly reporters: ((outcome: Outcome) => void)[];
 
   constructor(
     private readonly namespace: string,
     private readonly shared: SharedReporters,
-  ) {}
+  ) {
+    const { logger, metrics, alerts } = shared;
+    this.reporters = [
+      (outcome) => logOutcome(logger, outcome),
+      (outcome) => metrics.accept(outcome, namespace),
+      (outcome) => this.events?.accept(outcome),
+      (outcome) => alerts.accept(outcome, namespace),
+    ];
+  }
 
   /** For a namespace that is taken up. */
   open({ connection, cache }: Pick<NamespaceScope, 'connection' | 'cache'>): void {
@@ -43,7 +49,7 @@ export class Reporter {
       this.events = new EventRecorder(
         connection,
         cache,
-        (result) => metrics.countEvent(result, this.namespace),
+        (result) => metrics.countResult('events_total', result, this.namespace),
         logger,
       );
   }
@@ -71,38 +77,43 @@ export class Reporter {
 
   /** A reporter that throws must not stop the others, or the patch that it reports. */
   private tell(plain: Outcome): void {
-    const { logger, metrics, alerts } = this.shared;
-    const outcome =
-      'report' in plain ? ({ ...plain, report: this.complete(plain.report) } as Outcome) : plain;
-    for (const reporter of [{ accept: () => logOutcome(logger, outcome) }, metrics, this.events, alerts]) {
+    const outcome = this.complete(plain);
+    for (const report of this.reporters) {
       try {
-        reporter?.accept(outcome, this.namespace);
+        report(outcome);
       } catch (error) {
-        logger.error({ event: 'report-failed' }, `An outcome could not be reported: ${messageOf(error)}`);
+        const message = `An outcome could not be reported: ${messageOf(error)}`;
+        this.shared.logger.error({ event: 'report-failed' }, message);
       }
     }
   }
 
-  private complete(report: Report): Report {
-    const command = this.detailsCommand(report);
+  private complete(outcome: Outcome): Outcome {
+    const { dryRun } = this.shared;
+    if (!('report' in outcome) || !(outcome.report.see ?? dryRun)) return outcome;
+    const { summary, next } = outcome.report;
+    const command = this.detailsCommand(outcome.report);
     const details = command && ` Details: ${command}`;
-    const told = details ? { ...report, details, next: report.next + details } : report;
-    return this.shared.dryRun ? { ...told, dryRun: true, summary: `Dry run: ${report.summary}` } : told;
+    const report = {
+      ...outcome.report,
+      ...(details && { details, next: next + details }),
+      ...(dryRun && { dryRun, summary: `Dry run: ${summary}` }),
+    };
+    return { ...outcome, report } as Outcome;
   }
 
   /** Only here is it known where the guard runs, and which namespace the report is for. */
   private detailsCommand({ see, object }: Report): string | undefined {
     const { namespace } = this;
-    const { home } = this.shared;
     if (see === 'status') return shellCommand(GUARD_NAME, 'status', '-n', namespace);
     if (see === 'explain')
       return object && guardCommand({ ...object, namespace }, 'explain', ...configFlags());
-    return see && logCommand(home);
+    return see && logCommand(this.shared.home);
   }
 
   /** False for news of a condition that `close` has already ended. */
   private track(outcome: Outcome & Condition): boolean {
-    const key = `${outcome.report.type} ${outcome.scope}`;
+    const key = conditionId(outcome);
     if (outcome.event === 'resolved' || outcome.event === 'withdrawn') return this.firing.delete(key);
     if (outcome.event === 'changed' && !this.firing.has(key)) return false;
     this.firing.set(key, outcome);

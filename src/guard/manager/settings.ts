@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { distinctUntilChanged, from, map, mergeMap, tap, type Observable } from 'rxjs';
+import { distinctUntilChanged, map, mergeMap, of, tap, type Observable } from 'rxjs';
 import type { Destination } from '../reporting/alerts/receivers.ts';
 import { configTextIn, type Reload } from '../../config/file.ts';
 import type { Connection } from '../../kube/client.ts';
@@ -7,7 +7,7 @@ import { GUARD_NAME } from '../../objects/objects.ts';
 import { configMapInformer } from '../../state/configmaps.ts';
 import type { Config } from '../../config/schema.ts';
 import { configWarnings } from '../../config/warnings.ts';
-import { status, type Outcome, type Report, type Status } from '../outcomes/outcome.ts';
+import { status, type Report, type Status } from '../outcomes/outcome.ts';
 import type { Process } from './namespaces.ts';
 
 export interface Settings {
@@ -35,8 +35,8 @@ export function configMapTexts(connection: Connection, logger: Logger): Observab
 /** Puts the first settings in force, and then each reload that is valid. */
 export function followSettings(
   { settings, reloads$ }: { settings: Settings; reloads$: Observable<Reload<Settings>> },
-  { config$, reporters: { logger, metrics, alerts } }: Pick<Process, 'config$' | 'reporters'>,
-): Observable<Outcome | Status> {
+  { config$, logger, metrics, alerts }: Process,
+): Observable<Status> {
   const adopt = ({ config, destinations }: Settings): void => {
     for (const warning of configWarnings(config, Date.now()))
       logger.warn({ event: 'config-warning' }, warning);
@@ -44,30 +44,28 @@ export function followSettings(
     alerts.configure(destinations);
   };
   adopt(settings);
-  const putInForce = (reload: Reload<Settings>): void => {
-    if ('refused' in reload) return;
-    const { config } = reload.config;
-    adopt(reload.config);
-    config$.next(config);
-    logger.info(
-      { event: 'config-reloaded', mode: config.mode },
-      `Reloaded the configuration, in ${config.mode} mode.`,
-    );
+  const putInForce = (reloaded: Settings): void => {
+    const { mode } = reloaded.config;
+    adopt(reloaded);
+    config$.next(reloaded.config);
+    logger.info({ event: 'config-reloaded', mode }, `Reloaded the configuration, in ${mode} mode.`);
   };
-  // The receivers that heard of a refusal hear of its end before they are replaced.
   return reloads$.pipe(
-    mergeMap((reload) => from(reloadOutcomes(reload)).pipe(tap({ complete: () => putInForce(reload) }))),
+    tap((reload) => metrics.countReload('refused' in reload ? 'refused' : 'accepted')),
+    mergeMap((reload) =>
+      'refused' in reload
+        ? of([refusalReport(reload.refused)])
+        : // The receivers that heard of a refusal hear of its end before they are replaced.
+          of([]).pipe(tap({ complete: () => putInForce(reload.config) })),
+    ),
+    map((reports) => status('configuration', reports)),
   );
 }
 
-function reloadOutcomes(reload: Reload<unknown>): (Outcome | Status)[] {
-  const refusal: Report<'config-refused'> | undefined =
-    'refused' in reload
-      ? {
-          type: 'config-refused',
-          summary: `The guard refused the new configuration, and still uses the last valid one: ${reload.refused}`,
-          next: 'Fix the configuration before the pod restarts, since the guard cannot start with it. To test it: annotation-guard check -c FILE',
-        }
-      : undefined;
-  return [{ event: 'reload', accepted: !refusal }, status('configuration', [refusal])];
+function refusalReport(problem: string): Report<'config-refused'> {
+  return {
+    type: 'config-refused',
+    summary: `The guard refused the new configuration, and still uses the last valid one: ${problem}`,
+    next: 'Fix the configuration before the pod restarts, since the guard cannot start with it. To test it: annotation-guard check -c FILE',
+  };
 }

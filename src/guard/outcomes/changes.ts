@@ -19,11 +19,19 @@ export function journalKeys(changes: readonly ChangedKey[]): JournalEntry['keys'
   }));
 }
 
+interface Circumstances {
+  readonly now: number;
+  readonly resourceVersion?: string;
+  readonly latency?: number;
+  /** A sentence to add to the summary. */
+  readonly detail?: string;
+}
+
 export function journalEntry(
   action: JournalEntry['action'],
   subject: Subject,
   changes: readonly ChangedKey[],
-  { now, resourceVersion }: { now: number; resourceVersion?: string },
+  { now, resourceVersion }: Circumstances,
 ): JournalEntry {
   const [object, keys] = [objectId(subject), journalKeys(changes)];
   return { time: isoTime(now), action, object, uid: subject.uid, resourceVersion, keys };
@@ -33,37 +41,38 @@ export function changeNotice(
   action: JournalEntry['action'],
   subject: Subject,
   changes: readonly ChangedKey[],
-  {
-    now,
-    detail,
-    resourceVersion,
-    latency,
-  }: { now: number; detail?: string; resourceVersion?: string; latency?: number },
+  circumstances: Circumstances,
 ): Outcome {
+  const { detail, latency } = circumstances;
   const annotations = changes.map(({ annotation }) => annotation);
+  const words = describeChange(action, subject, annotations);
+  if (detail) words.summary += ` ${detail}`;
+  const entry = journalEntry(action, subject, changes, circumstances);
+  return { event: 'notice', report: reportOn(action, subject, annotations, words), entry, latency };
+}
+
+function describeChange(
+  action: JournalEntry['action'],
+  subject: Subject,
+  annotations: readonly Key[],
+): { summary: string; next: string; see?: 'explain' } {
   const [keys, object] = [describeKeys(annotations), objectLabel(subject)];
-  const [happened, next] = {
-    removed: () => [
-      `Removed ${keys} from ${object}, written by ${describeWriters(subject, annotations)}.`,
-      `To put the keys back: ${guardCommand(subject, 'undo')}`,
-    ],
-    tagged: () => [
-      `Asked the owner of ${object} to ignore ${keys}, written by ${describeWriters(subject, annotations)}.`,
-      "If the owner's settings are kept in Git, add the key there too.",
-    ],
-    restored: () => [
-      `Restored ${keys} on ${object}.`,
-      `To delete a key on purpose, first run: ${guardCommand(subject, 'exempt', '--key', annotations[0]?.key ?? '')}`,
-    ],
-  }[action]() as [string, string];
-  return {
-    event: 'notice',
-    report: reportOn(action, subject, annotations, {
-      summary: detail ? `${happened} ${detail}` : happened,
-      next,
-      see: action === 'tagged' ? 'explain' : undefined,
-    }),
-    entry: journalEntry(action, subject, changes, { now, resourceVersion }),
-    latency,
-  };
+  switch (action) {
+    case 'removed':
+      return {
+        summary: `Removed ${keys} from ${object}, written by ${describeWriters(subject, annotations)}.`,
+        next: `To put the keys back: ${guardCommand(subject, 'undo')}`,
+      };
+    case 'tagged':
+      return {
+        summary: `Asked the owner of ${object} to ignore ${keys}, written by ${describeWriters(subject, annotations)}.`,
+        next: "If the owner's settings are kept in Git, add the key there too.",
+        see: 'explain',
+      };
+    case 'restored':
+      return {
+        summary: `Restored ${keys} on ${object}.`,
+        next: `To delete a key on purpose, first run: ${guardCommand(subject, 'exempt', '--key', annotations[0]?.key ?? '')}`,
+      };
+  }
 }

@@ -40,6 +40,7 @@ export function objectConditions(
   { left, fights, loss }: { left: readonly Left[]; fights: readonly KeyFight[]; loss?: Loss },
   targets: TagTargets,
 ): Status['reports'] {
+  if (left.length + fights.length === 0) return [];
   const of = (type: Left['type']): Left[] => left.filter((each) => each.type === type);
   return [
     fightReport(subject, fights, targets),

@@ -104,10 +104,7 @@ export type Outcome =
       readonly message: string;
     }
   /** After the election has ended: the last patch is answered, and the state is stored. */
-  | { readonly event: 'drained' }
-  | { readonly event: 'reload'; readonly accepted: boolean };
-
-export type AdmissionResult = 'passed' | 'changed' | 'dry-run' | 'audited' | 'invalid' | 'error';
+  | { readonly event: 'drained' };
 
 /** All the conditions that hold for a scope now. `trackConditions` turns it into outcomes. */
 export interface Status {

@@ -1,5 +1,5 @@
 /** Puts what happened to an object into words. Nothing here reads an annotation's value into a report. */
-import { uniq } from 'es-toolkit';
+import { compact, uniq } from 'es-toolkit';
 import type { Report, ReportType } from './outcome.ts';
 import { ownerOf } from '../../tools/owners.ts';
 import { toolOf } from '../../tools/writers.ts';
@@ -30,12 +30,15 @@ export function handBackCommand(namespace: string): string {
 }
 
 export function writersOf(annotations: readonly Annotation[]): string[] {
-  return uniq(annotations.flatMap(({ writers }) => writers));
+  // A sweep asks twice for each object, and this takes a fraction of the time of `flatMap`.
+  const all = new Set<string>();
+  for (const { writers } of annotations) for (const writer of writers) all.add(writer);
+  return [...all];
 }
 
 export function describeWriters(subject: Subject, annotations: readonly Annotation[]): string {
   const managers = shortList(writersOf(annotations).map((writer) => `"${writer}"`));
-  const tools = shortList(uniq(annotations.flatMap((each) => toolOf(subject, each)?.name ?? [])));
+  const tools = shortList(compact(uniq(annotations.map((each) => toolOf(subject, each)?.name))));
   if (!managers) return tools ? `an unknown writer (probably ${tools})` : 'an unknown writer';
   return tools ? `${managers} (${tools})` : managers;
 }

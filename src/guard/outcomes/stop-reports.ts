@@ -13,7 +13,7 @@ export function stopReports(
   now: number,
 ): Report<ConditionType>[] {
   const resume = shellCommand('annotation-guard', 'resume', '-n', namespace);
-  const pause = isPaused(control, now) ? control.pause : null;
+  const pause = (isPaused(control, now) && control.pause) || undefined;
   const reports: (Report<ConditionType> | undefined)[] = [
     suspension && {
       type: 'suspended',
@@ -25,13 +25,11 @@ export function stopReports(
       summary: `Removals under "unlisted" have stopped after ${count(unlisted.limit, 'object')} in one window. Rules still apply.`,
       next: `Look for keys that should have stayed: ${shellCommand('annotation-guard', 'history', '-n', namespace)}. Then raise breaker.unlistedObjects, or run: ${resume}`,
     },
-    pause
-      ? {
-          type: 'paused',
-          summary: `The guard is paused${pause.until ? ` until ${pause.until}` : ''}, and changes nothing.${pause.by ? ` ${pause.by} paused it.` : ''}${pause.reason ? ` Reason: ${pause.reason}` : ''}`,
-          next: `To end it: ${resume}`,
-        }
-      : undefined,
+    pause && {
+      type: 'paused',
+      summary: `The guard is paused${pause.until ? ` until ${pause.until}` : ''}, and changes nothing.${pause.by ? ` ${pause.by} paused it.` : ''}${pause.reason ? ` Reason: ${pause.reason}` : ''}`,
+      next: `To end it: ${resume}`,
+    },
   ];
   return reports.filter((report) => report !== undefined);
 }

@@ -1,24 +1,41 @@
+import { mapValues, uniq } from 'es-toolkit';
 // The package's index also loads its cluster, gateway and process collectors: 2 MiB and 25 ms for each start.
-import { uniq } from 'es-toolkit';
 import Counter from 'prom-client/lib/counter.js';
 import Gauge from 'prom-client/lib/gauge.js';
 import Histogram from 'prom-client/lib/histogram.js';
 import Registry from 'prom-client/lib/registry.js';
 import type { NamespaceScope } from '../controller/scope.ts';
-import { CONDITIONS, NOTICES, type AdmissionResult, type Outcome } from '../outcomes/outcome.ts';
+import { CONDITIONS, NOTICES, type Outcome } from '../outcomes/outcome.ts';
 import type { WatchHealth } from '../outcomes/watch-health.ts';
 import { SECOND } from '../../time.ts';
 
 const PREFIX = 'annotation_guard_';
 
-/** The label of each series that a namespace starts with, and the values that it takes. */
-const SERIES = {
-  notices: ['type', Object.keys(NOTICES)],
-  conditions: ['type', Object.keys(CONDITIONS)],
-  patches: ['result', ['applied', 'dry-run', 'conflict', 'failed']],
-  admissions: ['result', ['passed', 'changed', 'dry-run', 'audited', 'invalid', 'error']],
-  events: ['result', ['written', 'dropped', 'failed']],
+/** What is counted for each namespace: the help text, the label, and the values whose series start at zero. */
+const COUNTED = {
+  outcomes_total: [
+    'Removals, preventions, tags, restores and attempted deletions.',
+    'type',
+    Object.keys(NOTICES),
+  ],
+  keys_total: ['Annotation keys in those outcomes.', 'type', Object.keys(NOTICES)],
+  patches_total: ['Patches of guarded objects.', 'result', ['applied', 'dry-run', 'conflict', 'failed']],
+  fights_total: ['Fights that have started.', undefined, ['']],
+  watch_errors_total: ['Failed lists and watches.', 'source', []],
+  admissions_total: [
+    'Admission reviews.',
+    'result',
+    ['passed', 'changed', 'dry-run', 'audited', 'invalid', 'error'],
+  ],
+  events_total: ['Kubernetes Events written, dropped or failed.', 'result', ['written', 'dropped', 'failed']],
+  conditions: ['Conditions that are firing.', 'type', Object.keys(CONDITIONS)],
 } as const;
+
+type Counted = keyof typeof COUNTED;
+
+const FIRST_SERIES = Object.entries(COUNTED).flatMap(([name, [, , values]]) =>
+  values.map((value) => [name as Counted, value] as const),
+);
 
 type Labels = Record<string, string>;
 type Sample = [Labels, number];
@@ -40,14 +57,7 @@ export interface MetricsOptions {
 /** Label values come from closed sets, the configuration or a namespace's name, never from an object. */
 export class Metrics {
   readonly registry = new Registry();
-  private readonly notices: Counter;
-  private readonly keys: Counter;
-  private readonly patches: Counter;
-  private readonly fights: Counter;
-  private readonly watchErrors: Counter;
-  private readonly admissions: Counter;
-  private readonly events: Counter;
-  private readonly conditions: Gauge;
+  private readonly counted: Record<Counted, Counter | Gauge>;
   private readonly removalTime: Histogram;
   private readonly reloads = new Counter(
     this.named('config_reloads_total', 'Configuration reloads.', 'result'),
@@ -62,25 +72,17 @@ export class Metrics {
   private readonly deliveries = new Counter(
     this.named('alert_deliveries_total', 'Requests to alert receivers.', 'receiver', 'result'),
   );
-  /** For each namespace, the sources that have a series of errors. */
-  private readonly failedSources = new Map<string, Set<string>>();
+  /** The sources that have a series of errors in some namespace. */
+  private readonly failedSources = new Set<string>();
 
   constructor(private readonly options: MetricsOptions) {
     const { version, home, health, scopes, isLeading } = options;
     const named = (name: string, help: string, ...labels: string[]): Named =>
       this.named(name, help, ...Object.keys(this.labels(home)), ...labels);
-    this.notices = new Counter(
-      named('outcomes_total', 'Removals, preventions, tags, restores and attempted deletions.', 'type'),
-    );
-    this.keys = new Counter(named('keys_total', 'Annotation keys in those outcomes.', 'type'));
-    this.patches = new Counter(named('patches_total', 'Patches of guarded objects.', 'result'));
-    this.fights = new Counter(named('fights_total', 'Fights that have started.'));
-    this.watchErrors = new Counter(named('watch_errors_total', 'Failed lists and watches.', 'source'));
-    this.admissions = new Counter(named('admissions_total', 'Admission reviews.', 'result'));
-    this.events = new Counter(
-      named('events_total', 'Kubernetes Events written, dropped or failed.', 'result'),
-    );
-    this.conditions = new Gauge(named('conditions', 'Conditions that are firing.', 'type'));
+    this.counted = mapValues(COUNTED, ([help, label], name) => {
+      const Metric = name.endsWith('_total') ? Counter : Gauge;
+      return new Metric(label ? named(name, help, label) : named(name, help));
+    });
     this.removalTime = new Histogram({
       ...named('removal_duration_seconds', 'Time from a watch event to the completed patch.'),
       buckets: [0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60],
@@ -102,7 +104,7 @@ export class Metrics {
     collected(named('watch_up', '1 if the watch is synced.', 'source'), () =>
       [[home, { health }] as const, ...scopes].flatMap(([namespace, scope]) =>
         [...scope.health.synced].map(([source, synced]): Sample => [
-          this.labels(namespace, { source }),
+          this.labels(namespace, 'source', source),
           Number(synced),
         ]),
       ),
@@ -123,45 +125,43 @@ export class Metrics {
 
   /** Starts a namespace's series at zero, so that its first event shows as an increase. */
   open(namespace: string): void {
-    for (const [metric, labels] of this.seriesOf(namespace)) metric.inc(labels, 0);
+    for (const [name, value] of FIRST_SERIES) this.add(name, namespace, value, 0);
   }
 
   /** Removes the series of a namespace that is no longer guarded. */
   close(namespace: string): void {
     if (namespace === this.options.home) return;
-    for (const [metric, labels] of this.seriesOf(namespace)) metric.remove(labels);
-    for (const source of this.failedSources.get(namespace) ?? [])
-      this.watchErrors.remove(this.labels(namespace, { source }));
-    this.failedSources.delete(namespace);
+    const errors = [...this.failedSources].map((source) => ['watch_errors_total', source] as const);
+    for (const [name, value] of [...FIRST_SERIES, ...errors])
+      this.counted[name].remove(this.labels(namespace, COUNTED[name][1], value));
     this.removalTime.remove(this.labels(namespace));
   }
 
   accept(outcome: Outcome, namespace: string): void {
-    const labels = (more?: Labels): Labels => this.labels(namespace, more);
     switch (outcome.event) {
       case 'notice':
-        this.notices.inc(labels({ type: outcome.report.type }));
-        this.keys.inc(labels({ type: outcome.report.type }), outcome.report.keys?.length ?? 0);
-        if (outcome.latency !== undefined) this.removalTime.observe(labels(), outcome.latency / SECOND);
+        this.add('outcomes_total', namespace, outcome.report.type);
+        this.add('keys_total', namespace, outcome.report.type, outcome.report.keys?.length ?? 0);
+        if (outcome.latency !== undefined)
+          this.removalTime.observe(this.labels(namespace), outcome.latency / SECOND);
         return;
       case 'firing':
-        if (outcome.report.type === 'fight') this.fights.inc(labels());
-        return this.conditions.inc(labels({ type: outcome.report.type }));
+        if (outcome.report.type === 'fight') this.add('fights_total', namespace);
+        return this.add('conditions', namespace, outcome.report.type);
       case 'resolved':
       case 'withdrawn':
-        return this.conditions.dec(labels({ type: outcome.report.type }));
+        return this.add('conditions', namespace, outcome.report.type, -1);
       case 'patch':
-        return this.patches.inc(labels({ result: outcome.result }));
+        return this.add('patches_total', namespace, outcome.result);
       case 'watch':
-        this.failedSources.set(
-          namespace,
-          (this.failedSources.get(namespace) ?? new Set<string>()).add(outcome.source),
-        );
-        return this.watchErrors.inc(labels({ source: outcome.source }), outcome.problem ? 1 : 0);
-      case 'reload':
-        return this.reloads.inc({ result: outcome.accepted ? 'accepted' : 'refused' });
+        this.failedSources.add(outcome.source);
+        return this.add('watch_errors_total', namespace, outcome.source, outcome.problem ? 1 : 0);
       default:
     }
+  }
+
+  countReload(result: 'accepted' | 'refused'): void {
+    this.reloads.inc({ result });
   }
 
   /** Starts a receiver's series at zero, so that its first failure shows as an increase. */
@@ -175,42 +175,24 @@ export class Metrics {
     if (result === 'dropped' || result === 'rejected') this.dropped.inc({ receiver }, alerts);
   }
 
-  countEvent(result: (typeof SERIES.events)[1][number], namespace: string): void {
-    this.events.inc(this.labels(this.guarded(namespace), { result }));
-  }
-
-  countAdmission(result: AdmissionResult, namespace = ''): void {
-    this.admissions.inc(this.labels(this.guarded(namespace), { result }));
+  /** A forged review, or an Event that ends after its namespace is released, must not start a series. */
+  countResult(name: 'admissions_total' | 'events_total', result: string, namespace = ''): void {
+    const { scopes, home } = this.options;
+    this.add(name, scopes.has(namespace) ? namespace : home, result);
   }
 
   gauge(name: string, help: string, read: () => number): void {
     collected(this.named(name, help), () => [[{}, read()]]);
   }
 
-  /** A forged review, or an Event that ends after its namespace is released, must not start a series. */
-  private guarded(namespace: string): string {
-    return this.options.scopes.has(namespace) ? namespace : this.options.home;
+  private add(name: Counted, namespace: string, value?: string, amount = 1): void {
+    this.counted[name].inc(this.labels(namespace, COUNTED[name][1], value), amount);
   }
 
-  private seriesOf(namespace: string): [Counter | Gauge, Labels][] {
-    const each = (
-      metric: Counter | Gauge,
-      [label, values]: readonly [string, readonly string[]],
-    ): [Counter | Gauge, Labels][] =>
-      values.map((value) => [metric, this.labels(namespace, { [label]: value })]);
-    return [
-      [this.fights, this.labels(namespace)],
-      ...each(this.notices, SERIES.notices),
-      ...each(this.keys, SERIES.notices),
-      ...each(this.conditions, SERIES.conditions),
-      ...each(this.patches, SERIES.patches),
-      ...each(this.admissions, SERIES.admissions),
-      ...each(this.events, SERIES.events),
-    ];
-  }
-
-  private labels(namespace: string, more: Labels = {}): Labels {
-    return this.options.byNamespace ? { namespace, ...more } : more;
+  private labels(namespace: string, label?: string, value = ''): Labels {
+    const labels: Labels = this.options.byNamespace ? { namespace } : {};
+    if (label) labels[label] = value;
+    return labels;
   }
 
   private named(name: string, help: string, ...labelNames: string[]): Named {

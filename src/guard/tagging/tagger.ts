@@ -20,13 +20,7 @@ export const TAG_RECHECK = 5 * SECOND;
 export const REWRITE_INTERVAL = 30 * SECOND;
 const ATTEMPTS = 5;
 
-export interface Tagging {
-  readonly statuses: Map<string, TagStatus>;
-  /** The keys that this call added or changed. */
-  readonly written: ReadonlySet<string>;
-}
-
-export interface Terms {
+export interface TagContext {
   /** The control ConfigMap's `resumed`: a `resume` lets the guard write a reverted tag again. */
   readonly resumed: string;
   readonly mayWrite: () => Promise<boolean>;
@@ -46,7 +40,7 @@ export class Tagger {
   private readonly pods?: OperatorPods;
   /** When each key was seen to leave the setting, until an object's own report says so. */
   private readonly reverts = new Map<string, number>();
-  private turn: Promise<unknown> = Promise.resolve();
+  private turn = Promise.resolve<string[]>([]);
 
   constructor(
     private readonly setting: Setting,
@@ -62,18 +56,16 @@ export class Tagger {
     return [...this.state.tags.values()].filter(({ setting }) => setting === this.id);
   }
 
-  /** Calls take turns, since many objects share one setting. With nothing wanted, it only reads. */
-  ensure(wanted: ReadonlyMap<string, string>, terms: Terms): Promise<Tagging> {
-    const result = this.turn.then(async () => {
-      const written = this.isFresh(this.failure) ? [] : await this.attempt(wanted, terms);
+  /**
+   * Resolves with the keys that it added or changed. With nothing wanted, it only reads.
+   * Calls take turns, since many objects share one setting.
+   */
+  ensure(wanted: ReadonlyMap<string, string>, context: TagContext): Promise<string[]> {
+    return (this.turn = this.turn.then(async () => {
+      const written = this.isFresh(this.failure) ? [] : await this.attempt(wanted, context);
       for (const key of wanted.keys()) this.reverts.delete(key);
-      return {
-        written: new Set(written),
-        statuses: new Map([...wanted].map(([key, value]) => [key, this.status(key, value)])),
-      };
-    });
-    this.turn = result;
-    return result;
+      return written;
+    }));
   }
 
   /** A read may be reused for a while, unless this is called. */
@@ -95,7 +87,7 @@ export class Tagger {
 
   /** `value` is the one on the object, where that is known. */
   status(key: string, value?: string): TagStatus {
-    const record = this.state.tags.get(tagId({ setting: this.id, key }));
+    const record = this.recordOf(key);
     const stored = this.view?.entries.get(key);
     if (!record || stored === undefined) {
       const reverted = `something, most likely a sync from Git, removed the key from ${this.label}. Add it in Git, or run "resume" to make the guard write it once more`;
@@ -114,14 +106,18 @@ export class Tagger {
     return { status: 'pending', reason: `the key is in ${this.label}, but ${wait}` };
   }
 
+  private recordOf(key: string): TagRecord | undefined {
+    return this.state.tags.get(tagId({ setting: this.id, key }));
+  }
+
   private isFresh(reading: { at: number } | undefined): boolean {
     return reading !== undefined && performance.now() - reading.at < TAG_RECHECK;
   }
 
-  private async attempt(wanted: ReadonlyMap<string, string>, terms: Terms): Promise<string[]> {
+  private async attempt(wanted: ReadonlyMap<string, string>, context: TagContext): Promise<string[]> {
     for (let attempt = 1; ; attempt++) {
       try {
-        const written = await this.reconcile(wanted, terms);
+        const written = await this.reconcile(wanted, context);
         this.failure = undefined;
         return written;
       } catch (error) {
@@ -130,7 +126,7 @@ export class Tagger {
         this.resources = undefined;
         const reason = withoutQuotes(messageOf(error)).replace(/\.$/, '');
         if (reason !== this.failure?.reason)
-          terms.emit({
+          context.emit({
             event: 'warning',
             name: 'tag-refused',
             fields: { setting: this.id },
@@ -142,7 +138,7 @@ export class Tagger {
     }
   }
 
-  private async reconcile(wanted: ReadonlyMap<string, string>, terms: Terms): Promise<string[]> {
+  private async reconcile(wanted: ReadonlyMap<string, string>, context: TagContext): Promise<string[]> {
     const { kind, namespace, name, path } = this.setting;
     const resources = (this.resources ??= new ResourceClient(
       this.client,
@@ -157,8 +153,8 @@ export class Tagger {
       throw new UserError(`${kind} ${namespace}/${name} does not exist. Check "tag" in the configuration.`);
     }
 
-    const needed = this.entriesToWrite(target, wanted, terms.resumed);
-    const changes = needed.size > 0 && (await terms.mayWrite()) ? needed : new Map<string, string>();
+    const needed = this.entriesToWrite(target, wanted, context.resumed);
+    const changes = needed.size > 0 && (await context.mayWrite()) ? needed : new Map<string, string>();
     if (changes.size > 0) {
       const body = nest(path, this.setting.adding(target, changes));
       target = await resources.patchAt(name, target.metadata.resourceVersion ?? '', body);
@@ -172,7 +168,7 @@ export class Tagger {
     }
     if (target !== cached)
       this.view = { target, entries: this.setting.entries(target), at: performance.now() };
-    const news = this.updateRecords(target, wanted, changes, terms.resumed);
+    const news = this.updateRecords(target, wanted, changes, context.resumed);
     if (news || target !== cached) await this.checkRestart(changes.size > 0);
     return [...changes.keys()];
   }
@@ -192,7 +188,7 @@ export class Tagger {
     const mayRewrite =
       this.setting.effect === 'adopts' && performance.now() - this.writtenAt >= REWRITE_INTERVAL;
     const needed = [...wanted].filter(([key, value]) => {
-      const record = this.state.tags.get(tagId({ setting: this.id, key }));
+      const record = this.recordOf(key);
       const stored = present.get(key);
       if (stored === undefined) return !record || (resumed !== '' && resumed !== record.resumed);
       return mayRewrite && stored !== value && record?.wrote === digest(stored);
@@ -209,7 +205,7 @@ export class Tagger {
     const present = this.setting.entries(target);
     let news = false;
     for (const key of new Set([...wanted.keys(), ...this.records().map((record) => record.key)])) {
-      const record = this.state.tags.get(tagId({ setting: this.id, key }));
+      const record = this.recordOf(key);
       const value = written.get(key);
       const wasListed = Boolean(record?.changedAt);
       if (value === undefined && present.has(key) === wasListed) continue;

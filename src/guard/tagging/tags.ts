@@ -11,7 +11,7 @@ import { MARKER_KEY } from '../../objects/objects.ts';
 import type { Subject } from '../../objects/subject.ts';
 import type { NamespaceState } from '../../state/namespace-state.ts';
 import { shortList } from '../../text/phrases.ts';
-import { TAG_RECHECK, Tagger, type Terms } from './tagger.ts';
+import { TAG_RECHECK, Tagger, type TagContext } from './tagger.ts';
 
 export const MARKED: TagStatus = {
   status: 'tagged',
@@ -44,7 +44,7 @@ export class Tags {
   async apply(
     subject: Subject,
     judgements: readonly Judgement[],
-    terms: Terms,
+    context: TagContext,
   ): Promise<Map<string, TagStatus>> {
     const targets = this.currentTargets();
     const statuses = new Map<string, TagStatus>();
@@ -63,18 +63,15 @@ export class Tags {
     if (!setting) return statuses;
 
     const tagger = this.taggerFor(setting);
-    const tagging = await tagger.ensure(wanted, terms);
-    const written = judgements.filter(({ annotation }) => tagging.written.has(annotation.key));
-    const [first] = tagging.written;
-    if (first)
-      terms.emit(
-        changeNotice('tagged', subject, written, {
-          now: Date.now(),
-          detail: describeTag(tagger.status(first)),
-        }),
-      );
-    this.announce(tagger, terms);
-    return new Map([...statuses, ...tagging.statuses]);
+    const written = await tagger.ensure(wanted, context);
+    for (const [key, value] of wanted) statuses.set(key, tagger.status(key, value));
+    if (written[0]) {
+      const changes = judgements.filter(({ annotation }) => written.includes(annotation.key));
+      const detail = describeTag(tagger.status(written[0]));
+      context.emit(changeNotice('tagged', subject, changes, { now: Date.now(), detail }));
+    }
+    this.announce(tagger, context);
+    return statuses;
   }
 
   /** Reads each setting again and again, since nothing else tells of a restart or a revert. */
@@ -88,7 +85,7 @@ export class Tags {
 
   private async recheckAll(): Promise<(Outcome | Status)[]> {
     const outputs: (Outcome | Status)[] = [];
-    const terms: Terms = {
+    const context: TagContext = {
       resumed: this.inputs().control?.resumed ?? '',
       mayWrite: () => Promise.resolve(false),
       emit: (output) => void outputs.push(output),
@@ -98,8 +95,8 @@ export class Tags {
     for (const tagger of this.taggers.values()) {
       if (tagger.records().length === 0) continue;
       tagger.expire();
-      await tagger.ensure(new Map(), terms);
-      this.announce(tagger, terms);
+      await tagger.ensure(new Map(), context);
+      this.announce(tagger, context);
       const statuses = tagger
         .records()
         .map(({ key }) => tagger.status(key).status)
@@ -125,7 +122,7 @@ export class Tags {
     return tagger;
   }
 
-  private announce(tagger: Tagger, { resumed, emit }: Terms): void {
+  private announce(tagger: Tagger, { resumed, emit }: TagContext): void {
     if (this.taggers.get(tagger.id) !== tagger) return;
     this.announced.add(tagger.id);
     emit(status(tagger.id, [pendingReport(tagger), revertReport(tagger, resumed)]));

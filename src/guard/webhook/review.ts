@@ -6,7 +6,6 @@ import { allowlistExcess, isHeavy, objectExcess } from '../controller/limits.ts'
 import { FRESH_FOR } from '../controller/inputs.ts';
 import { CHECK } from '../controller/webhook-check.ts';
 import type { NamespaceScope } from '../controller/scope.ts';
-import type { AdmissionResult } from '../outcomes/outcome.ts';
 import { readSubject } from '../../tools/owners.ts';
 import { writeGate, type Refusal, type Stops } from '../../policy/gate.ts';
 import { isUnlistedRemoval, restsOnApplications } from '../../policy/judge.ts';
@@ -51,8 +50,11 @@ export const reviewSchema = z.object({
 
 export type ReviewRequest = z.output<typeof reviewSchema>['request'];
 
+/** The review of a write to an object that exists. */
+type Update = ReviewRequest & Record<'object' | 'oldObject', KubeObject>;
+
 export interface Answer {
-  readonly result: AdmissionResult;
+  readonly result: 'passed' | 'changed' | 'dry-run' | 'audited' | 'invalid' | 'error';
   readonly patch?: Operation[];
   readonly warnings?: string[];
 }
@@ -99,20 +101,20 @@ export class Reviewer {
     try {
       const isLate = performance.now() - askedAt > TURN_WITHIN;
       if (isLate || allowlistExcess(written, inputs.current.config)) return PASS;
-      return await this.judge(request, write, { object, oldObject });
+      return await this.judge({ ...request, object, oldObject }, write);
     } finally {
       endTurn?.();
     }
   }
 
-  private async judge(request: ReviewRequest, write: ReviewedWrite, objects: Objects): Promise<Answer> {
+  private async judge(request: Update, write: ReviewedWrite): Promise<Answer> {
     let verdicts = judgeWrite(write, this.scope.inputs.current, Date.now());
     if (verdicts.stopped.length + verdicts.held.length > 0) {
       if (!(await this.confirmInputs(request, verdicts))) return PASS;
       verdicts = judgeWrite(write, this.scope.inputs.current, Date.now());
     }
     if (verdicts.stopped.length === 0 && !verdicts.loss) return PASS;
-    return this.answer(request, write, verdicts, objects);
+    return this.answer(request, write, verdicts);
   }
 
   /** What protects a key may have been stored a moment before this write, and the watch may not have brought it. */
@@ -139,17 +141,12 @@ export class Reviewer {
     );
   }
 
-  private async answer(
-    request: ReviewRequest,
-    write: ReviewedWrite,
-    judged: WriteVerdicts,
-    objects: Objects,
-  ): Promise<Answer> {
+  private async answer(request: Update, write: ReviewedWrite, judged: WriteVerdicts): Promise<Answer> {
     const refusal = this.refusal(write, false, this.scope.state.knownStops);
     if (refusal === 'terminating') return PASS;
     const verdicts = refusal ? judged : this.withinLimit(write, judged, request.dryRun ?? false);
     const audited = refusal === 'audit' && verdicts.stopped.length + verdicts.held.length > 0;
-    let patch = refusal ? undefined : patchFor(request, objects, verdicts);
+    let patch = refusal ? undefined : patchFor(request, verdicts);
 
     if (!request.dryRun) {
       if (patch && !(await this.recordPrevention(write, verdicts))) patch = undefined;
@@ -209,14 +206,8 @@ function isOutdated(written: Subject, stored: Subject): boolean {
   return written.resourceVersion !== '' && written.resourceVersion !== stored.resourceVersion;
 }
 
-interface Objects {
-  readonly object: KubeObject;
-  readonly oldObject: KubeObject;
-}
-
 function patchFor(
-  { kind, subResource }: ReviewRequest,
-  { object, oldObject }: Objects,
+  { kind, subResource, object, oldObject }: Update,
   { stopped, held }: WriteVerdicts,
 ): Operation[] | undefined {
   const rewound: MetadataKey[] = [...stopped.map(({ annotation }) => annotation), ...held];

@@ -1,11 +1,11 @@
 import { X509Certificate } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, type Server } from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { exhaustMap, interval, type Observable } from 'rxjs';
 import { messageOf } from '../../errors.ts';
 import { MEBIBYTE } from '../../files.ts';
-import type { AdmissionResult } from '../outcomes/outcome.ts';
 import { heavyTurns } from '../controller/turns.ts';
 import { MINUTE, SECOND } from '../../time.ts';
 import { PASS, reviewSchema, type Answer, type Reviewer, type ReviewRequest } from './review.ts';
@@ -18,6 +18,8 @@ const REVIEW_BRACKETS = 300_000;
 const BYTES_IN_FLIGHT = 4 * REVIEW_BYTES;
 // A smaller review never waits for the large ones, and is never refused for their sake.
 const LARGE_FROM = 64 * 1024;
+// The API server learns only after a moment that a pod has left the Service, and sends it reviews until then.
+const ANSWER_AFTER_SIGTERM = 5 * SECOND;
 
 export class WebhookServer {
   readonly server: Server;
@@ -25,10 +27,11 @@ export class WebhookServer {
   private readonly takeTurn = heavyTurns();
 
   constructor(
+    private readonly files: TlsFiles,
     private tls: Tls,
     /** Undefined for a namespace that is not guarded. */
     private readonly reviewerFor: (namespace: string) => Reviewer | undefined,
-    private readonly count: (result: AdmissionResult, namespace?: string) => void,
+    private readonly count: (result: Answer['result'], namespace?: string) => void,
     private readonly log: Logger,
   ) {
     const limits = {
@@ -46,12 +49,12 @@ export class WebhookServer {
   }
 
   /** Takes up a renewed certificate. A pair that is half written leaves the old one in use. */
-  followCertificate(files: TlsFiles): Observable<unknown> {
+  followCertificate(): Observable<unknown> {
     let complaint: string | undefined;
     return interval(SECOND).pipe(
       exhaustMap(async () => {
         try {
-          const tls = await readTls(files, this.tls);
+          const tls = await readTls(this.files, this.tls);
           complaint = undefined;
           if (tls === this.tls) return;
           this.server.setSecureContext(tls);
@@ -67,11 +70,14 @@ export class WebhookServer {
   }
 
   /**
+   * Resolves when the time has come to close the port.
    * A kept-alive connection stays with this pod after it has left the Service, and a review that is sent just as
    * `drain` closes it fails open. So from now on each answer makes the API server connect anew.
    */
-  endKeepAlive(): void {
+  linger(signal: NodeJS.Signals): Promise<void> {
     this.server.prependListener('request', (_, response) => response.setHeader('connection', 'close'));
+    // Whoever presses Ctrl-C has no Service to wait for.
+    return sleep(signal === 'SIGTERM' ? ANSWER_AFTER_SIGTERM : 0);
   }
 
   /** Takes no new connection, and resolves when the open reviews are answered. */

@@ -28,6 +28,14 @@ export interface Alert {
   readonly endsAt?: string;
 }
 
+/** The alerts of one message. Its retries carry the same batch. */
+export interface Batch {
+  readonly id: string;
+  readonly alerts: readonly Alert[];
+  /** How many alerts were lost since the batch before. */
+  readonly dropped: number;
+}
+
 const MOST_NAMES = 50;
 // Each replica raises these for itself, and one's recovery must not resolve another's alert.
 const PER_REPLICA: readonly ReportType[] = ['blind', 'config-refused'];
@@ -61,20 +69,5 @@ export function toAlert(
     next: truncate(next, 2000),
     startsAt: isoTime(since),
     endsAt: status === 'resolved' ? isoTime(Math.max(since, Date.now())) : undefined,
-  };
-}
-
-export function sampleAlert(namespace: string): Alert {
-  return {
-    id: 'test',
-    status: 'notice',
-    type: 'test',
-    severity: 'info',
-    namespace,
-    keys: [],
-    writers: [],
-    summary: 'This is a test from annotation-guard.',
-    next: 'No action is needed.',
-    startsAt: isoTime(Date.now()),
   };
 }

@@ -1,28 +1,23 @@
 import { groupBy } from 'es-toolkit';
 import type { Logger } from 'pino';
-import { ignoreElements, interval, lastValueFrom, tap, type Observable, type Subscription } from 'rxjs';
-import { endOf } from '../../outcomes/endings.ts';
+import { ignoreElements, interval, tap, type Observable } from 'rxjs';
+import { conditionId, endOf } from '../../outcomes/conditions.ts';
 import { SEVERITIES, severityOf, type Condition, type Outcome, type Report } from '../../outcomes/outcome.ts';
 import { objectId } from '../../../objects/subject.ts';
 import { count } from '../../../text/phrases.ts';
-import { MINUTE, SECOND } from '../../../time.ts';
+import { MINUTE } from '../../../time.ts';
 import { toAlert, type Alert } from './alert.ts';
-import { Channel, type Delivery, type Post } from './channel.ts';
+import { Channel, MOST_QUEUED, type Delivery, type Post } from './channel.ts';
 import { describeReply, post } from './post.ts';
-import { MOST_QUEUED } from './queue.ts';
 import { wants } from './receiver.ts';
 import type { Destination } from './receivers.ts';
 
 interface Route extends Destination {
   readonly identity: string;
   readonly channel: Channel;
-  readonly subscription: Subscription;
 }
 
-export type OnDelivery = (receiver: string, delivery: Delivery, alerts: number) => void;
-
 const RESEND_EVERY = MINUTE;
-const FLUSH_FOR = 3 * SECOND;
 const SUPERSEDED = 'an alert of a higher severity has taken its place';
 
 /** Hands each outcome to the receivers that want it. Each has its own queue, so none can hold up another. */
@@ -31,9 +26,8 @@ export class Dispatcher {
   private readonly firing = new Map<string, Condition & { namespace: string }>();
 
   constructor(
-    private readonly home: string,
     private readonly log: Logger,
-    private readonly onDelivery: OnDelivery,
+    private readonly count: (receiver: string, result: Delivery['result'], alerts: number) => void,
     private readonly transport: Post = post,
   ) {}
 
@@ -48,16 +42,16 @@ export class Dispatcher {
     this.repeatFiring(this.routes.filter((route) => !before.includes(route)));
   }
 
-  accept(outcome: Outcome, namespace = this.home): void {
+  accept(outcome: Outcome, namespace: string): void {
     if (outcome.event === 'notice' && this.routes.length > 0) {
       const { report } = outcome;
       const scope = report.object ? objectId(report.object) : '';
       return this.offer(this.routes, 'notice', { namespace, report, scope, since: Date.now() });
     }
     if (!('scope' in outcome)) return;
-    const { event, report, scope } = outcome;
+    const { event, report } = outcome;
     const condition = { ...outcome, namespace };
-    const key = `${namespace} ${report.type} ${scope}`;
+    const key = `${namespace} ${conditionId(outcome)}`;
     const earlier = this.firing.get(key);
     if (event === 'firing' || event === 'changed') this.firing.set(key, condition);
     else this.firing.delete(key);
@@ -83,12 +77,7 @@ export class Dispatcher {
   }
 
   async close(routes = this.routes): Promise<void> {
-    await Promise.all(
-      routes.map(({ subscription, channel }) => {
-        subscription.unsubscribe();
-        return lastValueFrom(channel.flush(FLUSH_FOR), { defaultValue: undefined });
-      }),
-    );
+    await Promise.all(routes.map(({ channel }) => channel.close()));
   }
 
   private forgetful(): Route[] {
@@ -128,10 +117,10 @@ export class Dispatcher {
     const { label, endpoint } = destination;
     const logDelivery = deliveryLog(this.log, label);
     const channel = new Channel(endpoint, this.transport, (delivery, alerts) => {
-      this.onDelivery(label, delivery, alerts);
+      this.count(label, delivery.result, alerts);
       logDelivery(delivery, alerts);
     });
-    return { ...destination, identity, channel, subscription: channel.run().subscribe() };
+    return { ...destination, identity, channel };
   }
 }
 
@@ -144,8 +133,7 @@ function gainsKey(before: Report | undefined, after: Report): boolean {
 function deliveryLog(log: Logger, receiver: string): (delivery: Delivery, alerts: number) => void {
   const logged = new Set<string>();
   let failing = false;
-  return (delivery, alerts) => {
-    const { result, detail } = delivery;
+  return ({ result, detail }, alerts) => {
     if (result === 'delivered') {
       if (failing) log.info({ event: 'delivery-restored', receiver }, `Receiver ${receiver} works again.`);
       failing = false;
@@ -159,7 +147,7 @@ function deliveryLog(log: Logger, receiver: string): (delivery: Delivery, alerts
     const fate = result === 'retry' ? 'The guard keeps trying.' : `Dropped ${count(alerts, 'alert')}.`;
     log.warn(
       { event: 'delivery-failed', receiver },
-      `Receiver ${receiver} failed: ${describeReply(delivery)} ${fate}`,
+      `Receiver ${receiver} failed: ${describeReply(detail)} ${fate}`,
     );
   };
 }

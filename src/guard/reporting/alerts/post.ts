@@ -2,7 +2,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { GUARD_NAME } from '../../../objects/objects.ts';
 import { SECOND } from '../../../time.ts';
-import type { Batch } from './queue.ts';
+import type { Batch } from './alert.ts';
 import type { Endpoint } from './receiver.ts';
 
 export interface Reply {
@@ -82,7 +82,7 @@ const ADVICE: [RegExp, string][] = [
 ];
 
 /** The answer as a sentence, with the likely fix. */
-export function describeReply({ detail }: Pick<Reply, 'detail'>): string {
+export function describeReply(detail: string): string {
   const advice = ADVICE.find(([pattern]) => pattern.test(detail))?.[1];
   return advice ? `${detail}. ${advice}` : `${detail}.`;
 }

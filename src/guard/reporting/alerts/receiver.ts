@@ -9,7 +9,7 @@ import {
   type ReportType,
   type Severity,
 } from '../../outcomes/outcome.ts';
-import type { Batch } from './queue.ts';
+import type { Batch } from './alert.ts';
 
 /** One address that takes alerts. Its URL and headers may be secret, and are never shown. */
 export interface Endpoint {

@@ -1,12 +1,11 @@
-import { uniq } from 'es-toolkit';
+import { groupBy, sumBy, uniq } from 'es-toolkit';
 import * as z from 'zod';
 import { fields } from '../../../config/fields.ts';
 import { SEVERITIES } from '../../outcomes/outcome.ts';
 import { printable } from '../../../text/escape.ts';
 import { count, shortList, truncate } from '../../../text/phrases.ts';
 import { MINUTE } from '../../../time.ts';
-import type { Alert } from './alert.ts';
-import type { Batch } from './queue.ts';
+import type { Alert, Batch } from './alert.ts';
 import { commonFields, urlFrom, variableName, type Receiver } from './receiver.ts';
 
 // Slack allows 50 blocks in a message and 3,000 characters in a text. People read far fewer.
@@ -43,16 +42,16 @@ function sortOf({ type, status }: Alert): string {
   return status === 'notice' ? type : `${type} (${status})`;
 }
 
-function tally(alerts: readonly Alert[]): string {
-  const counts = new Map<string, number>();
-  for (const alert of alerts) counts.set(sortOf(alert), (counts.get(sortOf(alert)) ?? 0) + 1);
-  return [...counts].map(([name, amount]) => `${amount} ${name}`).join(', ');
-}
-
 /** A condition's latest state, or a notice with its repeats. */
 interface Entry {
   readonly alert: Alert;
   readonly times: number;
+}
+
+function tally(entries: readonly Entry[]): string {
+  return Object.entries(groupBy(entries, ({ alert }) => sortOf(alert)))
+    .map(([sort, alike]) => `${sumBy(alike, ({ times }) => times)} ${sort}`)
+    .join(', ');
 }
 
 function entriesOf(alerts: readonly Alert[]): Entry[] {
@@ -85,8 +84,6 @@ function details({ alert, times }: Entry, withNamespace: boolean): string {
 function message({ alerts, dropped }: Batch, labels: Receiver['labels']): object {
   const entries = entriesOf(alerts);
   const namespaces = uniq(alerts.map(({ namespace }) => namespace));
-  const everyAlert = (some: Entry[]): Alert[] =>
-    some.flatMap(({ alert, times }) => Array<Alert>(times).fill(alert));
 
   const shown = new Map<Entry, string>();
   let length = 0;
@@ -97,7 +94,7 @@ function message({ alerts, dropped }: Batch, labels: Receiver['labels']): object
     if (shown.size === MOST_SHOWN || (length += text.length) > DETAILS_LENGTH) break;
     shown.set(entry, text);
   }
-  const rest = everyAlert(entries.filter((entry) => !shown.has(entry)));
+  const rest = entries.filter((entry) => !shown.has(entry));
   const omissions = [
     ...(rest.length > 0 ? [`Not shown: ${tally(rest)}.`] : []),
     ...(dropped > 0 ? [`Not delivered: ${count(dropped, 'earlier alert')}.`] : []),
@@ -106,7 +103,7 @@ function message({ alerts, dropped }: Batch, labels: Receiver['labels']): object
   const pairs = Object.entries(labels ?? {}).map(([name, value]) => `${name}=${value}`);
   const where = `${shortList(namespaces, 3)}${pairs.length > 0 ? ` (${truncate(pairs.join(', '), 200)})` : ''}`;
   const title = escaped(
-    `annotation-guard${alerts[0]?.dryRun ? ' (dry run)' : ''} in ${where}: ${tally(everyAlert(entries))}`,
+    `annotation-guard${alerts[0]?.dryRun ? ' (dry run)' : ''} in ${where}: ${tally(entries)}`,
   );
   const footer = omissions.length > 0 ? [`${omissions.join(' ')} The guard's log has them all.`] : [];
   return {
