@@ -84,7 +84,6 @@ export interface Tool {
   readonly manifestCopies?: Texts;
   readonly bareKeys?: { readonly kinds: Texts; readonly labels: Texts; readonly managers: Texts };
   readonly runWith?: string;
-  readonly note?: string;
 }
 
 // The entries name few kinds, and each key of each object asks.

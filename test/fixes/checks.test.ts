@@ -3,8 +3,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { configFrom } from '../../src/commands/common/configuration.ts';
+import { survey } from '../../src/commands/common/survey.ts';
 import { differs, editedFields, patchOf } from '../../src/tools/change.ts';
 import { snippetText } from '../../src/tools/fixes.ts';
+import { fileWith } from '../inspect/setup.ts';
 import { KAPPNAV, statefulSet } from '../support/index.ts';
 import {
   assessmentsIn,
@@ -119,6 +121,30 @@ test('a label is declared only where the labels that are there reach no selector
   expect(await toldOwner(...objects, service({ team: 'red' }))).toMatchObject({ does: 'declines' });
   const untried = await toldOwner(objects[0], LEDGER, workload(LEDGER, { labels: { team: 'red' } }));
   expect(untried.change).toBeUndefined();
+});
+
+test("an entry's own target is checked against all objects of its operator", async () => {
+  const target = { kind: 'Settings.db.example.org', name: 'main' };
+  const entry = {
+    name: 'ledger',
+    owns: { managers: ['ledger-operator'] },
+    fixes: [{ operation: 'declare', path: 'spec.podAnnotations', target }],
+  };
+  const sets = ['red', 'blue'].map((value) =>
+    patched(statefulSet(value), inPods({ annotations: { [KEY]: value } })),
+  );
+  const { objects } = await survey(
+    {
+      filename: [fileWith([resource('Settings'), ...sets], 'saved.json')],
+      config: fileWith({ tools: [entry] }, 'config.json'),
+    },
+    {},
+  );
+  const [{ fixes }] = objects.find(({ subject }) => subject.name === 'red').assessments;
+  expect(fixes().find(({ side }) => side === 'owner')).toMatchObject({
+    does: 'declines',
+    text: expect.stringContaining('each has a value of its own'),
+  });
 });
 
 const PROMETHEUS = (spec) => resource('Prometheus', spec, {}, 'monitoring.coreos.com/v1');

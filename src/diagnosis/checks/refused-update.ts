@@ -11,20 +11,18 @@ import type { RefusedWrite } from '../refusals.ts';
 /** An owner that leaves a key out of its updates is stuck, if a webhook insists on that key. */
 export const refusedUpdate: Check = {
   code: 'refused-update',
-  run: (context) => (context.refusals?.length ? forEachKey(context) : []),
+  run: eachKey(({ subject, owner, refusals = [] }, key) => {
+    const refusal = refusals.find((each) => isOver(each, subject, key));
+    if (!refusal) return undefined;
+    const { on, by = 'the API server' } = refusal;
+    const name = owner?.name ?? 'its owner';
+    const reason = `Because of this ${key.label ? 'label' : 'annotation'}, ${by} refuses the updates that ${name} sends, so the ${subject.type.kind} stays as it is. A Warning Event on ${on.kind}/${on.name} says so, ${count(refusal.count, 'time')}.`;
+    return {
+      risk: { effect: 'conflict', basis: 'observed', owner: owner?.name, reason },
+      fixes: () => fixesFor(subject, key, name, by),
+    };
+  }),
 };
-
-const forEachKey = eachKey(({ subject, owner, refusals = [] }, key) => {
-  const refusal = refusals.find((each) => isOver(each, subject, key));
-  if (!refusal) return undefined;
-  const { on, by = 'the API server' } = refusal;
-  const name = owner?.name ?? 'its owner';
-  const reason = `Because of this ${key.label ? 'label' : 'annotation'}, ${by} refuses the updates that ${name} sends, so the ${subject.type.kind} stays as it is. A Warning Event on ${on.kind}/${on.name} says so, ${count(refusal.count, 'time')}.`;
-  return {
-    risk: { effect: 'conflict', basis: 'observed', owner: owner?.name, reason },
-    fixes: () => fixesFor(subject, key, name, by),
-  };
-});
 
 function isOver({ message, by, target, time }: RefusedWrite, subject: Subject, key: Key): boolean {
   if (!message.includes(key.key) || (target ?? subject.name) !== subject.name) return false;

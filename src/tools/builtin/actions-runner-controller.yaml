@@ -3,7 +3,7 @@ hook: actions-runner-controller
 owns:
   references: [actions.github.com]
   labels: [actions.github.com/scale-set-name]
-note: It recreates a listener only after 0.14.2.
+# It recreates a listener only after 0.14.2.
 reactions:
   AutoscalingListener: { annotations: recreates }
   default: { annotations: keeps, template.annotations: keeps }

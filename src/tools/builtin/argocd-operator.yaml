@@ -1,7 +1,7 @@
 name: argocd-operator
 owns:
   references: [ArgoCD.argoproj.io]
-note: From 0.15 it keeps keys that contain `kubernetes.io`, `k8s.io` or `openshift.io`.
+# From 0.15 it keeps keys that contain `kubernetes.io`, `k8s.io` or `openshift.io`.
 reactions:
   workloads: { annotations: keeps, template.annotations: restarts }
 exceptions:

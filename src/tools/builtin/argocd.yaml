@@ -8,8 +8,7 @@ owns:
   managers: [argocd-controller, argocd-application-controller]
 managers: [argocd, argocd-*]
 interactive: [argocd-server]
-note: >-
-  A tracking id counts only if it names this object. A sync with `Replace=true` drops added keys.
+# A tracking id counts only if it names this object. A sync with `Replace=true` drops added keys.
 reactions:
   default: { annotations: keeps, template.annotations: keeps }
 catalogue:

@@ -2,7 +2,7 @@ name: CloudNativePG
 owns:
   references: [postgresql.cnpg.io]
   labels: [app.kubernetes.io/managed-by=cloudnative-pg]
-note: It makes no StatefulSet. Its only Deployment is a Pooler's.
+# It makes no StatefulSet. Its only Deployment is a Pooler's.
 reactions:
   Deployment: { annotations: keeps, template.annotations: drops }
   Service: { annotations: keeps }

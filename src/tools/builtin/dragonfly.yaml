@@ -1,7 +1,7 @@
 name: the Dragonfly operator
 owns:
   references: [dragonflydb.io]
-note: Its StatefulSet is `OnDelete`, but it deletes a pod itself when the template changes.
+# Its StatefulSet is `OnDelete`, but it deletes a pod itself when the template changes.
 reactions:
   workloads: { annotations: keeps, template.annotations: restarts }
   Service: { annotations: keeps }

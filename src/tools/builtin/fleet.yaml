@@ -5,7 +5,7 @@ priority: 1
 owns:
   annotations: [objectset.rio.cattle.io/id]
 managers: [fleetagent, fleet-agent]
-note: It drops a Namespace's keys only with `namespaceLabels` or `namespaceAnnotations`.
+# It drops a Namespace's keys only with `namespaceLabels` or `namespaceAnnotations`.
 reactions:
   Namespace: { annotations: drops }
   default: { annotations: keeps, template.annotations: keeps }

@@ -6,8 +6,7 @@ owns:
   labels: [app.kubernetes.io/managed-by=Helm]
   managers: [helm]
 managers: [helm]
-note: >-
-  From Helm 4, an upgrade fails with a conflict after another manager has overwritten a key of the chart.
+# From Helm 4, an upgrade fails with a conflict after another manager has overwritten a key of the chart.
 reactions:
   default: { annotations: keeps, template.annotations: keeps }
 fixes:

@@ -2,8 +2,7 @@ name: KEDA
 hook: keda
 owns:
   references: [ScaledObject.keda.sh]
-note: >-
-  It only drops an annotation if the ScaledObject has annotations of its own, and before 2.13.0.
+# It only drops an annotation if the ScaledObject has annotations of its own, and before 2.13.0.
 reactions:
   HorizontalPodAutoscaler: { annotations: strips, labels: drops }
 copyFilter: >-

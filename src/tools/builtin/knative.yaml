@@ -1,8 +1,7 @@
 name: Knative Serving
 owns:
   references: [Revision.serving.knative.dev]
-note: >-
-  From 1.21 it keeps template keys. The label `serving.knative.dev/deployment-hash` shows 1.22 or later.
+# From 1.21 it keeps template keys. The label `serving.knative.dev/deployment-hash` shows 1.22 or later.
 reactions:
   workloads: { annotations: keeps, template.annotations: restarts }
 exceptions:

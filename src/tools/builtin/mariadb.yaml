@@ -2,7 +2,7 @@ name: the MariaDB operator
 hook: mariadb
 owns:
   references: [k8s.mariadb.com]
-note: 'It keeps template keys under `updateStrategy.type: Never`.'
+# It keeps template keys under `updateStrategy.type: Never`.
 reactions:
   workloads: { annotations: keeps, template.annotations: restarts }
   Service: { annotations: keeps }

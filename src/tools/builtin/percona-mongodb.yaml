@@ -6,9 +6,8 @@ owns:
   labels: [app.kubernetes.io/managed-by=percona-server-mongodb-operator]
 managers: [percona-server-mongodb-operator]
 runWith: 1.22.0
-note: >-
-  Up to 1.12 it keeps template annotations. It keeps keys on a Service while the resource declares none for
-  that Service.
+# Up to 1.12 it keeps template annotations. It keeps keys on a Service while the resource declares none for
+# that Service.
 reactions:
   workloads: { annotations: keeps, template.annotations: drops, labels: strips }
   Service: { annotations: strips }

@@ -7,9 +7,8 @@ owns:
   managers: [percona-xtradb-cluster-operator]
 managers: [percona-xtradb-cluster-operator]
 runWith: 1.19.0
-note: >-
-  From 1.16 it keeps template keys. It keeps keys on a Service while the resource declares none for that
-  Service.
+# From 1.16 it keeps template keys. It keeps keys on a Service while the resource declares none for that
+# Service.
 reactions:
   workloads: { annotations: strips, template.annotations: restarts }
   Service: { annotations: strips }

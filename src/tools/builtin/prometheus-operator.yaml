@@ -5,7 +5,7 @@ owns:
   managers: [PrometheusOperator]
 managers: [PrometheusOperator]
 runWith: 0.93.0
-note: It keeps template annotations under `kubectl.kubernetes.io/`.
+# It keeps template annotations under `kubectl.kubernetes.io/`.
 reactions:
   workloads: { annotations: keeps, template.annotations: restarts }
   Service: { annotations: keeps }

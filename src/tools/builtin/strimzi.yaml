@@ -5,10 +5,8 @@ owns:
   references: [kafka.strimzi.io]
   labels: [app.kubernetes.io/managed-by=strimzi-cluster-operator]
 managers: [strimzi-cluster-operator, strimzi-kafka-operator]
-note: >-
-  Up to 0.16 a key on the brokers' ConfigMap restarts every pod. From 0.51 it keeps keys on claims,
-  Services, ConfigMaps, Ingresses and ServiceAccounts. It spares Rancher's keys on external Services and
-  Ingresses.
+# Up to 0.16 a key on the brokers' ConfigMap restarts every pod. From 0.51 it keeps keys on claims, Services,
+# ConfigMaps, Ingresses and ServiceAccounts. It spares Rancher's keys on external Services and Ingresses.
 reactions:
   workloads: { annotations: strips, template.annotations: restarts }
   StatefulSet: { labels: restarts }

@@ -2,6 +2,6 @@ name: Terraform's kubernetes_manifest
 role: deployer
 hook: terraform-manifest
 priority: 1
-note: Recognised by the manager `Terraform` with server-side apply.
+# Recognised by the manager `Terraform` with server-side apply.
 reactions:
   default: { annotations: keeps, template.annotations: drifts }

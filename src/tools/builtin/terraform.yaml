@@ -4,7 +4,7 @@ hook: terraform
 owns:
   managers: [HashiCorp, Terraform, terraform-provider-kubernetes*]
 managers: [Terraform]
-note: Typed resources. The provider ignores most `kubernetes.io` keys in an object's own metadata.
+# Typed resources. The provider ignores most `kubernetes.io` keys in an object's own metadata.
 reactions:
   default: { annotations: strips, template.annotations: restarts }
 # The provider leaves the keys under kubernetes.io out of an object's own metadata, but for two prefixes.

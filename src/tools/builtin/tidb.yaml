@@ -1,7 +1,7 @@
 name: the TiDB operator
 owns:
   annotations: [pingcap.com/last-applied-configuration]
-note: Version 1. Version 2 uses server-side apply, and keeps every key.
+# Version 1. Version 2 uses server-side apply, and keeps every key.
 reactions:
   workloads: { annotations: strips, template.annotations: drops, labels: drops }
 catalogue:

@@ -1,8 +1,7 @@
 name: the Typesense operator
 owns:
   references: [ts.opentelekomcloud.com]
-note: >-
-  On the StatefulSet it overlooks annotations that contain `cattle.io`, or an entry of its ignore list.
+# On the StatefulSet it overlooks annotations that contain `cattle.io`, or an entry of its ignore list.
 reactions:
   workloads: { annotations: restarts, labels: keeps, template.annotations: restarts, template.labels: drops }
   Service: { annotations: strips, labels: keeps }

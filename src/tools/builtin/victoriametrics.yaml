@@ -2,7 +2,7 @@ name: the VictoriaMetrics operator
 owns:
   references: [operator.victoriametrics.com]
   labels: [managed-by=vm-operator, app.kubernetes.io/managed-by=vm-operator]
-note: One release before 0.52.0 strips template annotations at once.
+# One release before 0.52.0 strips template annotations at once.
 reactions:
   workloads: { annotations: keeps, template.annotations: keeps, template.labels: drops }
 fixes:

@@ -8,9 +8,8 @@ owns:
   managers: [postgres-operator]
 managers: [postgres-operator]
 runWith: 2.0.1
-note: >-
-  It strips the pooler's template from 1.15.0, and recreates a PodDisruptionBudget from 1.13.0. A template
-  label also rolls the pods.
+# It strips the pooler's template from 1.15.0, and recreates a PodDisruptionBudget from 1.13.0. A template
+# label also rolls the pods.
 reactions:
   workloads: { annotations: recreates, labels: keeps, template.annotations: recreates }
   Deployment: { annotations: keeps, template.annotations: restarts, template.labels: keeps }
