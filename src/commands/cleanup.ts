@@ -1,15 +1,25 @@
 import { Command } from 'commander';
 import { flatMapAsync, groupBy, isEqual, sortBy, sumBy } from 'es-toolkit';
 import { UserError } from '../errors.ts';
+import { GUARD_SELECTOR } from '../guard/outcomes/reports.ts';
+import type { Client } from '../kube/client.ts';
+import { Forbidden } from '../kube/errors.ts';
 import { ResourceClient } from '../kube/resource-client.ts';
-import { LEASES } from '../kube/resource.ts';
-import { NAMESPACES_AT_ONCE } from '../sources/installation/installation.ts';
-import { serverTime } from '../sources/installation/status.ts';
-import { presenceIn, storedByGuards, type Leftover } from '../sources/leftovers.ts';
+import { CONFIG_MAPS, LEASES, PODS, SERVICE_ACCOUNTS, type Resource } from '../kube/resource.ts';
+import { GUARD_NAME, type KubeObject } from '../objects/objects.ts';
+import { renewalOf, serverTime } from '../sources/installation/facts.ts';
+import { NAMESPACES_AT_ONCE, type Installations } from '../sources/installation/installation.ts';
+import { isOwnConfigMap } from '../state/configmaps.ts';
 import { STATE_NAME } from '../state/format.ts';
 import { count, shortList } from '../text/phrases.ts';
 import { printNotes } from '../views/terminal/output.ts';
-import { inEach, reportFailures, withNamespaces, type AcrossOptions, type Result } from './common/across.ts';
+import {
+  attemptEach,
+  reportFailures,
+  withNamespaces,
+  type AcrossOptions,
+  type Results,
+} from './common/across.ts';
 import { openCluster } from './common/installed.ts';
 import { namespaceList } from './common/namespaces.ts';
 import { examples, print } from './common/options.ts';
@@ -21,46 +31,62 @@ interface CleanupOptions extends AcrossOptions {
   readonly assumeStopped?: boolean;
 }
 
-/** For one namespace: what may go, or the sign of the guard that still needs it. */
-type Finding = Result<{ readonly leftovers: readonly Leftover[]; readonly installed?: string }>;
+interface Leftover {
+  readonly resource: Resource;
+  readonly metadata: KubeObject['metadata'];
+}
 
 export function command(): Command {
   return withNamespaces(new Command('cleanup'))
     .description('delete the state, journal and Lease that an uninstalled guard has left')
     .option('--dry-run', 'list them, and delete nothing')
     .option('-y, --yes', 'do not ask first')
-    .option('--assume-stopped', 'where no Lease can show it, take it that no guard runs outside the cluster')
+    .option('--assume-stopped', 'needed to delete: no guard of these namespaces runs outside the cluster')
     .addHelpText(
       'after',
       `\nIt keeps the state of a guard that is installed. Exits 2 if you named such a
 namespace, or if it cannot tell.
-${examples('annotation-guard cleanup -A --dry-run', 'annotation-guard cleanup -A', 'annotation-guard cleanup -n shop --assume-stopped')}`,
+${examples('annotation-guard cleanup -A --dry-run', 'annotation-guard cleanup -n shop --assume-stopped')}`,
     )
     .action(cleanup);
 }
 
 async function cleanup(options: CleanupOptions): Promise<void> {
-  const findings = await find(options);
-  const kept = findings.flatMap(({ namespace, value }) => (value?.installed ? namespace : []));
+  const results = await find(options);
+  const kept = [...results.done].flatMap(([namespace, leftovers]) => (leftovers.length > 0 ? [] : namespace));
   if (kept.length > 0)
     printNotes([`The state stays in ${count(kept.length, 'namespace')} with a guard: ${shortList(kept)}.`]);
-  reportFailures(findings, 'clean up');
-  const shown = findings.filter(({ value }) => value?.leftovers.length);
-  if (shown.length === 0) return print('Nothing to delete.');
+  reportFailures(results, 'clean up');
+  const shown = new Map([...results.done].filter(([, leftovers]) => leftovers.length > 0));
+  if (shown.size === 0) return print('Nothing to delete.');
 
-  for (const { namespace, value } of shown)
+  for (const [namespace, leftovers] of shown)
     print(
-      `${namespace}  ${value?.leftovers.map(({ resource, metadata }) => `${resource.kind}/${metadata.name}`).join(' ')}`,
+      `${namespace}  ${leftovers.map(({ resource, metadata }) => `${resource.kind}/${metadata.name}`).join(' ')}`,
     );
   print(
     `\nThese hold the removed values, the exemptions and any pause. Once they are deleted,\n"undo" can put nothing back from them, and "history" no longer lists the tags.`,
   );
   if (options.dryRun) return;
-  if (!options.yes && !(await consented(`Delete ${amountIn(shown)}?`))) return print('Nothing was deleted.');
-  await remove(shown, options);
+  // An idle guard writes nothing, and need not take a Lease. One that has run out shows only that its holder has stopped.
+  if (!options.assumeStopped)
+    throw new UserError(
+      'cannot tell whether a guard of these namespaces runs outside the cluster, so nothing was deleted. If none does, add --assume-stopped.',
+    );
+  const objects = sumBy([...shown.values()], (leftovers) => leftovers.length);
+  const amount = `${count(objects, 'object')} in ${count(shown.size, 'namespace')}`;
+  if (!options.yes && !(await consented(`Delete ${amount}?`))) {
+    process.exitCode ??= 1;
+    return print('Nothing was deleted.');
+  }
+
+  const deletions = await remove(shown, options);
+  reportFailures(deletions, 'delete everything');
+  if (deletions.failed.size === 0) print(`Deleted ${amount}.`);
 }
 
-async function find(options: CleanupOptions): Promise<Finding[]> {
+/** What may go, by namespace. Under -A that is nothing where a guard is installed; a named namespace fails then. */
+async function find(options: CleanupOptions): Promise<Results<string, Leftover[]>> {
   const { connection, installations } = openCluster(options);
   const named = options.namespaces ? namespaceList(options.namespaces) : [connection.namespace];
   const stored = await flatMapAsync<string | undefined, Leftover>(
@@ -68,53 +94,80 @@ async function find(options: CleanupOptions): Promise<Finding[]> {
     (namespace) => storedByGuards(connection.client, namespace),
     { concurrency: NAMESPACES_AT_ONCE },
   );
-  const byNamespace = new Map(Object.entries(groupBy(stored, ({ metadata }) => metadata.namespace ?? '')));
+  const byNamespace = groupBy(stored, ({ metadata }) => metadata.namespace ?? '');
   const now = await serverTime(connection.client);
-  return inEach(
-    { connection, namespaces: [...byNamespace.keys()].sort(), several: true },
-    async ({ namespace }) => {
-      const presence = await presenceIn(namespace, installations, now);
-      if (presence.guard === 'installed') {
-        if (options.allNamespaces) return { leftovers: [], installed: presence.evidence };
-        throw new UserError(`a guard is still installed: ${presence.evidence}. Uninstall it first.`);
-      }
-      if (presence.guard === 'unseen' && !options.assumeStopped)
-        throw new UserError(
-          `cannot tell whether a guard runs outside the cluster: ${presence.evidence}. If none does, add --assume-stopped.`,
-        );
-      return { leftovers: byNamespace.get(namespace) ?? [] };
-    },
-  );
+  return attemptEach('Looking for guards', Object.keys(byNamespace).sort(), async (namespace) => {
+    const sign = await signOfGuard(namespace, installations, now);
+    if (!sign) return byNamespace[namespace] ?? [];
+    if (options.allNamespaces) return [];
+    throw new UserError(`a guard is still installed: ${sign}. Uninstall it first.`);
+  });
 }
 
-/** The state names the home, whose Lease shows that the guard has stopped. They go last, so that a second try works. */
-async function remove(shown: readonly Finding[], options: CleanupOptions): Promise<void> {
+async function remove(
+  shown: ReadonlyMap<string, Leftover[]>,
+  options: CleanupOptions,
+): Promise<Results<string, void>> {
   // A guard may have been installed while the question was open.
-  const fresh = new Map((await find(options)).map((each) => [each.namespace, each]));
-  if (!shown.every((each) => isEqual(each, fresh.get(each.namespace))))
+  const { done: fresh } = await find(options);
+  if (![...shown].every(([namespace, leftovers]) => isEqual(leftovers, fresh.get(namespace))))
     throw new UserError(
       'something has changed since that list, so nothing was deleted. Run the command again.',
     );
 
-  const { connection } = openCluster(options);
-  const leftovers = new Map(shown.map(({ namespace, value }) => [namespace, value?.leftovers ?? []]));
-  for (const leases of [false, true]) {
-    const results = await inEach(
-      { connection, namespaces: [...leftovers.keys()], several: true },
-      async ({ client, namespace }) => {
-        const due = (leftovers.get(namespace) ?? []).filter(
-          ({ resource }) => (resource === LEASES) === leases,
-        );
-        for (const { resource, metadata } of sortBy(due, [(each) => each.metadata.name === STATE_NAME]))
-          await new ResourceClient(client, resource, namespace).delete(metadata);
-      },
-    );
-    if (results.some(({ error }) => error)) return reportFailures(results, 'delete everything');
-  }
-  print(`Deleted ${amountIn(shown)}.`);
+  const { client } = openCluster(options).connection;
+  return attemptEach('Deleting', [...shown.keys()], async (namespace) => {
+    // The state goes last: it names the home, where a second try must look for the guard.
+    const due = sortBy(shown.get(namespace) ?? [], [({ metadata }) => metadata.name === STATE_NAME]);
+    for (const { resource, metadata } of due)
+      await new ResourceClient(client, resource, namespace).delete(metadata);
+  });
 }
 
-function amountIn(findings: readonly Finding[]): string {
-  const objects = sumBy(findings, ({ value }) => value?.leftovers.length ?? 0);
-  return `${count(objects, 'object')} in ${count(findings.length, 'namespace')}`;
+/** In one namespace, or in all. */
+async function storedByGuards(client: Client, namespace?: string): Promise<Leftover[]> {
+  const stored: Leftover[] = [];
+  const configMaps = new ResourceClient(client, CONFIG_MAPS, namespace);
+  for await (const { items } of configMaps.pages({ metadataOnly: true }))
+    for (const { metadata } of items)
+      if (isOwnConfigMap({ type: CONFIG_MAPS, name: metadata.name }))
+        stored.push({ resource: CONFIG_MAPS, metadata });
+  const leases = await new ResourceClient(client, LEASES, namespace).list({ name: GUARD_NAME });
+  return [...stored, ...leases.map(({ metadata }) => ({ resource: LEASES, metadata }))];
+}
+
+/** It throws if the user may not read something that could show a guard. `now` is the API server's time. */
+async function signOfGuard(namespace: string, all: Installations, now: number): Promise<string | undefined> {
+  const installation = all.of(namespace);
+  known(await installation.get('state'));
+  const home = (await installation.notedHome()) ?? namespace;
+  const sign = (await signIn(home, all, now)) ?? (await signIn(namespace, all, now));
+  if (sign) return sign;
+
+  // A shared guard inherits the state, and may not have noted its home there yet.
+  known(await all.everywhere('deployment'));
+  known(await installation.get('namespace'));
+  const heir = await installation.choosingHome();
+  return heir && `the guard in "${heir}" covers it`;
+}
+
+async function signIn(namespace: string, all: Installations, now: number): Promise<string | undefined> {
+  const has = (kind: string, name = GUARD_NAME): string => `"${namespace}" has the ${kind} ${name}`;
+  if (known(await all.of(namespace).get('deployment'))) return has('Deployment');
+  if (known(await all.of(namespace).get('config'))) return has('ConfigMap');
+  // The account and the pods show a Deployment under another name, and a pod that has yet to store its state.
+  if (known(await all.reader.get({ ...SERVICE_ACCOUNTS, namespace, name: GUARD_NAME })))
+    return has('ServiceAccount');
+  const pods = { ...PODS, namespace, labelSelector: GUARD_SELECTOR, metadataOnly: true };
+  const [pod] = known(await all.reader.list(pods));
+  if (pod) return has('Pod', pod.metadata.name);
+
+  const lease = known(await all.of(namespace).get('lease'));
+  const renewal = lease && renewalOf(lease, now);
+  return renewal?.alive ? renewal.evidence : undefined;
+}
+
+function known<Answer>(answer: Answer | Forbidden): Answer {
+  if (!(answer instanceof Forbidden)) return answer;
+  throw new UserError(`cannot tell whether a guard is installed: ${answer.problem}. Ask for that right.`);
 }

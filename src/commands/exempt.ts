@@ -3,19 +3,18 @@ import { UserError } from '../errors.ts';
 import type { Connection } from '../kube/client.ts';
 import { readControl, updateControl, withExemptions, type Exemption } from '../state/control.ts';
 import { shellCommand } from '../text/commands.ts';
-import { printable } from '../text/escape.ts';
 import { count } from '../text/phrases.ts';
 import { isoTime, parseSince } from '../time.ts';
 import {
   hiddenNotes,
   inEach,
+  namedObject,
   reportFailures,
   targetsOf,
   withNamespaces,
   type AcrossOptions,
 } from './common/across.ts';
-import { namedObject } from './common/named-object.ts';
-import { collect, examples, print, withOutput, type OutputOptions } from './common/options.ts';
+import { collect, examples, print, printLines, withOutput, type OutputOptions } from './common/options.ts';
 import { writeData } from './common/output.ts';
 import { policyNotes } from './common/reach.ts';
 import { printNotes } from '../views/terminal/output.ts';
@@ -64,15 +63,16 @@ async function ofObject(argument: string, options: ExemptOptions): Promise<void>
   const { connection, installations } = await targetsOf(options);
   const { id } = await namedObject(connection, argument);
   if (lift) {
-    await liftExemptions(connection, id, keys);
+    const isMeant = ({ object, key }: Exemption): boolean => object === id && (keys?.includes(key) ?? true);
+    if ((await pick(connection, isMeant, options)).length === 0) {
+      const list = shellCommand('annotation-guard', 'exempt', '-n', connection.namespace);
+      throw new UserError(`${id} has no such exemption. To list them: ${list}`);
+    }
     if (options.output === 'table')
-      print(printable(`Lifted the exemptions of ${keys ? `${keys.join(', ')} on ` : ''}${id}.`));
+      printLines([`Lifted the exemptions of ${keys ? `${keys.join(', ')} on ` : ''}${id}.`]);
   } else if (keys)
     await updateControl(connection, (control) => withExemptions(control, id, keys, isoTime(Date.now())));
-  await show(
-    (await readControl(connection)).exemptions.filter(({ object }) => object === id),
-    options,
-  );
+  await show(await pick(connection, ({ object }) => object === id), options);
   if (keys && !lift) printNotes(await policyNotes(installations, [connection.namespace], 'an exemption'));
 }
 
@@ -84,17 +84,10 @@ async function ofNamespaces(options: ExemptOptions): Promise<void> {
   const isMeant = ({ key, since: made }: Exemption): boolean =>
     Date.parse(made) >= earliest && (keys?.includes(key) ?? true);
   const targets = await targetsOf(options);
-  const results = await inEach(targets, async (connection) => {
-    const meant = (await readControl(connection)).exemptions.filter(isMeant);
-    if (lift && meant.length > 0)
-      await updateControl(connection, (control) => ({
-        ...control,
-        exemptions: control.exemptions.filter((each) => !isMeant(each)),
-      }));
-    return targets.several ? meant.map((each) => ({ namespace: connection.namespace, ...each })) : meant;
-  });
-
-  const meant = results.flatMap(({ value = [] }) => value);
+  const results = await inEach(targets, (connection) => pick(connection, isMeant, options));
+  const meant = [...results.done].flatMap(([namespace, own]) =>
+    targets.several ? own.map((each) => ({ namespace, ...each })) : own,
+  );
   if (!lift) await show(meant, options);
   else if (options.output === 'table') print(`Lifted ${count(meant.length, 'exemption')}.`);
   else await writeData(options.output, { exemptions: [], lifted: meant });
@@ -102,25 +95,25 @@ async function ofNamespaces(options: ExemptOptions): Promise<void> {
   reportFailures(results, `${lift ? 'lift' : 'read'} the exemptions`);
 }
 
-async function liftExemptions(
+/** The stored exemptions that are meant. With `lift`, it ends them. */
+async function pick(
   connection: Connection,
-  id: string,
-  keys: readonly string[] | undefined,
-): Promise<void> {
-  await updateControl(connection, (control) => {
-    const exemptions = control.exemptions.filter(
-      ({ object, key }) => object !== id || (keys && !keys.includes(key)),
-    );
-    if (exemptions.length < control.exemptions.length) return { ...control, exemptions };
-    const list = shellCommand('annotation-guard', 'exempt', '-n', connection.namespace);
-    throw new UserError(`${id} has no such exemption. To list them: ${list}`);
-  });
+  isMeant: (exemption: Exemption) => boolean,
+  { lift }: { lift?: boolean } = {},
+): Promise<Exemption[]> {
+  const meant = (await readControl(connection)).exemptions.filter(isMeant);
+  if (lift && meant.length > 0)
+    await updateControl(connection, (control) => ({
+      ...control,
+      exemptions: control.exemptions.filter((each) => !isMeant(each)),
+    }));
+  return meant;
 }
 
 async function show(exemptions: readonly Listed[], { output }: ExemptOptions): Promise<void> {
   if (output !== 'table') return writeData(output, { exemptions });
   const lines = exemptions.map(({ namespace, object, key, since }) =>
-    printable([namespace, object, key, `exempt since ${since}`].filter(Boolean).join('  ')),
+    [namespace, object, key, `exempt since ${since}`].filter(Boolean).join('  '),
   );
-  print(lines.join('\n') || 'No exemptions.');
+  printLines(lines.length > 0 ? lines : ['No exemptions.']);
 }

@@ -2,20 +2,19 @@ import { Command } from 'commander';
 import { omit, partition, sortBy, sumBy } from 'es-toolkit';
 import { describeConflict, listed, type ListedConflict } from '../sources/installation/conflicts.ts';
 import { inOrder, JOURNAL_AGE, timeOf, type JournalEntry } from '../state/journal.ts';
-import { printable } from '../text/escape.ts';
 import { count, shortList, truncate } from '../text/phrases.ts';
 import { isoSeconds, parseSince, SECOND } from '../time.ts';
 import {
   hiddenNotes,
   inEach,
+  namedObject,
   reportFailures,
   targetsOf,
   withNamespaces,
   type AcrossOptions,
 } from './common/across.ts';
 import { writeData } from './common/output.ts';
-import { namedObject } from './common/named-object.ts';
-import { examples, print, withOutput, type OutputOptions } from './common/options.ts';
+import { examples, print, printLines, withOutput, type OutputOptions } from './common/options.ts';
 import { printNotes } from '../views/terminal/output.ts';
 
 interface HistoryOptions extends AcrossOptions, OutputOptions {
@@ -47,76 +46,69 @@ export function command(): Command {
 async function history(argument: string | undefined, options: HistoryOptions): Promise<void> {
   const earliest = options.since === undefined ? 0 : parseSince(options.since, Date.now());
   const targets = await targetsOf(options);
-  const { connection, installations, several } = targets;
+  const { connection, several } = targets;
   const id = argument === undefined ? undefined : (await namedObject(connection, argument)).id;
-  const results = await inEach(targets, async ({ namespace }) => {
-    const installation = installations.of(namespace);
-    const { entries, unconfirmed, ...rest } = await installation.journal(id);
-    const conflicts = (await installation.stored())
-      .conflicts(Date.now())
-      .filter(({ object, lastSeen }) => object === (id ?? object) && lastSeen >= earliest)
-      .map((record): Conflict => ({ namespace: several ? namespace : undefined, ...listed(record) }));
+  const { done, failed } = await inEach(targets, async ({ namespace }, installation) => {
+    const where = several ? { namespace } : {};
+    const { entries, unconfirmed, ...journal } = await installation.journal(id);
     return {
-      ...rest,
-      conflicts,
-      entries: [...entries, ...unconfirmed].filter((entry) => timeOf(entry) >= earliest),
+      ...journal,
+      namespace,
+      entries: [...entries, ...unconfirmed]
+        .filter((entry) => timeOf(entry) >= earliest)
+        .map((entry): Entry => ({ ...where, ...entry })),
+      conflicts: (await installation.stored())
+        .conflicts(Date.now())
+        .filter(({ object, lastSeen }) => object === (id ?? object) && lastSeen >= earliest)
+        .map((record): Conflict => ({ ...where, ...listed(record) })),
     };
   });
-
-  const all = inOrder(
-    results.flatMap(({ namespace, value }): Entry[] =>
-      (value?.entries ?? []).map((entry) => (several ? { namespace, ...entry } : entry)),
-    ),
-  );
-  const namespaces = results.map(({ namespace, value, error }) => ({
-    namespace,
-    dropped: value?.dropped,
-    error,
-  }));
+  const journals = [...done.values()];
+  const all = inOrder(journals.flatMap(({ entries }) => entries));
   const conflicts = sortBy(
-    results.flatMap(({ value }) => value?.conflicts ?? []),
+    journals.flatMap((journal) => journal.conflicts),
     ['lastSeen'],
   );
-  const dropped = sumBy(namespaces, (each) => each.dropped ?? 0);
+  const dropped = sumBy(journals, (journal) => journal.dropped);
 
   if (options.output !== 'table') {
-    const [unconfirmed, entries] = partition(all, (entry) => entry.unconfirmed === true);
+    const [pending, entries] = partition(all, (entry) => entry.unconfirmed === true);
+    const unconfirmed = pending.map((entry) => omit(entry, ['action', 'unconfirmed']));
+    const namespaces = targets.namespaces.map((namespace) => ({
+      namespace,
+      dropped: done.get(namespace)?.dropped,
+      error: failed.get(namespace),
+    }));
     await writeData(options.output, {
       entries,
-      unconfirmed:
-        unconfirmed.length > 0
-          ? unconfirmed.map((entry) => omit(entry, ['action', 'unconfirmed']))
-          : undefined,
+      unconfirmed: unconfirmed.length > 0 ? unconfirmed : undefined,
       conflicts: conflicts.length > 0 ? conflicts : undefined,
       dropped,
       namespaces: several ? namespaces : undefined,
     });
   } else {
-    const read = count(results.filter(({ value }) => value).length, 'namespace');
-    const journals = several
-      ? `The journals of ${read} have`
+    const whose = several
+      ? `The journals of ${count(done.size, 'namespace')} have`
       : `The journal of "${connection.namespace}" has`;
-    print(all.flatMap(describe).map(printable).join('\n') || `${journals} no such entries.`);
+    printLines(all.length > 0 ? all.flatMap(entryLines) : [`${whose} no such entries.`]);
     if (conflicts.length > 0)
-      print(
-        ['', 'Conflicts between other tools:', ...conflicts.flatMap(conflictLines)].map(printable).join('\n'),
-      );
-    const where = several
-      ? ` (in ${shortList(namespaces.flatMap((each) => (each.dropped ? each.namespace : [])))})`
-      : '';
+      printLines(['', 'Conflicts between other tools:', ...conflicts.flatMap(conflictLines)]);
+    const dropping = journals.filter((journal) => journal.dropped > 0).map(({ namespace }) => namespace);
+    const where = several ? ` (in ${shortList(dropping)})` : '';
     if (dropped > 0)
       print(`\nEntries that the journal has dropped, since they expired or made room: ${dropped}${where}.`);
   }
-  const gaps = results.flatMap(({ namespace, value }) =>
-    value && value.completeSince > Math.max(earliest, Date.now() - JOURNAL_AGE)
-      ? `The journal of "${namespace}" may lack removals from before ${isoSeconds(value.completeSince + SECOND)}.`
-      : [],
-  );
-  printNotes([...gaps, ...hiddenNotes(targets)]);
-  const incomplete = results.map(({ namespace, value, error = value?.problems.join(' ') }) =>
-    error ? { namespace, error } : { namespace, value },
-  );
-  reportFailures(incomplete, 'read the journal');
+
+  const errors = new Map(failed);
+  for (const { namespace, completeSince, problems } of journals) {
+    if (problems.length > 0) errors.set(namespace, problems.join(' '));
+    if (completeSince > Math.max(earliest, Date.now() - JOURNAL_AGE))
+      printNotes([
+        `The journal of "${namespace}" may lack removals from before ${isoSeconds(completeSince + SECOND)}.`,
+      ]);
+  }
+  printNotes(hiddenNotes(targets));
+  reportFailures({ done, failed: errors }, 'read the journal');
 }
 
 function conflictLines(conflict: Conflict): string[] {
@@ -127,7 +119,7 @@ function conflictLines(conflict: Conflict): string[] {
   ];
 }
 
-function describe({ time, namespace, action, object, keys, unconfirmed, inferred }: Entry): string[] {
+function entryLines({ time, namespace, action, object, keys, unconfirmed, inferred }: Entry): string[] {
   return [
     [
       time.replace(/\.\d+/, ''),

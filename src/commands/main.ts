@@ -3,10 +3,10 @@ import './common/small-heap.ts';
 import { basename } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { UserError } from '../errors.ts';
-import { printable, printableLines } from '../text/escape.ts';
+import { printableLines } from '../text/escape.ts';
 import { setInvocation } from '../text/commands.ts';
-import { invocationOf } from './common/invocation.ts';
-import { examples, withKindAndName } from './common/options.ts';
+import type { ConfigOptions } from './common/installed.ts';
+import { examples, flag, printErrors, withKindAndName } from './common/options.ts';
 import { COMMANDS } from './list.ts';
 import { VERSION } from './common/version.ts';
 
@@ -37,7 +37,20 @@ for (const { heading, load } of typed.length > 0 ? typed : COMMANDS)
     .addCommand(withKindAndName((await load()).command().copyInheritedSettings(program)));
 program.helpCommand(true);
 
-program.hook('preAction', (_program, command) => setInvocation(invocationOf(command.opts())));
+program.hook('preAction', (_program, command) => {
+  const { kubeconfig, context, as, asGroup = [], config, installed } = command.opts<ConfigOptions>();
+  // `check` takes several files, and prints no command that needs one.
+  const file = typeof config === 'string' && config !== '-' ? config : undefined;
+  setInvocation({
+    cluster: [
+      ...flag('--kubeconfig', kubeconfig),
+      ...flag('--context', context),
+      ...flag('--as', as),
+      ...asGroup.flatMap((group) => flag('--as-group', group)),
+    ],
+    config: installed ? ['--installed'] : flag('-c', file),
+  });
+});
 
 // A reader such as `head` may leave early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>
@@ -46,11 +59,11 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
 
 try {
   if (words[0] === '__complete')
-    process.stdout.write(await (await import('./common/complete.ts')).complete(program, words.slice(1)));
+    process.stdout.write(await (await import('./completion.ts')).complete(program, words.slice(1)));
   else await program.parseAsync();
 } catch (error) {
   // Exit code 1 is kept for findings.
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
-  if (error instanceof UserError) console.error(`error: ${printable(error.message)}`);
+  if (error instanceof UserError) printErrors([error.message]);
   else if (!(error instanceof CommanderError)) console.error(error);
 }

@@ -53,7 +53,7 @@ async function pause(options: PauseOptions): Promise<void> {
   const [by, reason] = [await whoAmI(targets.connection.client), options.reason].map((text) =>
     text ? truncate(text, REMARK_LENGTH - 1) : undefined,
   );
-  const results = await inEach(targets, async (connection) => {
+  const results = await inEach(targets, async (connection, installation) => {
     try {
       const stored = await updateControl(connection, (control) =>
         // A pause of many namespaces must not cut short one that a team has set for itself.
@@ -63,17 +63,15 @@ async function pause(options: PauseOptions): Promise<void> {
       );
       return stored.pause?.until;
     } catch (error) {
-      throw error instanceof UserError
-        ? await withOtherWay(error, targets.installations.of(connection.namespace))
-        : error;
+      throw error instanceof UserError ? await withOtherWay(error, installation) : error;
     }
   });
 
-  const paused = results.flatMap(({ namespace, error }) => (error ? [] : namespace));
-  for (const { namespace, value: end, error } of results) {
+  for (const [namespace, end] of results.done) {
     const kept = end === until ? '' : ' It already had this longer pause.';
-    if (!error) print(`Paused the guard in "${namespace}"${end ? ` until ${end}` : ''}.${kept}`);
+    print(`Paused the guard in "${namespace}"${end ? ` until ${end}` : ''}.${kept}`);
   }
+  const paused = [...results.done.keys()];
   const where = options.allNamespaces ? ['-A'] : [targets.several ? '--namespaces' : '-n', paused.join(',')];
   if (paused.length > 0) print(`To end the pause: ${shellCommand(GUARD_NAME, 'resume', ...where)}`);
   if (!options.allNamespaces) printNotes(await reachNotes(targets, paused, 'pause'));

@@ -25,7 +25,7 @@ export function command(): Command {
       const results = await inEach(targets, (connection) =>
         updateControl(connection, (control) => ({ ...control, pause: null, resumed: randomUUID() })),
       );
-      const resumed = results.flatMap(({ namespace, error }) => (error ? [] : namespace));
+      const resumed = [...results.done.keys()];
       for (const namespace of resumed) print(`Resumed the guard in "${namespace}".`);
       if (!options.allNamespaces) printNotes(await reachNotes(targets, resumed, 'resume'));
       reportFailures(results, 'resume the guard');

@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
-import { policyCheck } from '../sources/installation/policies.ts';
-import { problemsFirst, serverTime, statusOf, unreadableStatus } from '../sources/installation/status.ts';
+import { factsOf, serverTime } from '../sources/installation/facts.ts';
+import { policyComparer } from '../sources/installation/policies.ts';
+import { problemsFirst, statusOf, unreadableStatus } from '../sources/installation/status.ts';
 import { count, shortList } from '../text/phrases.ts';
 import { hiddenNotes, inEach, targetsOf, withNamespaces, type AcrossOptions } from './common/across.ts';
 import { loadConfig } from './common/configuration.ts';
@@ -43,21 +44,24 @@ async function status(options: StatusOptions): Promise<void> {
   const { connection, installations, others, several } = targets;
   const { client } = connection;
   const now = await serverTime(client);
-  const unchecked = new Set<string>();
-  const inputs = { installations, client, unchecked, given, now, matches: policyCheck(client, now) };
-  const results = await inEach(targets, ({ namespace }) => statusOf(namespace, inputs));
-  const namespaces = results
-    .map(({ namespace, value, error = '' }) => value ?? unreadableStatus(namespace, error))
-    .sort(problemsFirst);
+  const policiesIn = policyComparer(installations, client, given, now);
+  const unchecked: string[] = [];
+  const { done, failed } = await inEach(targets, async ({ namespace }) => {
+    const facts = await factsOf(namespace, { installations, client, policiesIn, now });
+    if (facts.hasRights === null) unchecked.push(namespace);
+    return statusOf(facts);
+  });
+  const unreadable = [...failed].map(([namespace, cause]) => unreadableStatus(namespace, cause));
+  const namespaces = [...done.values(), ...unreadable].sort(problemsFirst);
   // A check that finds no guard at all must not pass.
   const isTroubled = namespaces.length === 0 || namespaces.some(({ problems }) => problems.length > 0);
-  if (results.some(({ error }) => error)) process.exitCode = 2;
+  if (failed.size > 0) process.exitCode = 2;
   else if (options.failOn && isTroubled) process.exitCode = 1;
 
   const notes = [...hiddenNotes(targets), ...installations.missingRights()];
-  if (unchecked.size > 0)
+  if (unchecked.length > 0)
     notes.push(
-      `You may not create LocalSubjectAccessReviews in ${shortList([...unchecked].sort())}, so it is unknown whether the guard still has its rights there.`,
+      `You may not create LocalSubjectAccessReviews in ${shortList(unchecked.sort())}, so it is unknown whether the guard still has its rights there.`,
     );
   if (others.length > 0)
     notes.push(`No guard was found in ${count(others.length, 'other namespace')}: ${shortList(others)}.`);

@@ -2,7 +2,9 @@ import { expect } from 'vitest';
 import { connect } from '../../src/kube/client.ts';
 import { ResourceClient } from '../../src/kube/resource-client.ts';
 import { CONFIG_MAPS } from '../../src/kube/resource.ts';
+import { shellCommand } from '../../src/text/commands.ts';
 import { GUARD, install, storeState, tenantOf, testWithOwnCluster } from '../operations/installs.ts';
+import { bundlePath, isolatedEnvironment, runProgram } from '../support/index.ts';
 import { configMap, STATE } from '../support/pollution.ts';
 
 const test = testWithOwnCluster();
@@ -37,10 +39,13 @@ test('it lists what a shared guard left, says that undo ends, and deletes only w
 
   const listed = await cluster.cli('cleanup', '-A', '--dry-run');
   expect(listed).toMatchObject({ code: 0, stdout: expect.stringMatching(/^shop .*journal-32[^]*"undo"/m) });
-  expect(await cluster.cli('cleanup', '-A')).toMatchObject({ code: 2, stdout: listed.stdout });
+  expect(await cluster.cli('cleanup', '-A', '--assume-stopped')).toMatchObject({
+    code: 2,
+    stdout: listed.stdout,
+  });
   expect(await configMapsIn(shop)).toEqual(before);
 
-  expect(await cluster.cli('cleanup', '-A', '--yes')).toMatchObject({
+  expect(await cluster.cli('cleanup', '-A', '--yes', '--assume-stopped')).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('Deleted 4 objects in 2 namespaces'),
   });
@@ -92,11 +97,9 @@ test('any sign of a guard keeps the state, whatever the flags', async ({ cluster
 test('where it cannot tell, it deletes nothing', async ({ cluster }) => {
   const [ns] = await bare(cluster, 'alone');
   await storeState(ns);
-  const { metadata } = await stopped(ns);
-  // The API server ignores a write that changes only these times.
-  const managedFields = [{ ...metadata.managedFields[0], manager: 'old', time: '2020-01-01T00:00:00Z' }];
-  await ns.patch('Lease', GUARD, { metadata: { managedFields } });
-  expect(await ns.cli(['cleanup', '--dry-run'])).toMatchObject({ code: 2 });
+  // A guard that takes no Lease may have started since, and have had nothing to write.
+  await stopped(ns);
+  expect(await ns.cli(['cleanup', '--yes'])).toMatchObject({ code: 2 });
   await ns.delete('Lease', GUARD);
   expect(await ns.cli(['cleanup', '--yes'])).toMatchObject({
     code: 2,
@@ -110,6 +113,21 @@ test('where it cannot tell, it deletes nothing', async ({ cluster }) => {
   expect(await ns.cli(['cleanup', '--yes', '--assume-stopped'])).toMatchObject({ code: 0 });
   expect(await configMapsIn(ns)).not.toContain(STATE);
 });
+
+// The options of "script" are those of util-linux.
+test.skipIf(process.platform !== 'linux')(
+  'the answer no deletes nothing, and exits 1',
+  async ({ cluster }) => {
+    const [ns] = await bare(cluster, 'asked');
+    await storeState(ns);
+    const words = ['cleanup', '-n', ns.name, '--assume-stopped', '--kubeconfig', cluster.plane.kubeconfig];
+    const line = shellCommand(process.execPath, bundlePath(), ...words);
+    expect(
+      await runProgram('script', ['-qec', line, '/dev/null'], { input: 'n\n', env: isolatedEnvironment() }),
+    ).toMatchObject({ code: 1, stdout: expect.stringContaining('[y/N]') });
+    expect(await configMapsIn(ns)).toContain(STATE);
+  },
+);
 
 test('an object that has changed since it was read is not deleted', async ({ cluster }) => {
   const [ns] = await bare(cluster, 'changing');

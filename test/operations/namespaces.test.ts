@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
-import { eventually } from '../support/index.ts';
+import { eventually, runCli, statefulSet } from '../support/index.ts';
 import { configMap, CONTROL, polluteUntilRemoved } from '../support/pollution.ts';
 import { GUARD, install, removal, storeState, tenantOf, testWithOwnCluster } from './installs.ts';
 
@@ -153,6 +153,20 @@ test("with one namespace's rights, what lies in the home is unknown", async ({ c
   expect((await statuses(tenant, '-n', 'c-home'))['c-home']).toMatchObject({ paused: null, problems: [] });
 
   expect(await tenant('resume', '-A')).toMatchObject({ code: 2, stdout: 'Resumed the guard in "c-db".\n' });
+});
+
+test('undo -A says so if the log lacks a whole namespace', async ({ cluster, expect }) => {
+  const [logged, rotated] = await cluster.namespaces('e-logged', 'e-rotated');
+  for (const ns of [logged, rotated]) await ns.create(statefulSet('db'));
+  await storeState(rotated, { journal: { entries: [removal('db', { 'a/b': '1' }, { age: 60_000 })] } });
+  const { keys: annotations, ...rest } = removal('db', { 'a/b': '2' });
+  const input = JSON.stringify({ ...rest, event: 'removing', namespace: logged.name, annotations });
+  const words = ['undo', '-A', '--since', '1h', '--from-log', '-', '--kubeconfig', cluster.plane.kubeconfig];
+  expect(await runCli(words, { input })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('lacks the last removal from 1 object in "e-rotated"'),
+  });
+  expect(await logged.annotations('StatefulSet', 'db')).toEqual({ 'a/b': '2' });
 });
 
 test('history, pause and resume go on past a namespace that fails', async ({ cluster, expect }) => {

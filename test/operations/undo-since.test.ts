@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { lossesIn } from '../../src/commands/undo/selection.ts';
+import { lossesIn } from '../../src/commands/undo/losses.ts';
 import {
   BULK_EXEMPTION_BYTES,
   decodeControl,

@@ -22,7 +22,7 @@ export function withCluster(command: Command): Command {
     .option(
       '--request-timeout <duration>',
       'give up on a request that has no answer for this long; 0 waits for ever (default: 15s)',
-      parseTimeout,
+      parseRequestTimeout,
     );
 }
 
@@ -33,7 +33,7 @@ function parseUser(text: string): string {
 }
 
 /** As in kubectl, a bare number is seconds. */
-function parseTimeout(text: string): number {
+function parseRequestTimeout(text: string): number {
   if (/^0+(ms|[smh])?$/.test(text)) return NO_TIMEOUT;
   return Math.min(parseDuration(/^\d+$/.test(text) ? `${text}s` : text), NO_TIMEOUT);
 }
@@ -81,6 +81,11 @@ export function collect(value: string, earlier: readonly string[] = []): string[
   return [...earlier, value];
 }
 
+/** The words that pass an option on to another command, if it has a value. */
+export function flag(name: string, value?: string): string[] {
+  return value ? [name, value] : [];
+}
+
 export function takesObject(command: Command): boolean {
   return command.registeredArguments[0]?.name().toLowerCase() === 'kind/name';
 }
@@ -113,4 +118,15 @@ export function parseAddress(text: string): Address {
 /** Prints lines whose control characters are spelled out. */
 export function print(text: string): void {
   process.stdout.write(`${printableLines(text).replace(/\n$/, '')}\n`);
+}
+
+/** Unlike `print`, it also spells out a line break in a text from the cluster. */
+export function printLines(lines: readonly string[]): void {
+  process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(''));
+}
+
+/** For errors after which the command goes on. Any of them makes it exit 2. */
+export function printErrors(messages: readonly string[]): void {
+  for (const message of messages) console.error(`error: ${printable(message)}`);
+  if (messages.length > 0) process.exitCode = 2;
 }

@@ -1,13 +1,13 @@
 import { countBy, groupBy, uniq } from 'es-toolkit';
 import { qualifiedKind } from '../../objects/kinds.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
+import type { JournalEntry } from '../../state/journal.ts';
 import { shellCommand } from '../../text/commands.ts';
 import { count, shortList, truncate } from '../../text/phrases.ts';
 import { isoSeconds } from '../../time.ts';
-import type { Restoration } from './plan.ts';
-import type { Removal } from './selection.ts';
+import type { Plan, Restoration, Target } from './put-back.ts';
 
-function label({ namespace, object }: Restoration): string {
+function label({ namespace, object }: Target): string {
   return `${namespace}/${object}`;
 }
 
@@ -16,13 +16,13 @@ function missingKeys({ results }: Restoration): string[] {
 }
 
 /** Every value that will be written, so that a person can check it first. */
-export function planLines(steps: readonly Restoration[]): string[] {
-  const changing = steps.filter((step) => missingKeys(step).length > 0);
+export function planLines({ restorations }: Plan): string[] {
+  const changing = restorations.filter((each) => missingKeys(each).length > 0);
   const warnings = uniq(changing.flatMap(({ warning }) => warning ?? []));
   return [
-    ...changing.flatMap((step) => [
-      `${step.namespace}  ${step.object}${step.recreated ? '  (recreated since the removal)' : ''}${step.inferred ? '  (the key is gone, but no removal in this period is confirmed)' : ''}`,
-      ...missingKeys(step).map((key) => `  ${key} = ${truncate(JSON.stringify(step.values.get(key)), 200)}`),
+    ...changing.flatMap((each) => [
+      `${each.namespace}  ${each.object}${each.recreated ? '  (recreated since the removal)' : ''}${each.inferred ? '  (the key is gone, but no removal in this period is confirmed)' : ''}`,
+      ...missingKeys(each).map((key) => `  ${key} = ${truncate(JSON.stringify(each.values.get(key)), 200)}`),
     ]),
     ...(changing.length > 0 ? [''] : []),
     ...warnings.map((warning) => `Warning: ${warning}`),
@@ -30,35 +30,27 @@ export function planLines(steps: readonly Restoration[]): string[] {
 }
 
 /** `verb` leads the sentence: "Put back", "Would put back". */
-export function tallyLines(steps: readonly Restoration[], verb: string): string[] {
-  const {
-    restored = 0,
-    present = 0,
-    newer = 0,
-  } = countBy(
-    steps.flatMap(({ results }) => [...results.values()]),
-    (result) => result,
-  );
-  const objects = steps.filter((step) => missingKeys(step).length > 0).length;
-  const deleted = steps.filter((step) => step.deleted).map(label);
+export function tallyLines({ restorations, deleted }: Plan, verb: string): string[] {
+  const results = restorations.flatMap((each) => [...each.results.values()]);
+  const { restored = 0, present = 0, newer = 0 } = countBy(results, (result) => result);
+  const objects = restorations.filter((each) => missingKeys(each).length > 0).length;
   return [
     `${verb} ${count(restored, 'key')} on ${count(objects, 'object')}.`,
     ...(present > 0 ? [`Already back: ${count(present, 'key')}.`] : []),
     ...(newer > 0 ? [`With a newer value, which stays: ${count(newer, 'key')}.`] : []),
-    ...(deleted.length > 0 ? [`Deleted since: ${shortList(deleted)}.`] : []),
+    ...(deleted.length > 0 ? [`Deleted since: ${shortList(deleted.map(label))}.`] : []),
   ];
 }
 
 /** One line for each cause, however many objects share it. */
-export function failureLines(steps: readonly Restoration[]): string[] {
-  const failures = steps.flatMap((step) => step.failures.map((cause) => ({ step, cause })));
-  return Object.entries(groupBy(failures, ({ cause }) => cause)).map(
-    ([cause, group]) => `not put back on ${shortList(group.map(({ step }) => label(step)))}: ${cause}`,
+export function failureLines({ failures }: Plan): string[] {
+  return Object.entries(groupBy(failures, ([, cause]) => cause)).map(
+    ([cause, group]) => `not put back on ${shortList(group.map(([target]) => label(target)))}: ${cause}`,
   );
 }
 
 /** Names what the period does hold, since a misspelled rule would otherwise look like good news. */
-export function nothingFound(removals: readonly Removal[], earliest: number): string[] {
+export function nothingFound(removals: readonly JournalEntry[], earliest: number): string[] {
   const keys = removals.filter(({ unconfirmed }) => !unconfirmed).flatMap((removal) => removal.keys);
   if (keys.length === 0) return [`No removal since ${isoSeconds(earliest)} was found.`];
   return [
@@ -78,30 +70,19 @@ export function liftAdvice(namespaces: readonly string[] | 'all', earliest: numb
   ];
 }
 
-/** For one object. */
-export function keyLines({ results, warning }: Restoration, dryRun: boolean): string[] {
+/** For one object: the result for each key, and how to keep them. */
+export function objectLines(restoration: Restoration, dryRun: boolean): string[] {
+  const { namespace, object, name, collection, values, results, warning } = restoration;
   const words = {
     restored: dryRun ? 'would be put back' : 'put back',
     present: 'already has that value',
     newer: 'has a newer value, which stays',
   };
+  const objects = { kinds: qualifiedKind(collection.resource), namespaces: namespace, names: name };
+  const filter = Object.entries(objects).map(([field, value]) => `${field}: ${JSON.stringify([value])}`);
   return [
     ...[...results].map(([key, result]) => `${key}: ${words[result]}`),
     ...(warning ? ['', `Warning: ${warning}`] : []),
-  ];
-}
-
-export function allowAdvice(
-  { namespace, object, name, collection, values }: Restoration,
-  dryRun: boolean,
-): string[] {
-  const objects = {
-    kinds: collection && qualifiedKind(collection.resource),
-    namespaces: namespace,
-    names: name,
-  };
-  const filter = Object.entries(objects).map(([field, value]) => `${field}: ${JSON.stringify([value])}`);
-  return [
     '',
     `The guard ${dryRun ? 'would leave' : 'leaves'} them alone until you run:`,
     `  ${shellCommand(GUARD_NAME, 'exempt', '-n', namespace, object, '--lift')}`,

@@ -3,9 +3,9 @@ import * as z from 'zod';
 import { UserError } from '../../errors.ts';
 import { fileLabel, MEBIBYTE, readText } from '../../files.ts';
 import { isNamespaceName } from '../../kube/kubeconfig.ts';
-import { journalKeySchema } from '../../state/journal.ts';
+import { inOrder, journalKeySchema, type JournalEntry } from '../../state/journal.ts';
+import { shortList } from '../../text/phrases.ts';
 import { SECOND } from '../../time.ts';
-import type { Removal } from './selection.ts';
 
 // A log store may have spelled the time its own way.
 const record = z.object({ event: z.string(), time: z.union([z.string(), z.number()]).pipe(z.coerce.date()) });
@@ -23,7 +23,7 @@ const STARTS_WITHIN = 10 * SECOND;
 export const LOG_CURE =
   'Pass the JSON log of the replica that was the leader at that time, as "kubectl logs" prints it.';
 
-export type LoggedChange = Removal & { readonly namespace: string };
+type LoggedChange = JournalEntry & { readonly namespace: string };
 
 export interface Log {
   readonly label: string;
@@ -36,9 +36,9 @@ export interface Log {
   readonly ends: number;
   /** Whether it begins in the middle of a process, as a rotated log does. One that was filtered does not show it. */
   readonly isCut: boolean;
-  /** The numbers of the lines that speak of a removal and cannot be read. */
-  readonly unreadable: readonly number[];
-  /** Whether its last line is such a one. A copy of a log that is being written ends so. */
+  /** Names the lines that speak of a removal and cannot be read. */
+  readonly gap?: string;
+  /** Whether its last line is such a one. A copy of a log that is being written ends so, which is no gap. */
   readonly endsInHalfALine: boolean;
 }
 
@@ -57,7 +57,7 @@ export async function readLog(path: string): Promise<Log> {
     const { data } = list ? change.safeParse(json) : {};
     if (data) {
       const { time, namespace, object, uid, annotations: keys } = data;
-      list?.push({ time: time.toISOString(), namespace, object, uid, keys });
+      list?.push({ time: time.toISOString(), action: 'removed', namespace, object, uid, keys });
     } else if (read ? read.event === 'removing' : /removing/i.test(line)) unreadable.push(index + 1);
     if (!read) return;
     begins = Math.min(begins, read.time.getTime());
@@ -69,14 +69,16 @@ export async function readLog(path: string): Promise<Log> {
     throw new UserError(`${label} has no log record from the guard that can be read. ${LOG_CURE}`);
 
   const endsInHalfALine = unreadable.at(-1) === lines.length && jsonIn(lines.at(-1) ?? '') === undefined;
+  if (endsInHalfALine) unreadable.pop();
+  const gap = `${label} has removals that cannot be read, on line ${shortList(unreadable.map(String))}. ${LOG_CURE}`;
   return {
     label,
-    removals: (changes.removing ?? []).sort((one, other) => Date.parse(one.time) - Date.parse(other.time)),
+    removals: inOrder(changes.removing ?? []),
     prevented: changes.preventing ?? [],
     begins,
     ends,
     isCut: !filtered && started - begins > STARTS_WITHIN,
-    unreadable: endsInHalfALine ? unreadable.slice(0, -1) : unreadable,
+    gap: unreadable.length > 0 ? gap : undefined,
     endsInHalfALine,
   };
 }

@@ -1,4 +1,6 @@
 /** The guard of a namespace, as far as the user may see it. Every command asks here, and each part is read once. */
+import { parseArgs } from 'node:util';
+import type { V1Deployment } from '@kubernetes/client-node';
 import { attempt, filterAsync, memoize, once, uniq } from 'es-toolkit';
 import { CONFIG_KEY, configTextIn } from '../../config/file.ts';
 import { digestOf } from '../../config/parse.ts';
@@ -10,13 +12,12 @@ import { Forbidden } from '../../kube/errors.ts';
 import { isNamespaceName } from '../../kube/kubeconfig.ts';
 import { NAMESPACES } from '../../kube/namespaces.ts';
 import { CONFIG_MAPS, DEPLOYMENTS, LEASES } from '../../kube/resource.ts';
-import { GUARD_NAME, textAt, type KubeObject, type StringMap } from '../../objects/objects.ts';
-import { selects } from '../../objects/selector.ts';
+import { GUARD_NAME, textAt, type KubeObject } from '../../objects/objects.ts';
+import { parseSelector, selects, type Selector } from '../../objects/selector.ts';
 import { CONTROL_NAME, HOME_ANNOTATION, STATE_NAME } from '../../state/format.ts';
 import { readJournal, type Journal } from '../../state/journal-pages.ts';
 import { shortList } from '../../text/phrases.ts';
 import { found, type Lookup, type Query, type Reader } from '../reader.ts';
-import { deployed, type Deployed } from './deployment.ts';
 import { StoredState } from './stored.ts';
 
 export const NAMESPACES_AT_ONCE = 16;
@@ -59,6 +60,20 @@ export interface InstalledConfig {
   readonly invalidAllowlist?: string;
   /** Whether `config` lacks a team's allowlist that the user may not read. */
   readonly partial?: boolean;
+}
+
+/** What a guard's Deployment says about it. */
+export interface Deployed {
+  /** Whether it has `--namespaces` or `--namespace-selector`. Otherwise it guards its own namespace. */
+  readonly shared: boolean;
+  readonly names: ReadonlySet<string>;
+  readonly selector?: Selector;
+  readonly selectorText?: string;
+  readonly leaderElect: boolean;
+  readonly dryRun: boolean;
+  readonly account?: string;
+  readonly replicas: number;
+  readonly readyReplicas: number;
 }
 
 interface Options {
@@ -163,11 +178,6 @@ export class Installation {
     const deployment = found(await this.get('deployment'));
     return deployment && deployed(deployment);
   });
-
-  /** Undefined if they may not be read. */
-  async labels(): Promise<StringMap | undefined> {
-    return found(await this.get('namespace'))?.metadata.labels;
-  }
 
   async stored(): Promise<StoredState> {
     const [control, metadata] = await Promise.all([this.get('control'), this.get('state')]);
@@ -277,4 +287,33 @@ export class Installation {
     if (object instanceof Forbidden) return undefined;
     return object !== undefined && selects(deployment.selector, object.metadata.labels ?? {});
   }
+}
+
+const FLAGS = {
+  namespaces: { type: 'string', multiple: true },
+  'namespace-selector': { type: 'string' },
+} as const;
+
+function deployed(deployment: KubeObject): Deployed {
+  const { spec, status } = deployment as V1Deployment;
+  const commandLines = (spec?.template.spec?.containers ?? []).map(({ command = [], args = [] }) => [
+    ...command,
+    ...args,
+  ]);
+  const args = commandLines.find((words) => words.includes('run')) ?? commandLines[0] ?? [];
+  const { values } = parseArgs({ args, options: FLAGS, strict: false });
+  const { namespaces = [], 'namespace-selector': text } = values;
+  // A guard does not start with an invalid selector, so that selects nothing.
+  const [, selector] = attempt(() => (typeof text === 'string' ? parseSelector(text) : undefined));
+  return {
+    shared: namespaces.length > 0 || text !== undefined,
+    names: new Set(namespaces.flatMap((list) => String(list).split(/[\s,]+/)).filter(Boolean)),
+    selector: selector ?? undefined,
+    selectorText: typeof text === 'string' ? text : undefined,
+    leaderElect: 'leader-elect' in values,
+    dryRun: 'dry-run' in values,
+    account: spec?.template.spec?.serviceAccountName,
+    replicas: spec?.replicas ?? 1,
+    readyReplicas: status?.readyReplicas ?? 0,
+  };
 }

@@ -17,7 +17,7 @@ import {
   type Write,
 } from '../../policy/gate.ts';
 import { isActionable, isUnlistedRemoval, type Judgement } from '../../policy/judge.ts';
-import { settingId } from '../../policy/tagging.ts';
+import { awaitsRestart, settingId } from '../../policy/tagging.ts';
 import { isRemembered } from '../../state/conflicts.ts';
 import { decodeControl, exemptKeysByObject, type Control } from '../../state/control.ts';
 import { UnreadableState } from '../../state/format.ts';
@@ -32,7 +32,7 @@ import {
   type State,
   type TagRecord,
 } from '../../state/stored.ts';
-import { isoSeconds } from '../../time.ts';
+import { isoSeconds, isoTime } from '../../time.ts';
 import type { Case } from '../../tools/fixes.ts';
 import { builtInOwnerOf } from '../../tools/owners.ts';
 import { found, type Lookup } from '../reader.ts';
@@ -53,6 +53,15 @@ export interface Withheld {
   readonly by: Refusal | 'hold';
   readonly reason: string;
 }
+
+/** As JSON, its fields are public. */
+export interface OpenFight extends Pick<Fight, 'cause' | 'stance' | 'writers'> {
+  readonly object: string;
+  readonly key: string;
+  readonly heldUntil?: string;
+}
+
+export type PendingTag = Readonly<Record<'setting' | 'key' | 'since', string>>;
 
 const NO_CONTROL = decodeControl(undefined);
 
@@ -145,6 +154,23 @@ export class StoredState {
       });
       return { annotation: label ? { ...absent, label } : (findAnnotation(subject, key) ?? absent), fight };
     });
+  }
+
+  openFights(now: number): OpenFight[] {
+    return (this.state.value?.breaker ?? []).flatMap(({ object, key, fight }) => {
+      // A fight that ended in a tag is announced for one more window.
+      if (!fight || (fight.stance === 'tag' && now >= (fight.until ?? now))) return [];
+      const { cause, stance, writers } = fight;
+      const until = heldUntil(fight);
+      return { object, key, cause, stance, writers, heldUntil: until > 0 ? isoTime(until) : undefined };
+    });
+  }
+
+  /** Those that wait for a restart of the operator, which alone marks a record as in force. */
+  pendingTags(): PendingTag[] {
+    return (this.state.value?.tags ?? [])
+      .filter(({ setting, changedAt, inForce }) => changedAt > 0 && !inForce && awaitsRestart(setting))
+      .map(({ setting, key, changedAt }) => ({ setting, key, since: isoTime(changedAt) }));
   }
 
   /** The conflicts between other tools that the guard remembers, the latest first. */
