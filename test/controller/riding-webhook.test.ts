@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
+import { removal, storeState } from '../operations/installs.ts';
 import { test } from '../support/fixtures.ts';
-import { KAPPNAV, servingCertificate, waitFor } from '../support/index.ts';
+import { KAPPNAV, servingCertificate, statefulSet, waitFor } from '../support/index.ts';
 import { isClean, pollute, polluteUntilRemoved } from '../support/pollution.ts';
 
-/** A model of an injector that changes the pod template on the guard's updates while `injects` is set. */
+/** A model of an injector that changes the pod template on the guard's updates while `injects` is set. `anyUser` widens that. */
 async function injector(ns, onTestFinished) {
   const { cert, key, caBundle } = await servingCertificate(ns.dir);
   const model = { injects: false, guardWrites: [] };
@@ -15,7 +16,8 @@ async function injector(ns, onTestFinished) {
     async (incoming, outgoing) => {
       const { request, apiVersion, kind } = await json(incoming);
       const byGuard =
-        request.kind.kind === 'StatefulSet' && request.userInfo.username.endsWith(':annotation-guard');
+        request.kind.kind === 'StatefulSet' &&
+        (model.anyUser || request.userInfo.username.endsWith(':annotation-guard'));
       if (byGuard) model.guardWrites.push(request.dryRun ? 'dry' : 'real');
       const patch = btoa(
         JSON.stringify([
@@ -83,3 +85,14 @@ test.concurrent(
     expect(await ns.annotations('StatefulSet', 'after')).toEqual(KAPPNAV);
   },
 );
+
+test.concurrent('undo refuses a write that would change the spec', async ({ ns, expect, onTestFinished }) => {
+  const before = await ns.create(statefulSet('db'));
+  await storeState(ns, { journal: { entries: [removal('db', { 'a/b': '1' })] } });
+  Object.assign(await injector(ns, onTestFinished), { injects: true, anyUser: true });
+  expect(await ns.cli(['undo', 'sts/db'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('would change the spec'),
+  });
+  expect(await ns.get('StatefulSet', 'db')).toEqual(before);
+});
