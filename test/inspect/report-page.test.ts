@@ -206,17 +206,24 @@ describe.skipIf(!CHROMIUM)('the report in Chromium', () => {
     await page.evaluate("location.hash = 'prod/StatefulSet.apps/absent'");
     await sees([]);
     expect(await shown('#showing')).toEqual(['This report has no object prod/StatefulSet.apps/absent.']);
+    await page.evaluate("location.hash = 'absent'");
+    await eventually(async () =>
+      expect(await shown('#showing')).toEqual(['This report has no object absent.']),
+    );
+    expect(await shown('.copy')).toEqual([]);
   });
 
   test("an exact match comes first, and the page's own forms of a name find it", async () => {
     const { page, names, shown } = await open('small');
     const before = await names();
-    for (const text of ['db-1', 'sts/db-1', 'staging/StatefulSet.apps/db-1']) {
+    for (const text of ['db-1', 'sts/db-1', 'StatefulSet/db-1 in staging', 'staging/StatefulSet.apps/db-1']) {
       await page.getByRole('searchbox').fill(text);
       expect([(await names())[0], await shown('[open] > summary b')], text).toEqual(['db-1', ['db-1']]);
     }
-    await page.getByRole('searchbox').fill('Recreation');
-    expect(await names()).toHaveLength(12);
+    for (const [text, figure] of Object.entries({ Recreation: 12, 'At risk': 12, 'needs a look': 6 })) {
+      await page.getByRole('searchbox').fill(text);
+      expect(await names(), text).toHaveLength(figure);
+    }
     await page.getByRole('searchbox').fill('');
     expect(await names()).toEqual(before);
   });

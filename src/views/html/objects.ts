@@ -27,6 +27,7 @@ import {
   amount,
   badge,
   markup,
+  namespaceOf,
   objectName,
   VALUE_LENGTH,
   valueOf,
@@ -127,7 +128,7 @@ function namesOf({ namespace, type, name }: Subject): string {
 }
 
 /** What else a search looks at. The sentences stay out, since most rows share their words. */
-function wordsOf({ owner = '', status, keys }: ObjectRow, values: boolean): string {
+function wordsOf({ subject, owner = '', status, keys }: ObjectRow, values: boolean): string {
   const ofKeys = keys.flatMap((each) => [
     each.key.key,
     writerOf(each),
@@ -136,7 +137,7 @@ function wordsOf({ owner = '', status, keys }: ObjectRow, values: boolean): stri
     each.finding?.verdict ?? '',
     shownValue(each, values)?.slice(0, VALUE_LENGTH) ?? '',
   ]);
-  return uniq([owner, status === 'unknown' ? STATUS_WORDS.unknown.label : '', ...ofKeys])
+  return uniq([owner, `in ${namespaceOf(subject)}`, status === 'unknown' ? status : '', ...ofKeys])
     .join(' ')
     .toLowerCase();
 }

@@ -33,6 +33,7 @@ export const TIMELINE_STYLES = `
 .timeline h3 { font-weight: 400; }
 .lanes { display: grid; grid-template-columns: minmax(0, 1fr); margin-top: 8px; }
 .lanes ul, .lanes svg { grid-area: 1 / 1; }
+.lanes ul { z-index: 1; pointer-events: none; text-shadow: 0 0 3px var(--card), 0 0 3px var(--card), 0 0 3px var(--card); }
 .lanes li { height: ${LANE_HEIGHT}px; padding-bottom: ${2 * LANE_BOTTOM}px; display: flex; align-items: flex-end; font-size: 13px; line-height: 15px; overflow-wrap: anywhere; }
 .lanes svg { width: 100%; overflow: visible; }
 .lanes .lane { stroke: var(--line); }
@@ -117,7 +118,7 @@ function lanes(seen: SeenConflict): Markup {
       cost && markup`<line class="cost" x1="${x}" x2="${x}" y1="${yOf(cost) - 7}" y2="${yOf(cost) + 7}"/>`,
     ];
   };
-  return markup`<ul>${names.map((name) => markup`<li title="${name}">${name}</li>`)}</ul>
+  return markup`<ul>${names.map((name) => markup`<li>${name}</li>`)}</ul>
     <svg height="${names.length * LANE_HEIGHT}" role="img" aria-label="${amount(moves.length, 'write')} by ${writers.join(' and ')}">
       ${names.map((name) => markup`<line class="lane" x1="0" x2="100%" y1="${yOf(name)}" y2="${yOf(name)}"/>`)}
       ${points.slice(1).map(({ x, y }, index) => markup`<line class="path" x1="${points[index]?.x}" y1="${points[index]?.y}" x2="${x}" y2="${y}"/>`)}

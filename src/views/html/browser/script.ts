@@ -49,9 +49,18 @@ function addressOf(controls: readonly Control[]): string {
   return `#objects?${new URLSearchParams(pairs).toString()}`;
 }
 
+/** A tile's label, such as "At risk", finds what the tile counts. */
+function searched(words: readonly string[]): Row[] {
+  const choices = all<HTMLOptionElement>('[name="status"] option');
+  const tile = choices.find(({ text }) => text.toLowerCase() === words.join(' '));
+  const isInTile = (row: Row): boolean =>
+    tile !== undefined && passing(row, [`status=${tile.value}`]).length > 0;
+  return rows.filter((row) => isInTile(row) || words.every((word) => row.words.includes(word)));
+}
+
 function filter(): void {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const found = rows.filter((row) => words.every((word) => row.words.includes(word)));
+  const found = searched(words);
   const chosen = selects.filter(({ value }) => value);
   const wanted = chosen.map(({ name, value }) => `${name}=${value}`);
   const inside = found.filter((row) => passing(row, wanted).length > 0);
@@ -160,7 +169,9 @@ function decoded(address: string): string {
 function follow(): void {
   const [id = '', query = ''] = location.hash.slice(1).split(/\?(.*)/s);
   choose(query);
-  if (!id.includes('/')) return void (id && document.getElementById(id) && jump(one(id)));
+  if (id === '') return;
+  const section = all<HTMLElement>('section').find((each) => each.id === id);
+  if (section) return jump(section);
   const address = decoded(id);
   const row =
     rows.find(({ summary }) => summary.id === id) ??
