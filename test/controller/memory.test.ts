@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MemoryAccount, MemoryPool } from '../../src/guard/controller/memory.ts';
 import { ObjectStore } from '../../src/guard/controller/object-store.ts';
-import { observeChange } from '../../src/guard/controller/observe.ts';
+import { observeChange } from '../../src/guard/controller/history.ts';
 import { keys, large } from '../namespaces/tenants.ts';
 import { holding, keyPath, policyOf, STATEFUL_SET } from '../policy/subjects.ts';
 import { KAPPNAV } from '../support/objects.ts';

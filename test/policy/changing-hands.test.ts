@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
-import { observeChange } from '../../src/guard/controller/observe.ts';
+import { observeChange } from '../../src/guard/controller/history.ts';
 import { readSubject } from '../../src/tools/owners.ts';
 import { judge } from '../../src/policy/judge.ts';
 import { keysToPrevent } from '../../src/policy/write.ts';

@@ -1,15 +1,22 @@
-import { noop } from 'es-toolkit';
+import { noop, union } from 'es-toolkit';
 import type { Kind } from '../../objects/kinds.ts';
-import { annotationsPath, type KubeObject } from '../../objects/objects.ts';
+import { annotationsPath, type KubeObject, type Metadata } from '../../objects/objects.ts';
 import { subjectBytes } from '../../objects/size.ts';
-import { objectId, type ObjectChange, type Subject } from '../../objects/subject.ts';
+import {
+  bareAnnotation,
+  heldByOwner,
+  objectId,
+  toSubject,
+  type ObjectChange,
+  type Subject,
+} from '../../objects/subject.ts';
 import { isOwnConfigMap } from '../../state/configmaps.ts';
 import { readSubject } from '../../tools/owners.ts';
 import type { Tools } from '../../tools/tools.ts';
-import { objectExcess, type Excess } from './limits.ts';
+import { MEBIBYTE } from '../../files.ts';
+import { claimsByKey } from '../../objects/attribution.ts';
+import { objectExcess, ownershipExcess, type Excess } from './limits.ts';
 import type { MemoryAccount } from './memory.ts';
-import { bothKeys, nameOnly, ownersKeysIn, ownersKeysOf, standIn, type OwnersKeys } from './outline.ts';
-import { Tombstones } from './tombstones.ts';
 
 export interface CacheEntry {
   readonly subject: Subject;
@@ -141,4 +148,102 @@ export function kindIn(id: string): string {
 
 function ownersKeysSoFar({ subject, leftAlone }: CacheEntry): OwnersKeys {
   return leftAlone ? leftAlone.ownersKeys : ownersKeysOf(subject);
+}
+
+const MOST_TOMBSTONES = 1000;
+const MOST_BYTES = 2 * MEBIBYTE;
+
+/** The last versions of deleted objects. The uid shows a recreation, and the keys may show its cause. */
+class Tombstones {
+  private readonly subjects = new Map<string, Subject>();
+  /** The sizes of those that still have their keys, oldest first. */
+  private readonly whole = new Map<string, number>();
+  private bytes = 0;
+
+  constructor(private readonly memory: Pick<MemoryAccount, 'charge'>) {}
+
+  add(id: string, subject: Subject): void {
+    this.take(id);
+    const bytes = subjectBytes(subject);
+    this.subjects.set(id, subject);
+    this.whole.set(id, bytes);
+    this.bytes += bytes;
+    this.memory.charge(bytes);
+    if (this.subjects.size > MOST_TOMBSTONES) this.take(this.subjects.keys().next().value ?? '');
+    for (const oldest of this.whole.keys()) {
+      if (this.bytes <= MOST_BYTES) break;
+      const old = this.subjects.get(oldest);
+      if (old) this.subjects.set(oldest, nameOnly(old));
+      this.release(oldest);
+    }
+  }
+
+  take(id: string): Subject | undefined {
+    const subject = this.subjects.get(id);
+    this.subjects.delete(id);
+    this.release(id);
+    return subject;
+  }
+
+  private release(id: string): void {
+    const bytes = this.whole.get(id) ?? 0;
+    this.whole.delete(id);
+    this.bytes -= bytes;
+    this.memory.charge(-bytes);
+  }
+}
+
+/**
+ * The keys that an owner held in any version, joined by commas. A key that someone has overwritten meanwhile must
+ * stay once the object is judged again. Null stands for every key, where the list is unknown or does not fit.
+ */
+type OwnersKeys = string | null;
+
+type Identity = Pick<Metadata, 'name' | 'namespace' | 'uid' | 'resourceVersion'> &
+  Pick<Subject, 'type' | 'tools'>;
+
+function nameOnly({ type, tools, name, namespace, uid, resourceVersion }: Identity): Subject {
+  return toSubject(type, { metadata: { name, namespace, uid, resourceVersion } }, tools);
+}
+
+function ownersKeysOf(subject: Subject): OwnersKeys {
+  const held = subject.annotations.filter(
+    (each) => each.location === 'metadata' && heldByOwner(subject, each),
+  );
+  return held.map(({ key }) => key).join();
+}
+
+/** The same without judging a key, which is what takes the time. */
+function ownersKeysIn(type: Kind, object: KubeObject, tools: Tools): OwnersKeys {
+  if (ownershipExcess(object)) return null;
+  const { owners, operatorManagers } = readSubject(
+    type,
+    {
+      metadata: { ...object.metadata, annotations: {} },
+      spec: {},
+    },
+    tools,
+  );
+  const managers = new Set([...owners, ...operatorManagers]);
+  const entries = object.metadata.managedFields?.filter(({ manager = 'unknown' }) => managers.has(manager));
+  return [...claimsByKey(entries ?? [], ['metadata', 'annotations']).keys()].join();
+}
+
+// Twice what the annotations of one version can hold.
+const LONGEST_LIST = 512 * 1024;
+
+function bothKeys(one: OwnersKeys, other: OwnersKeys): OwnersKeys {
+  if (one === null || other === null) return null;
+  const both = one === '' || one === other ? other : union(one.split(','), other.split(',')).join();
+  return both.length <= LONGEST_LIST ? both : null;
+}
+
+/** A stand-in for the versions that were left alone, to compare the next one with. */
+function standIn(next: Subject, ownersKeys: OwnersKeys): Subject {
+  const owners = ['owner'];
+  const known = ownersKeys === null ? undefined : new Set(ownersKeys.split(','));
+  const annotations = next.annotations
+    .filter(({ key }) => known?.has(key) ?? true)
+    .map(({ key }) => bareAnnotation(key, { writers: owners }));
+  return { ...next, owners, annotations };
 }

@@ -4,23 +4,38 @@ import type { KeyFight, Left } from '../outcomes/object-conditions.ts';
 import { ownerOf } from '../../tools/owners.ts';
 import type { TagStatus } from '../../policy/tagging.ts';
 import { REFUSALS, writeGate, type GateInputs } from '../../policy/gate.ts';
-import { isUnlistedRemoval, ruleOf, type Decision, type Judgement } from '../../policy/judge.ts';
+import {
+  isActionable,
+  isUnlistedRemoval,
+  ruleOf,
+  type Decision,
+  type Judgement,
+} from '../../policy/judge.ts';
 import { MARKER_KEY } from '../../objects/objects.ts';
 import type { Loss } from '../../policy/preserve.ts';
 import { reasonFor } from '../../policy/reasons.ts';
 import { bareAnnotation, type Annotation, type Subject } from '../../objects/subject.ts';
-import { tallyId, type ObjectState, type Tally } from '../../state/object-state.ts';
+import { countedBy, tallyId, type ObjectState, type Tally } from '../../state/object-state.ts';
 import { heldUntil } from '../../state/stored.ts';
 import type { UnlistedRoom } from '../../state/stops.ts';
 import { REWRITE_INTERVAL } from '../tagging/tagger.ts';
 import { describeTag, MARKED } from '../tagging/tags.ts';
-import { concede, hold, isFight, NEW_TALLY, rule, type Clock } from './breaker.ts';
-import { fightsOn } from './fights.ts';
+import {
+  concede,
+  hold,
+  isFight,
+  NEW_TALLY,
+  reviewFights,
+  rule,
+  type Clock,
+  type KeyStanding,
+  type Review,
+} from './breaker.ts';
 import { planMarker } from './marker.ts';
 import type { Patch } from './patch.ts';
 import { awaitsApplications, whyNotRestore } from './verdicts.ts';
 
-export interface PlanInputs extends GateInputs {
+interface PlanInputs extends GateInputs {
   readonly config: Config;
   readonly judgements: readonly Judgement[];
   /** From `overruledByTeam`. These keys stay, and are reported. */
@@ -227,4 +242,46 @@ function unheld(
   if (!keys) return undefined;
   const waiting = [...keys].filter((key) => tallies?.get(key)?.fight?.stance !== 'hold');
   return waiting.length > 0 ? new Set(waiting) : undefined;
+}
+
+/** The fights that go on over an object's keys, given their verdicts now. */
+function fightsOn(
+  { tools }: Subject,
+  judgements: readonly Judgement[],
+  { loss, marked }: Patch,
+  tallies: ObjectState['breaker'],
+  clock: Clock,
+): Omit<Review, 'fights'> & { fights: KeyFight[] } {
+  if (!tallies) return { tallies, fights: [], wakeAt: Infinity };
+  const present = new Map(
+    judgements
+      .filter(({ annotation }) => annotation.location === 'metadata')
+      .map((each) => [each.annotation.key, each]),
+  );
+  const lost = new Set(
+    loss?.keys.filter(({ annotation }) => !annotation.finalizer).map(({ annotation }) => tallyId(annotation)),
+  );
+  const isPreserved = (key: string): boolean => {
+    const decision = present.get(key)?.decision;
+    if (lost.has(key) || countedBy(key).label) return true;
+    return decision?.verdict === 'allowed' && decision.by === 'preserve';
+  };
+  const standingOf = (key: string): KeyStanding => {
+    const judgement = present.get(key);
+    if (lost.has(key)) return 'contested';
+    if (key === MARKER_KEY) return judgement || marked.length === 0 ? 'quiet' : 'contested';
+    if (!judgement || isPreserved(key)) return 'quiet';
+    return isActionable(judgement.decision) || awaitsApplications(judgement) ? 'contested' : 'accepted';
+  };
+
+  const review = reviewFights(tallies, standingOf, clock);
+  const fights = review.fights
+    .filter(([key]) => key !== MARKER_KEY)
+    .map(([id, fight]) => {
+      const counted = countedBy(id);
+      const facts = { writers: fight.writers, known: tools.catalogueEntry(counted.key) };
+      const annotation = { ...bareAnnotation(counted.key, facts), ...counted };
+      return { annotation, fight, preserved: isPreserved(id) };
+    });
+  return { ...review, fights };
 }
