@@ -162,6 +162,13 @@ test.concurrent('one miss by a webhook that works raises nothing', async ({ ns, 
 /** Guards that have no Deployment of the usual name. */
 const OTHER_GUARDS = {
   'outside the cluster': (ns) => ns.startGuard(),
+  'with only its Lease to show': (ns) =>
+    ns.create({
+      apiVersion: 'coordination.k8s.io/v1',
+      kind: 'Lease',
+      metadata: { name: GUARD },
+      spec: { holderIdentity: 'laptop', renewTime: new Date().toISOString().replace('Z', '000Z') },
+    }),
   async 'under another name'(ns) {
     const labels = { 'app.kubernetes.io/name': GUARD };
     const template = { metadata: { labels }, spec: { containers: [{ name: 'guard', image: 'guard:1' }] } };

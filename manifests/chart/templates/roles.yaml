@@ -29,7 +29,7 @@
 
 {{- $roles := list (dict "name" "annotation-guard" "namespace" $home "rules" (concat (empty $many | ternary $guarding (list)) (list $configuration $lease))) }}
 {{- if $many }}
-  {{- $each := dict "name" (printf "annotation-guard-from-%s" $home) "rules" (concat $guarding (list $configuration (list "apps" "deployments" (list "get") "annotation-guard")) $applications $kafkas) }}
+  {{- $each := dict "name" (printf "annotation-guard-from-%s" $home) "rules" (concat $guarding (list $configuration (list "apps" "deployments" (list "get") "annotation-guard") (list "coordination.k8s.io" "leases" (list "get") "annotation-guard")) $applications $kafkas) }}
   {{- range .Values.namespaces | default list | uniq }}
     {{- $roles = append $roles (merge (dict "namespace" .) $each) }}
   {{- else }}

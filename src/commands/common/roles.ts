@@ -106,6 +106,7 @@ function grantsFor(
       // Whether the namespace has a guard of its own, and whether that runs.
       configuration,
       rule(DEPLOYMENTS, ['get'], GUARD_NAME),
+      rule(LEASES, ['get'], GUARD_NAME),
       ...applications,
       ...tagging.flatMap(({ rules }) => rules),
     ],

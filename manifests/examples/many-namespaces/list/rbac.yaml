@@ -151,6 +151,14 @@ rules:
     verbs:
       - get
   - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    resourceNames:
+      - annotation-guard
+    verbs:
+      - get
+  - apiGroups:
       - app.k8s.io
     resources:
       - applications
@@ -276,6 +284,14 @@ rules:
       - apps
     resources:
       - deployments
+    resourceNames:
+      - annotation-guard
+    verbs:
+      - get
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
     resourceNames:
       - annotation-guard
     verbs:

@@ -150,6 +150,14 @@ rules:
     verbs:
       - get
   - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    resourceNames:
+      - annotation-guard
+    verbs:
+      - get
+  - apiGroups:
       - app.k8s.io
     resources:
       - applications
