@@ -20,10 +20,13 @@ export function parseDuration(text: string): number {
   return Math.round(total);
 }
 
-/** For --for. A longer timer would fire at once. */
+/** A longer timer would fire at once. */
+export const LONGEST_TIMER = 24 * DAY;
+
+/** For --for. */
 export function parseTimeout(text: string): number {
   const duration = parseDuration(text);
-  if (duration > 24 * DAY) throw new UserError('--for takes at most 24d.');
+  if (duration > LONGEST_TIMER) throw new UserError('--for takes at most 24d.');
   return duration;
 }
 

@@ -1,6 +1,7 @@
 import type { Tools } from '../tools/tools.ts';
 import { ownerOf, readSubject } from '../tools/owners.ts';
 import { claimsByKey } from '../objects/attribution.ts';
+import { finalizerOf } from '../objects/diff.ts';
 import { inDomain, mapPath } from '../objects/keys.ts';
 import type { Kind } from '../objects/kinds.ts';
 import { areKnownToDiffer } from '../objects/masks.ts';
@@ -70,15 +71,10 @@ function detailOf(subject: Subject, object: KubeObject): Detail {
   };
 }
 
-function foreignFinalizers(subject: Subject, { metadata }: KubeObject): Key[] {
-  return subject.finalizers.flatMap((name) => {
-    const path = ['f:metadata', 'f:finalizers', `v:${JSON.stringify(name)}`];
-    const writers = (metadata.managedFields ?? NONE).flatMap(({ manager, fieldsV1 }) =>
-      manager && valueAt(fieldsV1, path) !== undefined ? manager : [],
-    );
-    const key = bareAnnotation(name, { writers });
-    return heldByMainOwner(subject, key) || inDomain(name, 'kubernetes.io') ? [] : key;
-  });
+function foreignFinalizers(subject: Subject, object: KubeObject): Key[] {
+  return subject.finalizers
+    .map((name) => bareAnnotation(name, { writers: finalizerOf(object, name).writers }))
+    .filter((key) => !heldByMainOwner(subject, key) && !inDomain(key.key, 'kubernetes.io'));
 }
 
 function selectorKeys(object: KubeObject): readonly string[] {

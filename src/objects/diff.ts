@@ -112,7 +112,7 @@ export function changesBetween(
   );
 }
 
-function finalizerOf(object: KubeObject, finalizer: string): Field {
+export function finalizerOf(object: KubeObject, finalizer: string): Field {
   const claim = ['f:metadata', 'f:finalizers', `v:${JSON.stringify(finalizer)}`];
   const holders = entriesOf(object).filter(({ fieldsV1 }) => valueAt(fieldsV1, claim) !== undefined);
   return {

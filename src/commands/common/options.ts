@@ -3,14 +3,11 @@ import { UserError } from '../../errors.ts';
 import type { Address } from '../../guard/manager/listen.ts';
 import { parseSelector } from '../../objects/selector.ts';
 import { printable, printableLines } from '../../text/escape.ts';
-import { DAY, parseDuration } from '../../time.ts';
+import { LONGEST_TIMER, parseDuration } from '../../time.ts';
 
 export interface OutputOptions {
   readonly output: 'table' | 'json' | 'yaml';
 }
-
-// A longer timer would fire at once.
-const NO_TIMEOUT = 24 * DAY;
 
 export function withCluster(command: Command): Command {
   return command
@@ -34,8 +31,8 @@ function parseUser(text: string): string {
 
 /** As in kubectl, a bare number is seconds. */
 function parseRequestTimeout(text: string): number {
-  if (/^0+(ms|[smh])?$/.test(text)) return NO_TIMEOUT;
-  return Math.min(parseDuration(/^\d+$/.test(text) ? `${text}s` : text), NO_TIMEOUT);
+  if (/^0+(ms|[smh])?$/.test(text)) return LONGEST_TIMER;
+  return Math.min(parseDuration(/^\d+$/.test(text) ? `${text}s` : text), LONGEST_TIMER);
 }
 
 export function withSelector(command: Command): Command {
