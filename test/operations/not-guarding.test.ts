@@ -188,7 +188,10 @@ test.concurrent(
     const [receiver, owned] = [await listen({ onTestFinished }), await sandbox(ns.plane)];
     await install(owned);
     const others = await Promise.all(Object.keys(OTHER_GUARDS).map(() => sandbox(ns.plane)));
-    const args = [...listing(shop, billing, owned, ...others), '--leader-elect'];
+    const neverGuarded = await sandbox(ns.plane);
+    onTestFinished(neverGuarded.close);
+    await neverGuarded.create(configMap(GUARD, { 'config.yaml': 'version: 1' }));
+    const args = [...listing(shop, billing, owned, neverGuarded, ...others), '--leader-elect'];
     const config = { kinds: ['StatefulSet', 'Deployment'], alerts: [receiver.webhook] };
     const guard = await ns.startGuard({ config, args });
     await eventually(async () => expect(await statusOf(shop)).toMatchObject({ guarded: true, problems: [] }));
@@ -213,11 +216,15 @@ test.concurrent(
     });
 
     expect((await receiver.waitFor('blind', 'firing')).namespace).toBe(shop.name);
-    await receiver.waitFor('unguarded', 'firing');
+    const unguarded = () => receiver.alerts().filter(({ type }) => type === 'unguarded');
+    await waitFor(() => unguarded().some(({ namespace }) => namespace === billing.name));
     expect((await seriesOf(guard, billing)).join()).toMatch(/conditions{[^}]*"unguarded"[^}]*} 1/);
     await billing.delete('ConfigMap', GUARD);
     await receiver.waitFor('unguarded', 'resolved');
-    const alerts = receiver.alerts().filter(({ type }) => type === 'unguarded');
-    expect(alerts.map(({ namespace }) => namespace)).toEqual([billing.name, billing.name]);
+    expect(unguarded().map(({ namespace }) => namespace)).toEqual([
+      neverGuarded.name,
+      billing.name,
+      billing.name,
+    ]);
   },
 );

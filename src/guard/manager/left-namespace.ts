@@ -50,9 +50,9 @@ async function seemsUnguarded(connection: Connection, home: string): Promise<boo
   const { client, namespace } = connection;
   const deployment = await ifAllowed(new ResourceClient(client, DEPLOYMENTS, namespace).get(GUARD_NAME));
   if (deployment) return !isReady(deployment);
-  // A guard that takes a namespace over takes this annotation off, wherever it runs.
+  // A guard that follows the ConfigMap stores its state at the start, and takes this annotation off.
   const state = await configMapsOf(connection).get(STATE_NAME, { metadataOnly: true });
-  return state?.metadata.annotations?.[HOME_ANNOTATION] === home;
+  return !state || state.metadata.annotations?.[HOME_ANNOTATION] === home;
 }
 
 async function hasOtherGuard({ client, namespace }: Connection): Promise<boolean> {
