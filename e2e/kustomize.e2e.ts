@@ -27,10 +27,10 @@ test("the manual's overlay guards, shows no drift, and uninstalls", async ({ sh 
   await expectRemoved('shop', 'db');
   expect(await processStatus('shop', 'Gid')).not.toBe(0);
   await sh('kubectl diff -k copy/examples/mine');
-  await sh('annotation-guard cleanup -n shop --yes --assume-stopped', [2]);
+  await sh('annotation-guard cleanup -n shop --yes', [2]);
 
   await sh('kubectl delete -k copy/examples/mine');
   await waitFor(async () => (await podsOf('shop')).length === 0);
-  await sh('annotation-guard cleanup -n shop --yes --assume-stopped');
+  await sh('annotation-guard cleanup -n shop --yes');
   expect(await leftIn('shop')).toEqual([]);
 });

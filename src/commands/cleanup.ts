@@ -8,7 +8,11 @@ import { ResourceClient } from '../kube/resource-client.ts';
 import { CONFIG_MAPS, LEASES, PODS, SERVICE_ACCOUNTS, type Resource } from '../kube/resource.ts';
 import { GUARD_NAME, type KubeObject } from '../objects/objects.ts';
 import { renewalOf, serverTime } from '../sources/installation/facts.ts';
-import { NAMESPACES_AT_ONCE, type Installations } from '../sources/installation/installation.ts';
+import {
+  NAMESPACES_AT_ONCE,
+  type Installation,
+  type Installations,
+} from '../sources/installation/installation.ts';
 import { isOwnConfigMap } from '../state/configmaps.ts';
 import { STATE_NAME } from '../state/format.ts';
 import { count, shortList } from '../text/phrases.ts';
@@ -41,12 +45,12 @@ export function command(): Command {
     .description('delete the state, journal and Lease that an uninstalled guard has left')
     .option('--dry-run', 'list them, and delete nothing')
     .option('-y, --yes', 'do not ask first')
-    .option('--assume-stopped', 'needed to delete: no guard of these namespaces runs outside the cluster')
+    .option('--assume-stopped', 'where it cannot tell, take it that no guard runs outside the cluster')
     .addHelpText(
       'after',
       `\nIt keeps the state of a guard that is installed. Exits 2 if you named such a
 namespace, or if it cannot tell.
-${examples('annotation-guard cleanup -A --dry-run', 'annotation-guard cleanup -n shop --assume-stopped')}`,
+${examples('annotation-guard cleanup -A --dry-run', 'annotation-guard cleanup -n shop')}`,
     )
     .action(cleanup);
 }
@@ -68,11 +72,6 @@ async function cleanup(options: CleanupOptions): Promise<void> {
     `\nThese hold the removed values, the exemptions and any pause. Once they are deleted,\n"undo" can put nothing back from them, and "history" no longer lists the tags.`,
   );
   if (options.dryRun) return;
-  // An idle guard writes nothing, and need not take a Lease. One that has run out shows only that its holder has stopped.
-  if (!options.assumeStopped)
-    throw new UserError(
-      'cannot tell whether a guard of these namespaces runs outside the cluster, so nothing was deleted. If none does, add --assume-stopped.',
-    );
   const objects = sumBy([...shown.values()], (leftovers) => leftovers.length);
   const amount = `${count(objects, 'object')} in ${count(shown.size, 'namespace')}`;
   if (!options.yes && !(await consented(`Delete ${amount}?`))) {
@@ -98,9 +97,15 @@ async function find(options: CleanupOptions): Promise<Results<string, Leftover[]
   const now = await serverTime(connection.client);
   return attemptEach('Looking for guards', Object.keys(byNamespace).sort(), async (namespace) => {
     const sign = await signOfGuard(namespace, installations, now);
-    if (!sign) return byNamespace[namespace] ?? [];
-    if (options.allNamespaces) return [];
-    throw new UserError(`a guard is still installed: ${sign}. Uninstall it first.`);
+    if (sign && options.allNamespaces) return [];
+    if (sign) throw new UserError(`a guard is still installed: ${sign}. Uninstall it first.`);
+    const leftovers = byNamespace[namespace] ?? [];
+    const isOnlyLease = leftovers.every(({ resource }) => resource === LEASES);
+    if (options.assumeStopped || isOnlyLease || (await wouldLeaveSign(installations.of(namespace))))
+      return leftovers;
+    throw new UserError(
+      'cannot tell whether its guard still runs outside the cluster. If it does not, add --assume-stopped.',
+    );
   });
 }
 
@@ -149,6 +154,15 @@ async function signOfGuard(namespace: string, all: Installations, now: number): 
   known(await installation.get('namespace'));
   const heir = await installation.choosingHome();
   return heir && `the guard in "${heir}" covers it`;
+}
+
+/**
+ * Whether the last guard to store its state cannot run without a sign. A guard of one namespace reports what it has
+ * loaded only if it follows its ConfigMap. Any other can be idle outside the cluster, unless it takes a Lease.
+ */
+async function wouldLeaveSign(installation: Installation): Promise<boolean> {
+  const { loaded, elected } = (await installation.stored()).state.value?.guard ?? {};
+  return elected ?? (loaded !== undefined && (await installation.notedHome()) === undefined);
 }
 
 async function signIn(namespace: string, all: Installations, now: number): Promise<string | undefined> {

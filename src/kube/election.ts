@@ -18,6 +18,8 @@ import { LEASES } from './resource.ts';
 import { listAndWatch } from './watch.ts';
 
 export interface Leadership {
+  /** False if the only replica leads without a Lease. */
+  readonly isElected: boolean;
   readonly leading$: Observable<boolean>;
   /** True only while it is safe to write. It reads the clock, so it holds for a process that was frozen. */
   isLeading(): boolean;
@@ -40,7 +42,7 @@ const PROMPTLY = { deadline: 5 * SECOND };
 const TICK = 500;
 
 /** Leader election on a Lease. Expiry is measured on this process's own clock, so clocks need not agree. */
-export class Election implements Leadership {
+export class Election {
   readonly leading$ = new BehaviorSubject(false);
   readonly problem$ = new BehaviorSubject<string | undefined>(undefined);
   private readonly leases: ResourceClient;

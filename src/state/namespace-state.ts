@@ -104,8 +104,8 @@ export class NamespaceState {
 
   updateReport(parts: SelfReport): void {
     // In the schema's order, since a write is due when the JSON differs.
-    const { loaded, firing, polluted } = { ...this.report, ...parts };
-    const next = { loaded, firing, polluted };
+    const { loaded, elected, firing, polluted } = { ...this.report, ...parts };
+    const next = { loaded, elected, firing, polluted };
     if (JSON.stringify(next) === JSON.stringify(this.report)) return;
     this.report = next;
     this.changed$.next({ urgent: true });

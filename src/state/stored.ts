@@ -71,11 +71,13 @@ const conflict = z.object({
   rounds: z.int(),
 });
 
-/** What only the running guard knows, for `status`. */
+/** What only the running guard knows, for `status` and `cleanup`. */
 const selfReport = z.object({
   loaded: z
     .object({ digest: z.string(), mode: z.enum(['enforce', 'audit']), kinds: z.array(z.string()) })
     .optional(),
+  /** Whether the guard that `loaded` speaks of holds a Lease while it runs. */
+  elected: z.literal(true).optional(),
   /** The conditions that fire: the first of each type, and how many there are. */
   firing: z.array(z.object({ type: z.string(), summary: z.string(), count: z.int() })).optional(),
   /** How many keys a rule matches, and stay. */

@@ -4,7 +4,7 @@ import { ResourceClient } from '../../src/kube/resource-client.ts';
 import { CONFIG_MAPS } from '../../src/kube/resource.ts';
 import { shellCommand } from '../../src/text/commands.ts';
 import { GUARD, install, storeState, tenantOf, testWithOwnCluster } from '../operations/installs.ts';
-import { bundlePath, isolatedEnvironment, runProgram } from '../support/index.ts';
+import { bundlePath, eventually, isolatedEnvironment, runProgram } from '../support/index.ts';
 import { configMap, STATE } from '../support/pollution.ts';
 
 const test = testWithOwnCluster();
@@ -22,6 +22,7 @@ function lease(ns, age) {
   return ns.create({ kind: 'Lease', metadata: { name: GUARD }, spec });
 }
 const stopped = (ns) => lease(ns, 3_600_000);
+const loaded = { digest: '0', mode: 'enforce', kinds: ['StatefulSet'] };
 const configMapsIn = async (ns) => (await ns.get('ConfigMap')).items.map(({ metadata }) => metadata.name);
 
 test('it lists what a shared guard left, says that undo ends, and deletes only with --yes', async ({
@@ -29,7 +30,7 @@ test('it lists what a shared guard left, says that undo ends, and deletes only w
 }) => {
   const [home, shop, other] = await bare(cluster, 'platform', 'shop', 'other');
   await stopped(home);
-  await storeState(shop, {}, home.name);
+  await storeState(shop, { guard: { loaded, elected: true } }, home.name);
   const own = [`${GUARD}-allow`, `${GUARD}-journal-notes`];
   for (const name of [`${GUARD}-control`, `${GUARD}-journal-32`, ...own])
     await shop.create(configMap(name, {}));
@@ -39,13 +40,13 @@ test('it lists what a shared guard left, says that undo ends, and deletes only w
 
   const listed = await cluster.cli('cleanup', '-A', '--dry-run');
   expect(listed).toMatchObject({ code: 0, stdout: expect.stringMatching(/^shop .*journal-32[^]*"undo"/m) });
-  expect(await cluster.cli('cleanup', '-A', '--assume-stopped')).toMatchObject({
+  expect(await cluster.cli('cleanup', '-A')).toMatchObject({
     code: 2,
     stdout: listed.stdout,
   });
   expect(await configMapsIn(shop)).toEqual(before);
 
-  expect(await cluster.cli('cleanup', '-A', '--yes', '--assume-stopped')).toMatchObject({
+  expect(await cluster.cli('cleanup', '-A', '--yes')).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('Deleted 4 objects in 2 namespaces'),
   });
@@ -96,8 +97,8 @@ test('any sign of a guard keeps the state, whatever the flags', async ({ cluster
 
 test('where it cannot tell, it deletes nothing', async ({ cluster }) => {
   const [ns] = await bare(cluster, 'alone');
-  await storeState(ns);
-  // A guard that takes no Lease may have started since, and have had nothing to write.
+  // A shared guard that takes no Lease has started since the one that did.
+  await storeState(ns, { guard: { loaded } }, ns.name);
   await stopped(ns);
   expect(await ns.cli(['cleanup', '--yes'])).toMatchObject({ code: 2 });
   await ns.delete('Lease', GUARD);
@@ -112,6 +113,19 @@ test('where it cannot tell, it deletes nothing', async ({ cluster }) => {
   expect(await configMapsIn(ns)).toContain(STATE);
   expect(await ns.cli(['cleanup', '--yes', '--assume-stopped'])).toMatchObject({ code: 0 });
   expect(await configMapsIn(ns)).not.toContain(STATE);
+});
+
+test('a guard that starts outside the cluster takes back what the installed one said of itself', async ({
+  cluster,
+}) => {
+  const [ns] = await cluster.namespaces('moved');
+  const report = async () => JSON.parse((await ns.get('ConfigMap', STATE)).data?.guard ?? '{}');
+  await ns.create(configMap(GUARD, { 'config.yaml': 'version: 1' }));
+  const installed = await ns.startGuard({ config: {}, args: ['--watch-config-map', '--leader-elect'] });
+  await eventually(async () => expect(await report()).toMatchObject({ elected: true }));
+  await installed.stop();
+  await ns.startGuard();
+  await eventually(async () => expect(await report()).toEqual({}));
 });
 
 // The options of "script" are those of util-linux.

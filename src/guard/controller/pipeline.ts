@@ -149,7 +149,7 @@ function lead(
     chargeFor(() => journal.bytes, memory),
     tags.recheck(),
     scope.webhookCheck?.conditions() ?? EMPTY,
-    scope.selfReporter.publish(config$, merge(inputs$, store.loaded$)),
+    scope.selfReporter.publish(config$, merge(inputs$, store.loaded$), leadership.isElected),
     store.run(),
   );
 

@@ -5,6 +5,7 @@ import {
   defer,
   filter,
   ignoreElements,
+  map,
   merge,
   Subject,
   tap,
@@ -69,11 +70,12 @@ export class SelfReporter {
   }
 
   /** For one term as leader. `inputs$` fires when the state has been read, and when the inputs change. */
-  publish(config$: Observable<Config>, inputs$: Observable<unknown>): Observable<never> {
+  publish(config$: Observable<Config>, inputs$: Observable<unknown>, isElected: boolean): Observable<never> {
     const { state, inputs, health } = this;
     const loaded$ = combineLatest([config$, inputs$]).pipe(
       filter(() => state.phase === 'leading'),
-      tap(([config]) => state.updateReport({ loaded: this.loaded(config) })),
+      map(([config]) => this.loaded(config)),
+      tap((loaded) => state.updateReport({ loaded, elected: loaded && isElected ? true : undefined })),
     );
     const trouble$ = merge(this.changed$, inputs$, health.changes$).pipe(
       auditTime(SETTLE_FOR),

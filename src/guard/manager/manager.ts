@@ -180,7 +180,7 @@ function createProcess(
     client,
     home,
     config$: new BehaviorSubject(settings.config),
-    leadership: { leading$, isLeading },
+    leadership: { isElected: election !== undefined, leading$, isLeading },
     discovery: discoveryFor(client),
     servesWebhook: options.webhook !== undefined,
     shared: namespaces && { home, takeSlot: reconcileSlots(), pool: new MemoryPool() },
