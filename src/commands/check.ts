@@ -14,7 +14,7 @@ import { printable } from '../text/escape.ts';
 import { shortList } from '../text/phrases.ts';
 import { configFrom, DEFAULT_SOURCE } from './common/configuration.ts';
 import { findInstalled, unreadableConfig, withInstalled } from './common/installed.ts';
-import { collect, examples, print, withCluster } from './common/options.ts';
+import { collect, examples, print, printErrors, withCluster } from './common/options.ts';
 import { printNotes } from '../views/terminal/output.ts';
 
 interface CheckOptions extends ClusterOptions {
@@ -89,8 +89,7 @@ async function report(validate: () => Checked | Promise<Checked>, strict: boolea
     else print([`${label} is valid.`, ...summary].map(printable).join('\n'));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    console.error(`error: ${printable(error.message)}`);
-    process.exitCode = 2;
+    printErrors([error.message]);
   }
 }
 

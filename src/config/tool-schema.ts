@@ -275,7 +275,5 @@ export function builtInTool(hooks: [string, ...string[]]): z.ZodType<Omit<Tool, 
     bareKeys: fields({ kinds: kinds(), labels: labels(), managers: managers() }).optional(),
     // The version with which `npm run bench:operators` last bore out the reactions. The others were only read.
     runWith: text.optional(),
-    // For the manual: what its table leaves out.
-    note: sentence().optional(),
   });
 }

@@ -5,10 +5,9 @@ import { selectInCluster } from '../../sources/cluster.ts';
 import { completeInput, type Input, type Selection } from '../../sources/input.ts';
 import { Installations } from '../../sources/installation/installation.ts';
 import { selectSaved } from '../../sources/saved/select.ts';
-import { printable } from '../../text/escape.ts';
 import { configFrom } from './configuration.ts';
 import { openCluster, type Cluster, type ConfigOptions } from './installed.ts';
-import { collect, withCluster, withSelector } from './options.ts';
+import { collect, flag, printErrors, withCluster, withSelector } from './options.ts';
 import { withProgress } from './progress.ts';
 
 export interface InputOptions extends ConfigOptions, Omit<Selection, 'namespace'> {
@@ -63,10 +62,7 @@ async function openFiles(paths: readonly string[], options: InputOptions, config
   const { reader, ...selected } = await withProgress((onProgress) =>
     selectSaved(paths, { ...options, onProgress }, config.tools),
   );
-  for (const message of selected.errors ?? []) {
-    console.error(`error: ${printable(message)}`);
-    process.exitCode = 2;
-  }
+  printErrors(selected.errors ?? []);
   const installations = new Installations(reader, { start: namespace ?? '', parse: configFrom });
   return completeInput(selected, namespace, installations, config);
 }
@@ -74,7 +70,6 @@ async function openFiles(paths: readonly string[], options: InputOptions, config
 /** The arguments that make another command look at the same objects. `shellCommand` adds those of the cluster. */
 export function inputArguments(options: InputOptions): string[] {
   const { namespace, filename = [], config, installed } = options;
-  const flag = (name: string, value?: string): string[] => (value ? [name, value] : []);
   return [
     ...flag('-n', namespace),
     ...filename.flatMap((path) => flag('-f', path)),

@@ -11,7 +11,6 @@ import {
   NAMESPACES_AT_ONCE,
   type InstalledConfig,
 } from '../../sources/installation/installation.ts';
-import { printable } from '../../text/escape.ts';
 import { shortList } from '../../text/phrases.ts';
 import { targetsOf, type Targets } from './across.ts';
 import { configFrom } from './configuration.ts';
@@ -24,7 +23,7 @@ import {
   withInstalled,
   type ChosenConfig,
 } from './installed.ts';
-import { withConfig } from './options.ts';
+import { printErrors, withConfig } from './options.ts';
 
 export interface Judging extends ChosenConfig {
   readonly input: Input;
@@ -141,10 +140,7 @@ async function byInstalledGuards(options: InputOptions, examination: Examination
   const judged = [...(everywhere.resources ?? [])];
   for (const [first, ...others] of Object.values(groupBy(guarded, ({ home }) => home))) {
     if (!first?.config) {
-      console.error(
-        printable(`error: the namespaces of the guard in "${first?.home}" are left out: ${first?.invalid}`),
-      );
-      process.exitCode = 2;
+      printErrors([`the namespaces of the guard in "${first?.home}" are left out: ${first?.invalid}`]);
       continue;
     }
     const where = others.length > 0 ? {} : { namespace: first.namespace, allNamespaces: false };
