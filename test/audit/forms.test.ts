@@ -177,6 +177,11 @@ test('a rotated file that cannot be unpacked is a note', async () => {
   expect((await readPath(folder)).notes).toEqual([expect.stringMatching(/audit.log.1.zst is .* zstd/)]);
 });
 
+test('an archive in a folder is a note', async () => {
+  const folder = folderWith({ 'audit.log': lines(TEXTS), 'node-2.tgz': gzipSync('') });
+  expect((await readPath(folder)).notes).toEqual([expect.stringContaining('did not open')]);
+});
+
 function archiveOf(files) {
   const [folder, file] = [folderWith(files), join(folderWith({}), 'logs.tar')];
   create({ sync: true, file, cwd: folder }, Object.keys(files));

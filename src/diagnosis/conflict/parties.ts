@@ -38,8 +38,12 @@ export function isInstruction(subject: Subject, field: Field): boolean {
 }
 
 /** One program and a person take turns on a pause by design. A writer who leaves no name may be that person. */
-export function isTakingTurns({ tools }: Subject, { key }: Field, managers: readonly string[]): boolean {
-  if (!PAUSE.test(key)) return false;
+export function isTakingTurns(
+  { tools }: Subject,
+  { key, path }: Field,
+  managers: readonly string[],
+): boolean {
+  if (!path || !PAUSE.test(key)) return false;
   const programs = uniq(managers).filter((manager) => !tools.isInteractive(manager));
   // A deployer only puts back what its manifest says.
   return programs.length <= 1 && !programs.some(tools.isDeployer);

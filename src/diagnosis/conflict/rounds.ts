@@ -5,7 +5,15 @@ import { findAnnotation, heldByMainOwner, mainManagers } from '../../objects/sub
 import { stopsAtConflict } from '../../tools/hooks/signs.ts';
 import { mainOwnerOf } from '../../tools/owners.ts';
 import { toolsOf } from '../../tools/tools.ts';
-import { isForeign, isInOwnGroup, isKubernetesKey, isNeeded, isRequested, seemsNeeded } from '../foreign.ts';
+import {
+  DIGEST_NAME,
+  isForeign,
+  isInOwnGroup,
+  isKubernetesKey,
+  isNeeded,
+  isRequested,
+  seemsNeeded,
+} from '../foreign.ts';
 import { hadSide, hadValue, type History } from './history.ts';
 import {
   isAutoscaling,
@@ -41,8 +49,8 @@ const ASSIGNED = /^spec\.(clusterIPs?|volumeName|healthCheckNodePort|ports\[.*\]
 const RUN_NOTE = /time|date|stamp|run|[-_.]at$/i;
 /** A key or a variable with such a name is there to roll the pods. */
 const RESTART_NAME = /restart|reload|redeploy|roll(out|ing)/i;
-// An operator rolls the pods by such a key when their configuration changes.
-const OWN_NAME = /hash|checksum|sha\d|md5|digest|config|secret|cert|generation/i;
+// An operator rolls the pods by such a key, or by a digest, when their configuration changes.
+const OWN_NAME = /config|secret|cert|generation/i;
 
 export function contextOf(write: Write): Context {
   const { before, after, changes, detail } = write;
@@ -102,7 +110,7 @@ function copiedKeySign(field: Field, { after, changes }: Write): Sign | undefine
   const isOnObjectToo = changes.some(
     ({ is }) => is?.location === 'metadata' && is.key === key && is.label === label && is.value === value,
   );
-  return isOnObjectToo && !OWN_NAME.test(key) ? 'seems-copied' : undefined;
+  return isOnObjectToo && !OWN_NAME.test(key) && !DIGEST_NAME.test(key) ? 'seems-copied' : undefined;
 }
 
 /** The object's own annotations that the operator has just taken off the pod template, as their source is gone. */

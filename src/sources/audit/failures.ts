@@ -3,6 +3,7 @@ import { escapeRegExp } from 'es-toolkit';
 import { UNKNOWN_FIELD } from '../../diagnosis/conflict/history.ts';
 import type { Failure } from '../../diagnosis/conflict/write.ts';
 import { isKubernetesKey } from '../../diagnosis/foreign.ts';
+import { denierIn } from '../../diagnosis/refusals.ts';
 import { changesBetween, type Field, type FieldChange } from '../../objects/diff.ts';
 import { placeOf } from '../../objects/keys.ts';
 import type { KeyField } from '../../objects/objects.ts';
@@ -20,11 +21,9 @@ export function refuserOf({ code, message, manager }: Request, tools: Tools): st
   if (code === 409) return message.startsWith('Apply failed with') ? API_SERVER : undefined;
   // A person sees the refusal.
   if (tools.isInteractive(manager) || code >= 500) return undefined;
-  const webhook = /admission webhook "([^"]+)" denied/.exec(message)?.[1];
-  const policy = /ValidatingAdmissionPolicy '([^']+)'/.exec(message)?.[1];
-  if (webhook ?? policy) return `the admission ${webhook ? 'webhook' : 'policy'} "${webhook ?? policy}"`;
-  // That is the answer to a JSON patch whose condition no longer holds.
-  return code === 422 && !message.startsWith('the server rejected our request') ? API_SERVER : undefined;
+  // That rejection is the answer to a JSON patch whose condition no longer holds.
+  const isInvalid = code === 422 && !message.startsWith('the server rejected our request');
+  return denierIn(message) ?? (isInvalid ? API_SERVER : undefined);
 }
 
 export function refusal(stored: SavedObject, request: Request, refuser: string, tools: Tools): Failure {

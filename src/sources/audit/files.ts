@@ -7,7 +7,7 @@ import { UserError } from '../../errors.ts';
 import { fileLabel, readChunks, type Chunks } from '../../files.ts';
 import { unpack, type Content } from '../saved/archive.ts';
 import { folderMembers } from '../saved/folder.ts';
-import { damaged } from '../saved/member.ts';
+import { damaged, NAME_IT } from '../saved/member.ts';
 import { startsLikeAuditLog } from './formats.ts';
 
 export interface Log {
@@ -21,11 +21,11 @@ export class LogFile {
   readonly begins: number;
   private wasOpened = false;
 
-  /** `opened` is for a file that has been looked into, and may be a pipe. */
+  /** `opened` is for a file that has been looked into, and may be a pipe. An error says why it is not read. */
   constructor(
     private readonly path: string,
     start: string,
-    private readonly opened?: Content,
+    private readonly opened?: Content | UserError,
   ) {
     this.label = fileLabel(path);
     this.begins =
@@ -42,6 +42,7 @@ export class LogFile {
   private async open(): Promise<Content> {
     const isFirst = !this.wasOpened;
     this.wasOpened = true;
+    if (this.opened instanceof UserError) throw this.opened;
     if (isFirst && this.opened) return this.opened;
     if (this.path === '-' || (await stat(this.path).catch(() => undefined))?.isFIFO())
       throw new CannotReread(
@@ -73,8 +74,12 @@ function logsInFolder(folder: string): LogFile[] {
   for (const member of folderMembers(folder)) {
     if (member instanceof UserError) throw member;
     if ('start' in member) logs.push(new LogFile(member.label, member.start));
+    if (!('cure' in member)) continue;
+    const { label, cure } = member;
     // Reading it either works, as with an archive, or says why not.
-    else if ('cure' in member && isNamedLikeLog(member.label)) logs.push(new LogFile(member.label, ''));
+    if (isNamedLikeLog(label)) logs.push(new LogFile(label, ''));
+    else if (cure !== NAME_IT)
+      logs.push(new LogFile(label, '', new UserError(`did not open ${label}. ${cure}`)));
   }
   if (logs.length === 0)
     throw new UserError(`the folder ${folder} holds no audit log. To replay a recording, name its file.`);
