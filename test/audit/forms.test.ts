@@ -6,6 +6,8 @@ import fc from 'fast-check';
 import { create } from 'tar';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
+import { selectSaved } from '../../src/sources/saved/select.ts';
 import { publicFile } from '../support/index.ts';
 import { asLines } from '../watch/setup.ts';
 import { folderWith, logOf, readLog, readPath } from './setup.ts';
@@ -203,6 +205,25 @@ test('in an archive, a log that cannot be unpacked is a note, and the logs after
     ],
   });
 });
+
+test.for([
+  ['in a long value', 'audit.log', ''],
+  ['where it looks like a recording', 'b.json', '{"type":"x","data":"'],
+  ['where it looks like YAML', 'audit.log.1.gz', 'RBAC: '],
+])(
+  'a log whose first line is cut %s is read: alone, in a folder and in an archive',
+  async ([, name, start]) => {
+    const value = Array.from({ length: 60_000 }, (_, index) => index.toString(36)).join(' ');
+    const text = lines([`${start}${value}"}}`, ...TEXTS]);
+    const files = { [name]: name.endsWith('.gz') ? gzipSync(text) : text };
+    const folder = folderWith(files);
+    for (const path of [join(folder, name), folder, archiveOf(files)]) {
+      const notes = [expect.stringMatching(/1 cut .* line 1 of/)];
+      expect(await readPath(path)).toMatchObject({ risks: [{ rounds: 8 }], notes });
+      expect(await selectSaved([path], {}, BUILT_IN_TOOLS)).toMatchObject({ conflicts: [{}], errors: [] });
+    }
+  },
+);
 
 test('an archive that is cut between two files is a note', async () => {
   const text = lines(TEXTS);

@@ -3,13 +3,18 @@ import { createGunzip } from 'node:zlib';
 import { Parser } from 'tar/parse';
 import type { ReadEntry } from 'tar/read-entry';
 import { decode, MEBIBYTE, type Chunks } from '../../files.ts';
+import { startsLikeAuditLog } from '../audit/formats.ts';
+import { startsLikeRecording } from '../watch/recording.ts';
 import {
+  bytesToTell,
   damaged,
   HEAD_BYTES,
+  headIn,
   isGzip,
   isHidden,
   isNamedLikeObjects,
   isTar,
+  lacksSecondLine,
   PastLimit,
   refuseBeyond,
   refuseUnreadFormat,
@@ -38,7 +43,7 @@ export async function unpack(input: Chunks, label: string): Promise<Content> {
 async function peek(input: Chunks): Promise<{ head: Buffer; chunks: Chunks }> {
   const rest = input[Symbol.asyncIterator]();
   let start = Buffer.alloc(0);
-  while (start.length < TAR_BLOCK) {
+  while (needsMore(start)) {
     const next = await rest.next();
     if (next.done) break;
     start = Buffer.concat([start, next.value]);
@@ -51,8 +56,14 @@ async function peek(input: Chunks): Promise<{ head: Buffer; chunks: Chunks }> {
       await rest.return?.();
     }
   }
-  // More than that tells an audit log, but a pipe must not be waited for.
-  return { head: start.subarray(0, HEAD_BYTES), chunks: chunks() };
+  return { head: headIn(start), chunks: chunks() };
+}
+
+/** A pipe that brings events as they happen must not be waited for. */
+function needsMore(start: Buffer): boolean {
+  if (start.length < TAR_BLOCK) return true;
+  const text = decode(start.subarray(0, HEAD_BYTES));
+  return lacksSecondLine(start) && !startsLikeRecording(text) && !startsLikeAuditLog(text);
 }
 
 async function* gunzip(chunks: Chunks, label: string): Chunks {
@@ -106,9 +117,10 @@ export async function* archiveMembers(chunks: Chunks, label: string): AsyncGener
 function take(entry: ReadEntry, label: string, hidden: boolean, ready: Member[]): void {
   const parts: Buffer[] = [];
   let received = 0;
+  let needed: number | undefined;
   let isWanted: boolean | undefined;
   const decide = (): boolean => {
-    const choice = triage(label, Buffer.concat(parts, Math.min(received, HEAD_BYTES)), hidden);
+    const choice = triage(label, Buffer.concat(parts, Math.min(received, needed ?? HEAD_BYTES)), hidden);
     const instead = choice === 'read' ? sizeRefusal(label, entry.size) : choice;
     if (instead) ready.push(instead);
     return choice === 'read' && !instead;
@@ -118,6 +130,8 @@ function take(entry: ReadEntry, label: string, hidden: boolean, ready: Member[])
   });
   entry.on('data', (part) => {
     if (isWanted !== false) parts.push(part);
-    if ((received += part.length) >= HEAD_BYTES) isWanted ??= decide();
+    if ((received += part.length) < HEAD_BYTES) return;
+    needed ??= bytesToTell(Buffer.concat(parts, HEAD_BYTES));
+    if (received >= needed) isWanted ??= decide();
   });
 }

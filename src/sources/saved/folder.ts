@@ -2,6 +2,7 @@ import { closeSync, openSync, readdirSync, readFileSync, readSync, realpathSync,
 import { join } from 'node:path';
 import { cannotRead } from '../../files.ts';
 import {
+  bytesToTell,
   HEAD_BYTES,
   isHidden,
   isNamedLikeObjects,
@@ -38,7 +39,9 @@ function membersAt(path: string, hidden: boolean, visited: Set<string>): Iterabl
     if (stats.isDirectory()) return hidden ? [{ label: path, cure: NAME_IT }] : folderMembers(path, visited);
     // Reading a pipe could wait for ever.
     if (!stats.isFile()) return named ? [{ label: path, cure: NAME_IT }] : [];
-    const choice = triage(path, headOf(path), hidden);
+    const first = headOf(path, HEAD_BYTES);
+    const needed = Math.min(stats.size, bytesToTell(first));
+    const choice = triage(path, needed > first.length ? headOf(path, needed) : first, hidden);
     if (choice !== 'read') return choice ? [choice] : [];
     return [sizeRefusal(path, stats.size) ?? { label: path, bytes: readFileSync(path) }];
   } catch (error) {
@@ -49,8 +52,8 @@ function membersAt(path: string, hidden: boolean, visited: Set<string>): Iterabl
   }
 }
 
-function headOf(path: string): Buffer {
-  const [descriptor, head] = [openSync(path, 'r'), Buffer.alloc(HEAD_BYTES)];
+function headOf(path: string, size: number): Buffer {
+  const [descriptor, head] = [openSync(path, 'r'), Buffer.alloc(size)];
   try {
     return head.subarray(0, readSync(descriptor, head));
   } finally {

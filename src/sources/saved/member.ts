@@ -9,8 +9,11 @@ import { startsLikeRecording } from '../watch/recording.ts';
 export const FILE_BYTES = 128 * MEBIBYTE;
 export const SMALLER_FILES =
   'Save one kind or one namespace in each file. For "kubectl cluster-info dump", use --output-directory.';
-/** How much of a file tells what it is. */
+/** How much of a file tells what it is. An audit log can begin in the middle of a line, so its second one counts too. */
 export const HEAD_BYTES = 4096;
+// An audit event holds an object twice, and the API server stores none above 3 MiB.
+const LONGEST_LINE = 8 * MEBIBYTE;
+const START_OF_A_LINE = 512;
 export const NAME_IT = 'To read one, name it with -f.';
 
 const GZIP = '\x1f\x8b';
@@ -99,14 +102,36 @@ export function refuseUnreadFormat(head: Buffer, label: string): void {
   if (problem) throw new UserError(`${label} ${problem}`);
 }
 
+export function lacksSecondLine(plain: Buffer): boolean {
+  const second = plain.indexOf('\n') + 1 || Infinity;
+  return plain.length < Math.min(second + START_OF_A_LINE, LONGEST_LINE) && !isTar(plain);
+}
+
+export function headIn(plain: Buffer): Buffer {
+  return plain.subarray(0, plain.subarray(0, LONGEST_LINE).indexOf('\n') + 1 + HEAD_BYTES);
+}
+
+/** Unpacks step by step, since gzip can expand a thousand times. */
+function plainHead(bytes: Buffer, size = HEAD_BYTES): Buffer {
+  if (!isGzip(bytes)) return headIn(bytes);
+  const options = { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: FILE_BYTES };
+  const [, plain] = attempt(() => gunzipSync(bytes.subarray(0, size), options));
+  if (plain && size < bytes.length && lacksSecondLine(plain)) return plainHead(bytes, 2 * size);
+  return headIn(plain ?? bytes);
+}
+
+/** How much of a file `triage` needs, by its first HEAD_BYTES. */
+export function bytesToTell(first: Buffer): number {
+  return lacksSecondLine(plainHead(first)) ? LONGEST_LINE : HEAD_BYTES;
+}
+
 /** What to do about a file, by its name and its first bytes. Undefined for a program's log, a picture and the like. */
 export function triage(
   label: string,
   first: Buffer,
   hidden: boolean,
 ): 'read' | Unopened | AuditLog | undefined {
-  const unzip = (): Buffer => gunzipSync(first, { finishFlush: constants.Z_SYNC_FLUSH });
-  const head = ((isGzip(first) && attempt(unzip)[1]) || first).subarray(0, HEAD_BYTES);
+  const head = plainHead(first);
   const start = isTar(head) ? '' : decode(head);
   if (!hidden && startsLikeAuditLog(start)) return { label, start };
   return !hidden && isNamedLikeObjects(label) ? 'read' : sniff(label, first, head, hidden);
