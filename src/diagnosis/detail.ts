@@ -6,6 +6,7 @@ import { inDomain, mapPath } from '../objects/keys.ts';
 import type { Kind } from '../objects/kinds.ts';
 import { areKnownToDiffer } from '../objects/masks.ts';
 import { textAt, valueAt, type KubeObject, type Location, type StringMap } from '../objects/objects.ts';
+import { fromLabelSelector } from '../objects/selector.ts';
 import {
   bareAnnotation,
   heldByMainOwner,
@@ -79,7 +80,10 @@ function foreignFinalizers(subject: Subject, object: KubeObject): Key[] {
 
 function selectorKeys(object: KubeObject): readonly string[] {
   const selector = valueAt(object, ['spec', 'selector']);
-  return selector ? Object.keys(valueAt(selector, ['matchLabels']) ?? selector) : NONE;
+  if (!selector) return NONE;
+  // A Service's selector is a plain map.
+  const requirements = fromLabelSelector(selector);
+  return requirements.length > 0 ? requirements.map(({ key }) => key) : Object.keys(selector);
 }
 
 /** Most labels are the main owner's alone, and those are left out. */

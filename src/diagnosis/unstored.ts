@@ -1,7 +1,7 @@
 /** Finds the fields that the last-applied manifest sets, and that the stored object lacks. */
 import { isPlainObject } from 'es-toolkit';
 import { fieldPath } from '../objects/attribution.ts';
-import type { Segment } from '../objects/diff.ts';
+import { spell, type Segment } from '../objects/diff.ts';
 import { isMasked } from '../objects/masks.ts';
 import { textAt, valueAt, type KubeObject } from '../objects/objects.ts';
 import {
@@ -127,12 +127,4 @@ function isAnothersDoing(
   return managedFields.some(
     ({ manager = '', fieldsV1 }) => !writers.includes(manager) && valueAt(fieldsV1, fields) !== undefined,
   );
-}
-
-/** Without `items`, it is the same for each item of a list: `containers[].env[].value`. */
-export function spell(path: readonly Segment[], items = true): string {
-  return path
-    .map((step) => (typeof step === 'object' ? `[${items ? step.value : ''}]` : `.${step}`))
-    .join('')
-    .slice(1);
 }

@@ -242,10 +242,12 @@ export function pathIn(
   return steps.map(([step, inner]) => pathIn(inner, spelled, [...start, step])).find(Boolean);
 }
 
-function spell(path: readonly Segment[]): string {
+/** Without `items`, it is the same for each item of a list: `containers[].env[].value`. */
+export function spell(path: readonly Segment[], items = true): string {
   return path
-    .map((step, index) => (typeof step === 'object' ? `[${step.value}]` : index > 0 ? `.${step}` : step))
-    .join('');
+    .map((step) => (typeof step === 'object' ? `[${items ? step.value : ''}]` : `.${step}`))
+    .join('')
+    .slice(1);
 }
 
 function textOf(value: unknown): string {

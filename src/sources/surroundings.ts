@@ -1,5 +1,5 @@
 /** Reads what the checks of a fix need. What may not be read is left out, and the fix then says that it needs it. */
-import { groupBy, memoize, once, uniqBy } from 'es-toolkit';
+import { compact, groupBy, memoize, once, uniqBy } from 'es-toolkit';
 import { readDetailedSubject } from '../diagnosis/detail.ts';
 import { customOwner, generatorOf, isCustom, type Surroundings } from '../diagnosis/fixes/places.ts';
 import { kindOf, qualifiedKind, type Kind } from '../objects/kinds.ts';
@@ -13,10 +13,12 @@ import type { Input } from './input.ts';
 import { found, lookUp } from './reader.ts';
 
 const SERVICES = kindOf('', 'Service');
+const WORKLOADS = [kindOf('apps', 'StatefulSet'), kindOf('apps', 'Deployment')];
 // An ownerReference can name the object that holds it.
 const MOST_RESOURCES = 50;
-// Each key is compared with each of them.
-const MOST_RELATIVES = 200;
+// Each key is compared with each relative. So a large scan looks at only some, and `fix` at all.
+const MOST_COMPARISONS = 200_000;
+const FEWEST_RELATIVES = 200;
 
 export function surroundingsFinder(
   input: Input,
@@ -41,8 +43,14 @@ export function surroundingsFinder(
       if (definition) definitions.push(definition);
     }
     const siblings = await relativesOf(subject, subject.type);
-    const services = hasLabel ? await relativesOf(subject, SERVICES) : undefined;
-    return { resources, sources, definitions, siblings, services };
+    if (!hasLabel) return { resources, sources, definitions, siblings };
+
+    const services = await relativesOf(subject, SERVICES);
+    const lists = await Promise.all(WORKLOADS.map((kind) => relativesOf(subject, kind)));
+    // Few owners make both kinds, so files that hold one of them are enough.
+    const isKnown = input.saved ? lists.some(Boolean) : lists.every(Boolean);
+    const workloads = isKnown ? compact(lists).flat() : undefined;
+    return { resources, sources, definitions, siblings, services, workloads };
   };
 }
 
@@ -79,10 +87,11 @@ function relativeFinder(
     },
     { getCacheKey: ([subject, kind]) => placeOf(kind, subject.namespace) },
   );
+  const most = Math.max(FEWEST_RELATIVES, MOST_COMPARISONS / input.subjects.length);
   return async (subject, kind) => {
     const origin = originOf(subject, targets);
     const byOrigin = origin ? await families([subject, kind]) : undefined;
-    const family = byOrigin && (byOrigin[origin] ?? []).slice(0, MOST_RELATIVES);
+    const family = byOrigin && (byOrigin[origin] ?? []).slice(0, most);
     return family?.filter(({ type, name }) => name !== subject.name || type.kind !== subject.type.kind);
   };
 }

@@ -274,7 +274,7 @@ const LABELLED = { labels: { spared: 'yes', team: 'a', other: 'b' } };
 
 /**
  * What the object was created with, the key, its writer, who keeps the key, and the labels in the same write.
- * docs/how-to/export.md lists the differences.
+ * src/guard/export/shields.ts lists the differences.
  */
 const BORDERS = {
   'in the manifest': [lastApplied(annotating({ [MINE]: 'v' })), MINE, 'one', 'both'],

@@ -123,6 +123,54 @@ test('a label is declared only where the labels that are there reach no selector
   expect(untried.change).toBeUndefined();
 });
 
+test.for([
+  ['by its labels', { matchLabels: { tier: 'db' } }],
+  ['by an expression', { matchExpressions: [{ key: 'tier', operator: 'Exists' }] }],
+])("a Service's label is not declared beside one that a workload selects %s", async ([, selector]) => {
+  const owner = resource('Ledger', { serviceLabels: { tier: 'db' } });
+  const metadata = { name: 'db', labels: { tier: 'db' }, ...childOf(owner) };
+  const own = { apiVersion: 'v1', kind: 'Service', metadata, spec: { selector: { app: 'db' } } };
+  const service = patched(own, { metadata: { labels: { team: 'red' } } });
+  const reactions = { Service: { labels: 'strips' } };
+  const tools = [{ name: 'ledger', owns: { references: ['db.example.org'] }, reactions }];
+  const told = async (...others) => {
+    const filename = [
+      fileWith([crd('Ledger', { serviceLabels: MAP }), owner, service, ...others], 'saved.json'),
+    ];
+    const { objects } = await survey({ filename, config: fileWith({ tools }, 'guard.json') }, {});
+    return objects
+      .flatMap(({ assessments }) => assessments.flatMap((each) => each.fixes()))
+      .find(({ side }) => side === 'owner');
+  };
+  const selecting = (selector) => {
+    const set = statefulSet('db', childOf(owner));
+    return { ...set, metadata: { ...set.metadata, namespace: 'shop' }, spec: { ...set.spec, selector } };
+  };
+
+  expect(await told(selecting(selector))).toMatchObject({
+    does: 'declines',
+    text: expect.stringContaining('StatefulSet/db'),
+  });
+  const safe = await told(selecting({ matchLabels: { app: 'db' } }));
+  expect([pathOf(safe), safe.needs]).toEqual(['spec.serviceLabels', undefined]);
+  expect(await told()).toMatchObject({ needs: "the owner's StatefulSets and Deployments" });
+});
+
+test("the selector of an owner's 300th Service counts too", async () => {
+  const owner = resource('Ledger', { podLabels: { tier: 'db' } });
+  const services = Array.from({ length: 300 }, (_, index) => ({
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: `db-${100 + index}`, namespace: 'shop', ...childOf(owner) },
+    spec: { selector: index === 299 ? { tier: 'db' } : { app: 'db' } },
+  }));
+  const labelled = workload(owner, { labels: { team: 'red' } }, { labels: { tier: 'db' } });
+  expect(await toldOwner(crd('Ledger', { podLabels: MAP }), owner, labelled, ...services)).toMatchObject({
+    does: 'declines',
+    text: expect.stringContaining('Service/db-399'),
+  });
+});
+
 test("an entry's own target is checked against all objects of its operator", async () => {
   const target = { kind: 'Settings.db.example.org', name: 'main' };
   const entry = {

@@ -47,7 +47,7 @@ export function eventDrivenOwner(ns, desired, manager = 'operator', ignored = []
   );
 }
 
-/** An in-house operator as docs/reference/owners.md describes it: it waits a second, reads again, and skips marked keys. */
+/** An in-house operator as docs/how-to/defences.md describes it: it waits a second, reads again, and skips marked keys. */
 export function markerReadingOwner(ns, name) {
   const hasDrifted = (object) => {
     const ignored = [MARKER, ...(annotationsOf(object)[MARKER]?.split(',') ?? [])];

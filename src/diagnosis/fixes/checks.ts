@@ -234,11 +234,11 @@ function suitsEveryObject(trial: Trial): Doubt {
 }
 
 function reachesNoSelector(trial: Trial): Doubt {
-  const { subject, key, edit, resource, siblings = [], services } = trial;
+  const { subject, key, edit, resource, siblings = [], services, workloads } = trial;
   if (!key.label) return undefined;
   const map = edit.path.slice(0, -1);
   const selectingBy = (labels: readonly string[]): string | undefined => {
-    const found = [subject, ...siblings, ...(services ?? [])].find(({ detail }) =>
+    const found = [subject, ...siblings, ...(services ?? []), ...(workloads ?? [])].find(({ detail }) =>
       detail?.selector.some((label) => labels.includes(label)),
     );
     return found && `the selector of ${objectLabel(found)}`;
@@ -251,5 +251,6 @@ function reachesNoSelector(trial: Trial): Doubt {
     return {
       refusal: `The label cannot be declared: those under ${map.join('.')} reach ${selecting}, which could then lose its pods.`,
     };
-  return services ? withoutSiblings(trial) : { needs: "the owner's Services" };
+  if (!services) return { needs: "the owner's Services" };
+  return workloads ? withoutSiblings(trial) : { needs: "the owner's StatefulSets and Deployments" };
 }

@@ -21,8 +21,9 @@ export interface Surroundings {
   readonly definitions?: readonly KubeObject[];
   /** The owner's other objects of this kind. */
   readonly siblings?: readonly Subject[];
-  /** The owner's Services. They are read only where a label is in question. */
+  /** The owner's Services and workloads. They are read only where a label is in question. */
   readonly services?: readonly Subject[];
+  readonly workloads?: readonly Subject[];
 }
 
 /** Stands for the items of a list in a path. */

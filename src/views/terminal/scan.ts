@@ -8,8 +8,7 @@ import {
   type WithRisk,
 } from '../../diagnosis/assessment.ts';
 import { ruleInOwnerDomain } from '../../diagnosis/checks/rule-in-owner-domain.ts';
-import { spell } from '../../diagnosis/unstored.ts';
-import { fieldId, type Field } from '../../objects/diff.ts';
+import { fieldId, spell, type Field } from '../../objects/diff.ts';
 import { findBuiltIn, qualifiedKind } from '../../objects/kinds.ts';
 import { objectId, objectLabel, type Subject } from '../../objects/subject.ts';
 import { assessmentsOf, type Examined } from '../../sources/examine.ts';
