@@ -15,7 +15,6 @@ import {
   choice,
   fields,
   flag,
-  objectName,
   parsedBy,
   parsedText,
   patterns,
@@ -26,6 +25,7 @@ import {
   wholeNumber,
 } from './fields.ts';
 import { CONFIG_VERSION, YamlFile } from './parse.ts';
+import { tag } from './tagging.ts';
 import { toolsSchema } from './tools.ts';
 
 export interface BreakerSettings {
@@ -177,24 +177,6 @@ const preserveEntry = fields({
     error: '"users" applies only to "finalizers". Annotations and labels are kept against everyone.',
   })
   .transform((entry) => ({ keys: NOTHING, labels: NOTHING, finalizers: NOTHING, ...entry }));
-
-/** The heading alone says it. */
-const switchedOn = z.preprocess((typed) => typed ?? {}, fields({})).optional();
-
-const tag = fields({
-  zalando: fields({
-    namespace: objectName.describe("The operator's namespace."),
-    kind: choice('OperatorConfiguration', 'ConfigMap').prefault('OperatorConfiguration'),
-    name: objectName.describe("The name of the operator's configuration."),
-    podSelector: selector.optional().describe("Selects the operator's pods, if they lack the usual labels."),
-  })
-    .optional()
-    .describe("Add keys to the Postgres operator's ignored_annotations."),
-  strimzi: switchedOn.describe("Declare keys in a Kafka resource's StatefulSet template."),
-  marker: switchedOn.describe(
-    'List keys in the annotation annotation-guard/ignored-keys, for in-house operators.',
-  ),
-});
 
 /** A team can only allow more keys. */
 export const allowlistSchema = fields({ allow: section(z.array(allowEntry), []) });

@@ -9,10 +9,10 @@ import {
   type PreserveEntry,
   type Rule,
 } from '../policy/policy.ts';
-import type { TagTargets } from '../tools/fixes.ts';
 import type { Tool } from '../tools/format.ts';
 import type { Tools } from '../tools/tools.ts';
 import type { Config } from './schema.ts';
+import { tagWarnings } from './tagging.ts';
 
 function at(line: number | undefined, messages: string[]): string[] {
   return messages.map((message) => (line ? `line ${line}: ${message}` : message));
@@ -93,17 +93,6 @@ function ruleWarnings(rule: Rule, config: Config): string[] {
   if (rule.action === 'tag' || rule.onFight === 'tag')
     warnings.push(...tagWarnings(`rule "${rule.name}"`, config.tag, rule));
   return warnings;
-}
-
-/** Why a rule, or `unlisted`, that tags could not. */
-function tagWarnings(name: string, { zalando, strimzi, marker, shared }: TagTargets, rule?: Rule): string[] {
-  if (!(zalando ?? strimzi ?? marker))
-    return [`${name} tags, but "tag" names nothing that the guard may write.`];
-  return rule && shared && zalando && !rule.objects?.namespaces
-    ? [
-        `${name} has no "objects.namespaces", so it does not write Zalando's list, which all namespaces share.`,
-      ]
-    : [];
 }
 
 /** A rule cannot act in an owner's domain until an entry names the writer. Only the user's own owners are certain to run. */

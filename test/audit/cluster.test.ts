@@ -190,9 +190,7 @@ test('the commands read the log, draw a lane for each user, and show no value', 
     await run('explain', 'sts/recreated', '-o', 'json'),
   ];
   const lanes = [
-    ...report.stdout
-      .match(/<article class="card timeline[^]*?<\/article>/)[0]
-      .matchAll(/<li title[^>]*>([^<]*)/g),
+    ...report.stdout.match(/<article class="card timeline[^]*?<\/article>/)[0].matchAll(/<li>([^<]*)/g),
   ];
 
   expect([watch.code, report.code, explain.code]).toEqual([1, 0, 0]);

@@ -114,9 +114,7 @@ test('report draws a recording with one lane for each writer', async () => {
   const files = ['helm-reflector-version', 'rancher-ui-edit'].flatMap((story) => ['-f', storyFile(story)]);
   const { code, stdout } = await runCli(['report', ...files]);
   const timelines = stdout.match(/<article class="card timeline[^]*?<\/article>/g);
-  const lanes = timelines.map((each) =>
-    [...each.matchAll(/<li title="[^"]*">([^<(]*)/g)].map(([, name]) => name.trim()),
-  );
+  const lanes = timelines.map((each) => [...each.matchAll(/<li>([^<(]*)/g)].map(([, name]) => name.trim()));
 
   expect(code).toBe(0);
   expect(lanes).toEqual([

@@ -134,9 +134,7 @@ export class Reconciler {
       const toTag = keysToTag(judgements, state.get(id), { now: Date.now(), settings: config.breaker });
       if (confirmed !== true || toTag.length > 0) {
         if (!(await confirmed)) return this.backoff.postpone(id);
-        const writing = { resumed, emit, mayWrite: () => this.mayWrite(judged) };
-        const mayTag = toTag.length > 0 && this.isCurrent(judged);
-        const tags = mayTag ? await this.parts.tags.apply(subject, toTag, writing) : NO_TAGS;
+        const tags = await this.tag(judged, toTag, emit);
         if (!this.isCurrent(judged)) return 0;
         planned = this.plan(judged, tags);
       }
@@ -154,6 +152,13 @@ export class Reconciler {
     const uncured = retry !== undefined || judgements.some(awaitsApplications);
     emit(status(id, [...conditions, this.backoff.reportOf(id)], uncured ? ['polluted'] : undefined));
     return sooner(retry, delayUntil(planned.wakeAt));
+  }
+
+  private async tag(judged: Judged, keys: readonly Judgement[], emit: Emit): Promise<typeof NO_TAGS> {
+    if (keys.length === 0 || !this.isCurrent(judged)) return NO_TAGS;
+    const resumed = judged.inputs.control?.resumed ?? '';
+    const writing = { resumed, emit, mayWrite: () => this.mayWrite(judged) };
+    return this.parts.tags.apply(judged.entry.subject, keys, writing);
   }
 
   private countPolluted(id: string, { polluted, patch }: Plan, retry: Requeue): void {
