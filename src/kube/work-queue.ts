@@ -49,7 +49,8 @@ export function newestPerObject<Output>(
     new Observable((subscriber) => {
       const urgent = new Fifo();
       const sweep = new Fifo();
-      const running = new Map<string, { again: boolean }>();
+      /** With the most urgent request that came meanwhile. */
+      const running = new Map<string, { again?: ReconcileRequest }>();
       const timers = new Map<string, NodeJS.Timeout>();
       const emit = (output: Output): void => subscriber.next(output);
       const upcoming = {
@@ -62,10 +63,11 @@ export function newestPerObject<Output>(
       let sweeping = 0;
       let yieldedAt = 0;
 
-      const request = ({ id, urgent: isUrgent }: ReconcileRequest): void => {
+      const request = (next: ReconcileRequest): void => {
+        const { id } = next;
         const run = running.get(id);
-        if (run) run.again = true;
-        else if (isUrgent) moveTo(urgent, sweep, id);
+        if (run) run.again = run.again?.urgent ? run.again : next;
+        else if (next.urgent) moveTo(urgent, sweep, id);
         else if (!urgent.has(id)) sweep.add(id);
         fillSlots();
       };
@@ -85,7 +87,7 @@ export function newestPerObject<Output>(
       };
 
       const start = async (id: string, isSweep: boolean): Promise<void> => {
-        const run = { again: false };
+        const run: { again?: ReconcileRequest } = {};
         if (isSweep) sweeping++;
         running.set(id, run);
         clearTimeout(timers.get(id));
@@ -97,8 +99,8 @@ export function newestPerObject<Output>(
         }
         running.delete(id);
         if (isSweep) sweeping--;
-        if (run.again) urgent.add(id);
-        else if (delay !== undefined && !closing)
+        if (run.again) (run.again.urgent ? urgent : sweep).add(id);
+        if (!run.again?.urgent && delay !== undefined && !closing)
           timers.set(id, setTimeout(request, Math.min(delay, LONGEST_DELAY), { id, urgent: true }));
         fillSlots();
       };

@@ -37,6 +37,16 @@ test('news goes ahead of a sweep, and many requests for one object make one more
   expect(started).toEqual(['a', 'new', 'd', 'a', 'b', 'c']);
 });
 
+test('a request that comes during a reconcile keeps its rank', async () => {
+  const { ask, started } = queue(1, (id) => (id === 'a' && started.length === 1 ? 15 : undefined));
+  for (const id of ['a', 'b', 'c', 'd', 'a']) ask(id, false);
+  await vi.advanceTimersByTimeAsync(15);
+  ask('b', false);
+  await vi.advanceTimersByTimeAsync(100);
+  // The delay that "a" asked for still holds.
+  expect(started).toEqual(['a', 'b', 'c', 'a', 'd', 'b']);
+});
+
 test('a sweep ends although there is always more news than the queue can take', async () => {
   const { ask, started } = queue(4);
   for (let index = 0; index < 100; index++) ask(`news-${index}`);

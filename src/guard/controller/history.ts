@@ -1,5 +1,5 @@
 import type { Conflict, ConflictDetector } from '../../diagnosis/conflict/detector.ts';
-import { delayUntil } from '../../kube/work-queue.ts';
+import { delayUntil, type ReconcileRequest } from '../../kube/work-queue.ts';
 import { conflictReport } from '../outcomes/conflict-report.ts';
 import { status, type Emit } from '../outcomes/outcome.ts';
 import { preservedKeys } from '../../policy/preserve.ts';
@@ -46,8 +46,16 @@ interface HistoryParts {
 export class History {
   /** Changes that the conflict detector has yet to see. It only reports, so a patch goes first. */
   private readonly unseen: Parameters<ConflictDetector['observe']>[] = [];
+  /** The version that was seen last, if it only shows that a removal has landed. */
+  private echo?: Subject;
 
   constructor(private readonly parts: HistoryParts) {}
+
+  /** The echo of a removal leaves only reporting to do, so it waits behind a sweep. */
+  ranked(request: ReconcileRequest): ReconcileRequest {
+    const isEcho = this.echo && this.echo === this.parts.cache.get(request.id)?.subject;
+    return isEcho ? { ...request, urgent: false } : request;
+  }
 
   /** Sees every version of every object, on every replica. */
   record(change: Parameters<OnChange>[0]): void {
@@ -55,6 +63,7 @@ export class History {
     const { id, before, after, gap } = change;
     state.set(id, observeChange(state.get(id), change));
     const ours = expectations.observe(change);
+    this.echo = ours && !after?.annotations.some(({ key }) => ours.has(key)) ? after : undefined;
     // A standby would take the leader's removals for another tool's.
     if (isLeading() && !gap && before && after && isComparable(before) && isComparable(after)) {
       if (this.unseen.length === 0) setImmediate(() => this.catchUp());

@@ -53,7 +53,10 @@ export function guardNamespace(
       history.record(change);
       if (!change.gap) webhookCheck?.observe(change);
     })
-    .pipe(share());
+    .pipe(
+      map((request) => history.ranked(request)),
+      share(),
+    );
   const pruning$ = interval(MINUTE).pipe(tap(() => history.prune()));
 
   const terms$ = inPhases(leadership.leading$, (leading, end$) =>

@@ -105,9 +105,10 @@ export class Intents {
 
   /** Resolves with whether the values are stored. If not, the object is among the `overdue` until they are. */
   async store(entry: JournalEntry): Promise<boolean> {
+    if (this.holds(entry)) return true;
     this.announce(entry);
     const intent = this.open.get(entry.object);
-    if (this.holds(entry) || (intent && !intent.place && (await intent.stored))) return true;
+    if (intent && !intent.place && (await intent.stored)) return true;
     this.refused.add(entry.object);
     return false;
   }
