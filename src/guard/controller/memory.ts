@@ -55,7 +55,8 @@ export class MemoryAccount {
   wasExhausted = false;
   private held = 0;
   private large = 0;
-  private remembered = { bytes: 0, large: 0, at: -Infinity };
+  private remembered = { bytes: 0, large: 0 };
+  private countedAt = -Infinity;
   private closed = false;
   private readonly pool: MemoryPool;
   private readonly shares: (typeof SHARES)['shared'];
@@ -72,7 +73,7 @@ export class MemoryAccount {
   /** Why an object of `before` bytes may not grow to `after`. A new one has none. */
   refusal(before: number, after: number): Excess | undefined {
     if (after <= before) return undefined;
-    this.recount();
+    this.recountSoon();
     if (!this.hasRoomFor(after - before)) return NO_ROOM;
     // What is remembered counts too, since one large object after another could pile that up.
     const large = this.large + this.remembered.large - largePart(before) + after;
@@ -87,7 +88,7 @@ export class MemoryAccount {
 
   /** Whether even the alerts and the state of the objects that it holds must stop growing. */
   get isExhausted(): boolean {
-    this.recount();
+    this.recountSoon();
     const exhausted = !this.fits(this.held, this.shares.everything, 0);
     this.wasExhausted ||= exhausted;
     return exhausted;
@@ -126,9 +127,14 @@ export class MemoryAccount {
     this.pool.free -= bytes;
   }
 
+  /** Counting visits every object, so a patch goes first. */
+  private recountSoon(): void {
+    if (performance.now() - this.countedAt < RECOUNT_AFTER) return;
+    this.countedAt = performance.now();
+    setImmediate(() => this.recount());
+  }
+
   private recount(): void {
-    const at = performance.now();
-    if (at - this.remembered.at < RECOUNT_AFTER) return;
     const { state, conflicts } = this.others;
     let [bytes, large] = [conflicts.size * BYTES.conflicts, 0];
     for (const id of state.ids()) {
@@ -137,7 +143,7 @@ export class MemoryAccount {
       large += largePart(one);
     }
     this.charge(bytes - this.remembered.bytes);
-    this.remembered = { bytes, large, at };
+    this.remembered = { bytes, large };
   }
 }
 
