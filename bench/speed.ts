@@ -29,9 +29,7 @@ if (['small', 'large', 'growth', 'memory', 'admission'].some(wanted)) await clus
 async function withoutApplications() {
   const plane = await startControlPlane({ applicationCrd: false });
   try {
-    const set = await stage(plane, 1000);
-    await smallNamespace(set, Number(values.rounds), 'without the Application CRD');
-    await set.close();
+    await smallNamespace(plane, Number(values.rounds), 'without the Application CRD');
   } finally {
     await plane.stop();
   }
@@ -43,14 +41,13 @@ async function clusterParts() {
     const { gitVersion } = (await plane.api('GET', '/version')).body;
     console.log(`\nkube-apiserver ${gitVersion}`);
 
+    if (wanted('small')) await smallNamespace(plane, Number(values.rounds), 'with the Application CRD');
     const costs = [];
-    for (const [part, size, measure] of [
-      ['small', 1000, (set) => smallNamespace(set, Number(values.rounds), 'with the Application CRD')],
-      ['large', 10_000, largeNamespace],
-    ]) {
-      if (!wanted(part) && !wanted('growth')) continue;
+    for (const size of [1000, 10_000]) {
+      const sweeps = size === 10_000 && wanted('large');
+      if (!sweeps && !wanted('growth')) continue;
       const set = await stage(plane, size);
-      if (wanted(part)) await measure(set);
+      if (sweeps) await largeNamespace(set);
       if (wanted('growth')) costs.push(await readingCosts(set));
       await set.close();
     }
