@@ -65,12 +65,25 @@ const NONE: readonly never[] = [];
 const noFixes = (): readonly Fix[] => NONE;
 
 /** A risk does not depend on the verdict: an allowed or protected key can still make an owner recreate. */
-export function assess(
-  subject: Subject,
-  evidence: Evidence,
-  { keys, all, harmful }: Scope = {},
-): Assessment[] {
-  const context = contextOf(subject, evidence, keys);
+export function assess(subject: Subject, evidence: Evidence, scope: Scope = {}): Assessment[] {
+  const shared = once(() => fixesByDraft(subject, evidence, scope));
+  return draftsOf(contextOf(subject, evidence, scope.keys), scope).map(({ advice, ...draft }, index) => ({
+    isFixable: advice !== undefined,
+    fixes: advice ? () => shared()[index] ?? NONE : noFixes,
+    ...draft,
+  }));
+}
+
+/** It runs the checks again. To keep their results until a fix is wanted would take 2 KB for each object. */
+function fixesByDraft(subject: Subject, evidence: Evidence, scope: Scope): Fix[][] {
+  const known: FixContext = { subject, ...evidence, ...evidence.surroundings?.() };
+  const byKey = draftsOf(contextOf(subject, evidence, scope.keys), scope).map(({ key, advice }) =>
+    advice ? checkedAdvice(known, key, advice(known)) : NONE,
+  );
+  return shareFixes(subject, byKey);
+}
+
+function draftsOf(context: Context, { keys, all, harmful }: Scope): Draft[] {
   const entries = new Map<string, Entry>();
   const entryOf = (key: Field): Entry => {
     const id = fieldId(key);
@@ -78,8 +91,8 @@ export function assess(
     entries.set(id, entry);
     return entry;
   };
-  const { risksOnly } = evidence;
-  const judgements = risksOnly ? undefined : evidence.judgements;
+  const { risksOnly } = context;
+  const judgements = risksOnly ? undefined : context.judgements;
   for (const judgement of judgements ?? NONE) entryOf(judgement.annotation).judgement = judgement;
   for (const key of keys ?? NONE) entryOf(key).asked = true;
   for (const { code, run } of CHECKS)
@@ -91,19 +104,9 @@ export function assess(
     results.some(({ finding }) => finding),
   );
   for (const entry of others) if (!all && !isNotable(entry)) entry.judgement = undefined;
-  const drafts = [...others, ...replaced]
+  return [...others, ...replaced]
     .filter(({ judgement, asked, results }) => asked || (!harmful && (judgement ?? results.length > 0)))
     .map((entry) => combine(context, entry, harmful));
-  const shared = once(() => {
-    const known: FixContext = { ...context, ...context.surroundings?.() };
-    const byKey = drafts.map(({ key, advice }) => (advice ? checkedAdvice(known, key, advice(known)) : NONE));
-    return shareFixes(subject, byKey);
-  });
-  return drafts.map(({ advice, ...draft }, index) => ({
-    ...draft,
-    isFixable: advice !== undefined,
-    fixes: advice ? () => shared()[index] ?? NONE : noFixes,
-  }));
 }
 
 /** What `watch` reports. It predicts nothing. */

@@ -26,8 +26,9 @@ export function assessmentsAsJson(assessments: readonly Assessment[], values: bo
   };
 }
 
-function about({ subject: { type, namespace, name }, key }: Assessment): object {
-  return { kind: type.kind, namespace, name, key: key.key };
+function about({ subject: { type, namespace, name }, key }: Assessment, fields: object): object {
+  // V8 is many times slower where a literal starts with a spread.
+  return { kind: type.kind, namespace, name, key: key.key, ...fields };
 }
 
 export function riskAsJson(assessment: WithRisk): object {
@@ -36,8 +37,7 @@ export function riskAsJson(assessment: WithRisk): object {
   // A conflict has a writer on each side.
   const { writers } = conflict?.history.field ?? key;
   const users = conflict ? usersOf(conflict) : [];
-  return {
-    ...about(assessment),
+  return about(assessment, {
     field: mapOf(key),
     effect,
     basis,
@@ -48,17 +48,16 @@ export function riskAsJson(assessment: WithRisk): object {
     reason,
     ...(conflict && costOf(conflict)),
     remedy: pasteable(fixes()),
-  };
+  });
 }
 
 function unknownAsJson(assessment: Assessment): object {
-  return { ...about(assessment), field: mapOf(assessment.key), owner: assessment.unknown?.owner };
+  return about(assessment, { field: mapOf(assessment.key), owner: assessment.unknown?.owner });
 }
 
 export function findingAsJson(assessment: WithFinding, values: boolean): object {
   const { subject, key, tool, finding, fixes } = assessment;
-  return {
-    ...about(assessment),
+  return about(assessment, {
     location: key.location,
     label: key.label,
     writers: key.writers,
@@ -68,7 +67,7 @@ export function findingAsJson(assessment: WithFinding, values: boolean): object 
     ...finding,
     remedy: pasteable(fixes()) || undefined,
     value: values ? key.value : undefined,
-  };
+  });
 }
 
 /** One text that can be pasted into a shell: all but the commands is a comment. */

@@ -59,7 +59,7 @@ export function checkedAdvice(context: FixContext, key: Field, advice: readonly 
       checked(context, key, each),
       ...(each.instead ? [{ side: each.side, text: each.instead }] : []),
     ])
-    .map((each) => ({ ...each, keys: [key] }));
+    .map((each) => ({ keys: [key], ...each }));
   const lasting = fixes.filter(({ does }) => does !== 'declines' && does !== 'defends');
   // A key that nobody knows may hold an identity or an address, so a rule against it is the last resort.
   if (lasting.some(({ side }) => side === 'owner'))

@@ -24,7 +24,9 @@ export function shareFixes(subject: Subject, byKey: readonly (readonly Fix[])[])
       return group;
     }),
   );
-  const joined = new Map([...new Set(groups.flat())].map((group) => [group, join(subject, group)]));
+  const joined = new Map(
+    [...new Set(groups.flat())].map((group) => [group, withCommand(subject, join(group))]),
+  );
   return groups.map((each) => each.flatMap((group) => joined.get(group) ?? []));
 }
 
@@ -33,10 +35,11 @@ function likenessOf({ text, needs, snippet, change, keys: [key] }: Fix): string 
   return JSON.stringify([text, needs, snippet?.head, snippet?.tail, change?.target, place]);
 }
 
-function join(subject: Subject, group: readonly Fix[]): Fix {
+function join(group: readonly Fix[]): Fix {
   const [first] = group as [Fix];
+  if (group.length === 1) return first;
   const { snippet, change } = first;
-  const fix = {
+  return {
     ...first,
     keys: group.flatMap(({ keys }) => keys),
     snippet: snippet && { ...snippet, items: uniq(group.flatMap((each) => each.snippet?.items ?? [])) },
@@ -48,7 +51,11 @@ function join(subject: Subject, group: readonly Fix[]): Fix {
       ),
     },
   };
-  return { ...fix, command: fix.command ?? commandFor(subject, fix) };
+}
+
+function withCommand(subject: Subject, fix: Fix): Fix {
+  const command = fix.command ?? commandFor(subject, fix);
+  return command === fix.command ? fix : { ...fix, command };
 }
 
 /** No command holds a value. `fix` reads what it needs, and checks again what the cluster holds by then. */
