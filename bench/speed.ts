@@ -42,16 +42,9 @@ async function clusterParts() {
     console.log(`\nkube-apiserver ${gitVersion}`);
 
     if (wanted('small')) await smallNamespace(plane, Number(values.rounds), 'with the Application CRD');
-    const costs = [];
-    for (const size of [1000, 10_000]) {
-      const sweeps = size === 10_000 && wanted('large');
-      if (!sweeps && !wanted('growth')) continue;
-      const set = await stage(plane, size);
-      if (sweeps) await largeNamespace(set);
-      if (wanted('growth')) costs.push(await readingCosts(set));
-      await set.close();
-    }
+    if (wanted('large')) await staged(plane, 10_000, largeNamespace);
     if (wanted('growth')) {
+      const costs = [await staged(plane, 1000, readingCosts), await staged(plane, 10_000, readingCosts)];
       const row = (label, key) => [label, costs[0][key], costs[1][key], costs[1][key] / costs[0][key]];
       printTable(
         'Growth, medians of 3',
@@ -64,4 +57,9 @@ async function clusterParts() {
   } finally {
     await plane.stop();
   }
+}
+
+async function staged(plane, size, measure) {
+  const set = await stage(plane, size);
+  return measure(set).finally(() => set.close());
 }
