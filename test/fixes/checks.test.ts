@@ -75,7 +75,7 @@ test.for([
   ],
 ])('nothing is applied if %s', async ([, spec, text]) => {
   const fix = await toldOwner(crd('Ledger', spec), LEDGER, workload(LEDGER));
-  expect(fix).toMatchObject({ text: expect.stringMatching(text), command: undefined });
+  expect([fix.text, fix.change, fix.command]).toEqual([expect.stringMatching(text), undefined, undefined]);
 });
 
 test("a key that is already declared, and is on the object, outweighs the fields' names", async () => {

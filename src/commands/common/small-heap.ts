@@ -20,6 +20,8 @@ const ON_NODE_24 = [
   '--invocation-count-for-feedback-allocation=100',
   '--no-concurrent-sparkplug',
 ];
+// It saves 3 MiB at 10,000 objects. On Node 24 it raises the peak instead.
+const BEFORE_NODE_24 = ['--heap-growing-percent=30'];
 // Twice Node 20's first size, which halves the collections in a sweep.
 const YOUNG_BYTES = 4_000_000;
 
@@ -45,6 +47,7 @@ if (command === 'run' || isWatching) {
 // Left alone, V8 lets the heap grow to four times what is alive. One that holds a whole cluster gets even less room.
 const manyNamespaces = process.argv.some((each) => /^--namespace(s|-selector)/.test(each));
 const holdsCluster = isWatching || (command === 'run' && manyNamespaces);
-setFlagsFromString(`--heap-growing-percent=${holdsCluster ? 15 : command === 'run' ? 30 : 50}`);
-if (command === 'run' && !holdsCluster && parseInt(process.versions.node) >= 24)
-  for (const flag of ON_NODE_24) setFlagsFromString(flag);
+setFlagsFromString(`--heap-growing-percent=${holdsCluster ? 15 : 50}`);
+if (command === 'run' && !holdsCluster)
+  for (const flag of parseInt(process.versions.node) >= 24 ? ON_NODE_24 : BEFORE_NODE_24)
+    setFlagsFromString(flag);

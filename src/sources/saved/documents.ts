@@ -48,7 +48,7 @@ function parseSeveral(text: string, source: string): unknown[] {
   return parseJson(text.split(BETWEEN_VALUES)) ?? parseYaml(text.replace(BETWEEN_VALUES, '$&--- '), source);
 }
 
-/** docs/design/performance.md has the measurement for which js-yaml reads these files, and not `yaml`. */
+/** `yaml` takes over 10 times the CPU and 7 times the memory of js-yaml here (`npm run bench -- yaml`). */
 function parseYaml(text: string, source: string): unknown[] {
   try {
     // A bundle's redactor edits the text. Its marker then reads as an alias, and can make two keys the same.
