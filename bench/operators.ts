@@ -1,6 +1,18 @@
 /**
  * `OPERATOR_ASSETS=FOLDER npm run bench:operators [-- OWNER... --parts PART,PART --jobs N]`
- * Holds the guard to real operators, and prints Markdown. docs/design/trials.md says what the folder may hold.
+ * Holds the guard to real operators, prints Markdown, and exits 1 on a wrong result. It needs Linux, `unshare` and `ip`.
+ * It waits a fixed time for each sync, so an overloaded machine can fail it.
+ *
+ * The parts are predictions, fixes, probe, own-keys and defences. Each takes a few minutes for each operator.
+ * OPERATOR_LOGS=FOLDER keeps the logs, the commands' output and the objects.
+ *
+ * For each `id` and `program` in operators/programs and operators/writers.ts, the folder holds ID/PROGRAM, its version
+ * in ID/VERSION, and its CRDs in ID/crds/. Flux also needs source-controller's CRDs, and Thanos those of ServiceMonitor
+ * and PrometheusRule. A program that is absent is skipped, and named.
+ *
+ * The published figures are with Reloader 1.4.21, and with kAppNav 0.6.0 altered to read v1 CRDs and to do without
+ * OpenShift. For predictions, fixes and probe, all operators but Aenix's used the Kubernetes client libraries 0.36.3,
+ * which not all of their releases do.
  */
 import { readFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
