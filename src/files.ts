@@ -36,12 +36,12 @@ export function decode(bytes: Buffer): string {
 }
 
 /** Stops at the limit, so that a pipe or a device cannot fill memory. */
-export async function textOf(
+export async function bytesOf(
   chunks: Chunks,
   label: string,
   limitBytes: number,
   cure: string,
-): Promise<string> {
+): Promise<Buffer> {
   const read: Buffer[] = [];
   let size = 0;
   for await (const chunk of chunks) {
@@ -49,7 +49,11 @@ export async function textOf(
     if (size > limitBytes) throw tooLarge(label, limitBytes, cure);
     read.push(chunk);
   }
-  return decode(Buffer.concat(read.splice(0)));
+  return Buffer.concat(read.splice(0));
+}
+
+export function textOf(...reading: Parameters<typeof bytesOf>): Promise<string> {
+  return bytesOf(...reading).then(decode);
 }
 
 export function readText(path: string, limitBytes: number, cure: string): Promise<string> {

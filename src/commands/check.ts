@@ -1,15 +1,23 @@
+import { isUtf8 } from 'node:buffer';
 import { basename } from 'node:path';
 import { Command } from 'commander';
 import { attempt, uniq } from 'es-toolkit';
-import { isBlank, readConfigText } from '../config/file.ts';
-import { ALLOWLIST_KEY, allowlistIn, allowlistLabel, parseAllowlist } from '../config/namespaces.ts';
+import { isBlank, readConfigBytes } from '../config/file.ts';
+import {
+  ALLOWLIST_KEY,
+  allowlistLabel,
+  allowlistTextIn,
+  NOT_UTF8,
+  parseAllowlist,
+} from '../config/namespaces.ts';
+import { YamlFile } from '../config/parse.ts';
 import type { Config } from '../config/schema.ts';
-import { allowlistWarnings, configWarnings } from '../config/warnings.ts';
+import { configWarnings, entryWarnings } from '../config/warnings.ts';
 import { messageOf, UserError } from '../errors.ts';
-import { fileLabel } from '../files.ts';
+import { decode, fileLabel } from '../files.ts';
 import { found } from '../sources/reader.ts';
 import type { ClusterOptions } from '../kube/kubeconfig.ts';
-import type { AllowEntry } from '../policy/policy.ts';
+import { valueAt } from '../objects/objects.ts';
 import { printable } from '../text/escape.ts';
 import { shortList } from '../text/phrases.ts';
 import { configFrom, DEFAULT_SOURCE } from './common/configuration.ts';
@@ -52,13 +60,9 @@ export function command(): Command {
 async function check(files: string[], options: CheckOptions): Promise<void> {
   const { config = [], allowlist = [], strict = false, installed } = options;
   const paths = uniq([...config, ...files]);
-  for (const path of paths) await report(async () => checkFile(await readConfigText(path), path), strict);
+  for (const path of paths) await report(async () => checkFile(await readConfigBytes(path), path), strict);
   for (const path of uniq(allowlist))
-    await report(
-      async () =>
-        checkAllowlist(parseAllowlist(await readConfigText(path), fileLabel(path)), fileLabel(path)),
-      strict,
-    );
+    await report(async () => checkAllowlist(await readConfigBytes(path), fileLabel(path)), strict);
   if (installed) await checkInstalled(options, strict);
   else if (paths.length + allowlist.length === 0)
     await report(() => checkConfig(undefined, DEFAULT_SOURCE), strict);
@@ -74,7 +78,10 @@ async function checkInstalled(options: ClusterOptions, strict: boolean): Promise
   else throw new UserError(unreadableConfig(guard));
   if (!allowlist) return;
 
-  await report(() => checkAllowlist(allowlistIn(allowlist), allowlistLabel(namespace)), strict);
+  await report(
+    () => checkAllowlist(Buffer.from(allowlistTextIn(allowlist)), allowlistLabel(namespace)),
+    strict,
+  );
   if (file && attempt(() => configFrom(file.text))[1]?.teamAllowlists === false)
     printNotes([
       `The guard ignores the team's allowlist, because ${file.label} lacks "teamAllowlists: true".`,
@@ -94,11 +101,11 @@ async function report(validate: () => Checked | Promise<Checked>, strict: boolea
 }
 
 /** A file with the name of a team's is most likely one. But a configuration may have any name, and stays valid. */
-function checkFile(text: string, path: string): Checked {
-  const label = fileLabel(path);
+function checkFile(bytes: Buffer, path: string): Checked {
+  const [text, label] = [decode(bytes), fileLabel(path)];
   if (basename(path) !== ALLOWLIST_KEY) return checkConfig(text, label);
-  const [refusal, entries] = attempt(() => parseAllowlist(text, label));
-  if (entries) return checkAllowlist(entries, label);
+  const [refusal, asAllowlist] = attempt(() => checkAllowlist(bytes, label));
+  if (asAllowlist) return asAllowlist;
   if (isBlank(text)) throw refusal as Error;
   const checked = checkConfig(text, label);
   const warning = `read as a configuration. As a team's allowlist (--allowlist) it is invalid: ${messageOf(refusal)}`;
@@ -113,12 +120,19 @@ function checkConfig(text: string | undefined, label: string): Checked {
   return { label, warnings, summary: summaryOf(config) };
 }
 
-function checkAllowlist(entries: readonly AllowEntry[], label: string): Checked {
+function checkAllowlist(bytes: Buffer, label: string): Checked {
+  const text = decode(bytes);
+  const entries = parseAllowlist(text, label);
+  const warnings = entryWarnings(entries, Date.now());
+  // A template that fails leaves "allow:" with nothing after it.
+  if (entries.length === 0 && !Array.isArray(valueAt(new YamlFile(text).data(), ['allow'])))
+    warnings.push('line 1: it has no entries. To allow nothing, write "allow: []".');
+  if (!isUtf8(bytes)) warnings.push(`line 1: ${NOT_UTF8}`);
   const listed = (field: 'keys' | 'managers'): string =>
     shortList(uniq(entries.flatMap((entry) => entry[field]?.sources ?? [])), 8);
   return {
     label,
-    warnings: allowlistWarnings(entries, Date.now()),
+    warnings,
     summary: fieldLines({
       type: "a team's allowlist",
       allow: entries.length || 'none',

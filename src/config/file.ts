@@ -17,25 +17,26 @@ import {
   type Observable,
 } from 'rxjs';
 import { messageOf } from '../errors.ts';
-import { decode, MEBIBYTE, readText } from '../files.ts';
+import { bytesOf, decode, fileLabel, MEBIBYTE, readChunks } from '../files.ts';
 import { textAt, type KubeObject } from '../objects/objects.ts';
 import { MINUTE } from '../time.ts';
 import { YamlFile } from './parse.ts';
 
 export const CONFIG_KEY = 'config.yaml';
 
+export function readConfigBytes(path: string): Promise<Buffer> {
+  const cure = 'That is all that a ConfigMap holds. Replace lists of keys with patterns.';
+  return bytesOf(readChunks(path), fileLabel(path), MEBIBYTE, cure);
+}
+
 export function readConfigText(path: string): Promise<string> {
-  return readText(path, MEBIBYTE, 'That is all that a ConfigMap holds. Replace lists of keys with patterns.');
+  return readConfigBytes(path).then(decode);
 }
 
-/** A file of a ConfigMap, as `readConfigText` gives it from a mount. kubectl stores one in UTF-16 as binary data. */
-export function fileIn(configMap: KubeObject, key: string): string | undefined {
-  const [text, binary] = ['data', 'binaryData'].map((field) => textAt(configMap, [field, key]));
-  return text === undefined ? binary && decode(Buffer.from(binary, 'base64')) : decode(Buffer.from(text));
-}
-
+/** As `readConfigText` gives it from a mount. kubectl stores a file in UTF-16 as binary data. */
 export function configTextIn(configMap: KubeObject): string | undefined {
-  return fileIn(configMap, CONFIG_KEY);
+  const [text, binary] = ['data', 'binaryData'].map((field) => textAt(configMap, [field, CONFIG_KEY]));
+  return text === undefined ? binary && decode(Buffer.from(binary, 'base64')) : decode(Buffer.from(text));
 }
 
 export type Reload<Loaded> = { readonly config: Loaded } | { readonly refused: string };

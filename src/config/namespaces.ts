@@ -3,15 +3,17 @@ import { sumBy } from 'es-toolkit';
 import { isAlias, isCollection, isNode, isPair, isScalar, type Document } from 'yaml';
 import { UserError } from '../errors.ts';
 import { SINGLE } from '../objects/glob.ts';
-import { GUARD_NAME, valueAt, type KubeObject } from '../objects/objects.ts';
-import { alternativesOf } from '../objects/patterns.ts';
+import { GUARD_NAME, textAt, valueAt, type KubeObject } from '../objects/objects.ts';
+import { alternativesOf, compilePatterns } from '../objects/patterns.ts';
 import type { AllowEntry } from '../policy/policy.ts';
-import { fileIn } from './file.ts';
 import { YamlFile } from './parse.ts';
 import { allowlistSchema, type Config } from './schema.ts';
 
 export const ALLOWLIST_NAME = `${GUARD_NAME}-allow`;
 export const ALLOWLIST_KEY = 'allow.yaml';
+// Such a file holds its namespace in audit mode. A release that read it would start to remove keys there.
+export const NOT_UTF8 =
+  'it is not in UTF-8, so kubectl stores it as binary data, which the guard does not read. Save it as UTF-8.';
 
 // Every key is matched against every entry, in a process that other teams share.
 const MOST_TEAM_PATTERNS = 1000;
@@ -20,6 +22,9 @@ const MOST_TEAM_STARS = 2000;
 const MOST_TEAM_BYTES = 64 * 1024;
 // A pattern with ? or brackets is tried at each place of a key, and a star is one search.
 const COSTLY_STEPS = 300;
+
+/** Stands in for an allowlist that may have allowed any key. */
+export const ANY_KEY: AllowEntry = { keys: compilePatterns(['*']), team: true };
 
 /** A team's `allow.yaml`. */
 export function parseAllowlist(text: string, source: string): AllowEntry[] {
@@ -92,12 +97,19 @@ export function allowlistLabel(namespace: string): string {
   return `${ALLOWLIST_KEY} of ConfigMap ${namespace}/${ALLOWLIST_NAME}`;
 }
 
-/** The entries of a team's ConfigMap. One that lacks the file is an error, since the team believes its keys safe. */
+/** The entries of a team's ConfigMap. */
 export function allowlistIn(configMap: KubeObject): AllowEntry[] {
+  return parseAllowlist(allowlistTextIn(configMap), allowlistLabel(configMap.metadata.namespace ?? ''));
+}
+
+/** A ConfigMap that lacks the file is an error, since the team believes its keys safe. */
+export function allowlistTextIn(configMap: KubeObject): string {
   const source = allowlistLabel(configMap.metadata.namespace ?? '');
-  const text = fileIn(configMap, ALLOWLIST_KEY);
-  if (text !== undefined) return parseAllowlist(text, source);
-  throw new UserError(`there is no ${source}. Store the file under that key.`);
+  const [text, binary] = ['data', 'binaryData'].map((field) => textAt(configMap, [field, ALLOWLIST_KEY]));
+  if (text !== undefined) return text;
+  throw new UserError(
+    binary === undefined ? `there is no ${source}. Store the file under that key.` : `${source}: ${NOT_UTF8}`,
+  );
 }
 
 /** `team` is `unknown` while the team's allowlist cannot be read or is invalid. It may then allow any key. */

@@ -19,7 +19,7 @@ function at(line: number | undefined, messages: string[]): string[] {
 }
 
 /** `guarded` is absent for a team's allowlist, which does not say what the guard's kinds are. */
-function entryWarnings(
+export function entryWarnings(
   entries: readonly Pick<AllowEntry, 'line' | 'keys' | 'objects' | 'until'>[],
   now: number,
   guarded?: Config['kinds'],
@@ -30,12 +30,6 @@ function entryWarnings(
     ...entries.flatMap(({ line, objects }) => at(line, objects ? filterWarnings(objects, guarded) : [])),
     ...expired.flatMap(({ line }) => at(line, ['this "allow" entry has expired.'])),
   ];
-}
-
-export function allowlistWarnings(entries: readonly AllowEntry[], now: number): string[] {
-  return entries.length > 0
-    ? entryWarnings(entries, now)
-    : ['line 1: it has no entries, so it allows nothing.'];
 }
 
 /** What is valid, but probably not what was meant. */

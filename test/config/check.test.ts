@@ -77,6 +77,18 @@ test("a team's allowlist may hold nothing but allow", async () => {
   expect(await runCli(['check', stricter])).toMatchObject({ code: 0, stderr });
 });
 
+test.for([
+  ['allow: []', 'utf8', 0, /^$/],
+  ['allow:', 'utf8', 2, /write "allow: \[]"/],
+  ['\ufeffallow: [{ keys: [a] }]', 'utf16le', 2, /Save it as UTF-8/],
+])('a strict check of the allowlist %j in %s exits %i', async ([text, encoding, code, stderr]) => {
+  const file = saved('allow.yaml', Buffer.from(text, encoding));
+  expect(await runCli(['check', '--strict', file])).toMatchObject({
+    code,
+    stderr: expect.stringMatching(stderr),
+  });
+});
+
 test('a repeated -c warns that only the last one counts', async () => {
   const files = ['-c', saved('first.yaml', 'kinds: [cm]'), '-c', saved('last.yaml', 'kinds: [svc]')];
   const { code, stdout, stderr } = await runCli(['rbac', '-n', 'shop', ...files]);

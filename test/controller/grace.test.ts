@@ -117,13 +117,14 @@ describe.concurrent('protection ends slowly', () => {
     });
   });
 
-  test("a team's allowlist that kubectl stored as binary data counts", async ({ ns }) => {
+  test("a team's allowlist that kubectl stored as binary data keeps every key", async ({ ns }) => {
     const bytes = Buffer.from(`\ufeff${allowing(STATUS).data['allow.yaml']}`, 'utf16le');
     await ns.create({ ...configMap(ALLOWLIST), binaryData: { 'allow.yaml': bytes.toString('base64') } });
-    await pollute(ns, 'db', { [STATUS]: 'x' });
-    await ns.startGuard({ config: { teamAllowlists: true } });
-    await catchUp(ns);
-    expect(await isClean(ns, 'db')()).toBe(false);
+    await pollute(ns, 'db', { 'kappnav.status.flyover': 'x' });
+    const guard = await ns.startGuard({ config: { teamAllowlists: true } });
+    await guard.waitForLog({ event: 'config-refused', msg: /Save it as UTF-8/ });
+    await guard.waitForLog({ event: 'polluted', msg: /audit mode/ });
+    expect(await ns.annotations('StatefulSet', 'db')).toEqual({ 'kappnav.status.flyover': 'x' });
   });
 
   test('a guard that starts without the allowlist that it knew waits for it', async ({ ns }) => {

@@ -13,7 +13,7 @@ import {
   timer,
   type Observable,
 } from 'rxjs';
-import { ALLOWLIST_NAME, allowlistIn, configIn, parseAllowlist } from '../../config/namespaces.ts';
+import { ALLOWLIST_NAME, allowlistIn, ANY_KEY, configIn } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
 import { messageOf } from '../../errors.ts';
 import type { Connection } from '../../kube/client.ts';
@@ -300,10 +300,7 @@ function teamConfig(
 ): Pick<Inputs, 'config' | 'allowlistProblem'> {
   if (allowlists === 'unreadable') return { config: configIn(namespace, config, 'unknown') };
   // It may have allowed any key, but it had no say over `preserve`.
-  if (allowlists === 'awaited')
-    return {
-      config: configIn(namespace, config, parseAllowlist('allow: [{ keys: ["*"] }]', ALLOWLIST_NAME)),
-    };
+  if (allowlists === 'awaited') return { config: configIn(namespace, config, [ANY_KEY]) };
   const entries: AllowEntry[] = [];
   for (const allowlist of allowlists) {
     try {
