@@ -24,6 +24,8 @@ const clock = { now: NOW, settings: config.breaker };
 
 const PAUSED = { control: { pause: {}, resumed: '' } };
 const THREE_REMOVALS = { breaker: new Map([[RULED, { removals: [NOW - 3000, NOW - 2000, NOW - 500] }]]) };
+const ENDED_HOLD = { cause: 'recreated', stance: 'hold', holds: 1, until: NOW, writers: [] };
+const RECREATION_HELD = { breaker: new Map([[RULED, { removals: [], fight: ENDED_HOLD }]]) };
 const PRESERVED = { preserved: { uid: '', values: [[KEPT, 'value']], labels: {}, finalizers: [] } };
 const tag = (status) => ({
   tags: new Map([[TAGGED, status === 'marked' ? MARKED : { status, reason: 'so' }]]),
@@ -102,6 +104,18 @@ test.for([
     [RULED],
     { state: { recreatedWith: new Set([RULED]) } },
     { fights: ['recreated hold'], wakeIn: WINDOW },
+  ],
+  [
+    'goes on holding it while the owner has it',
+    [],
+    { state: RECREATION_HELD, object: { keys: { [RULED]: 'operator' } } },
+    { fights: ['recreated hold'], wakeIn: 2 * WINDOW },
+  ],
+  [
+    "tries again once it is a third party's",
+    [RULED],
+    { state: RECREATION_HELD },
+    { changes: { [RULED]: null }, fights: ['recreated hold'] },
   ],
   ['removes a key while its tag is pending', [TAGGED], tag('pending'), { changes: { [TAGGED]: null } }],
   ['leaves a key whose tag is in force', [TAGGED], tag('tagged'), {}],

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { interceptGuard } from '../faults/cluster-faults.ts';
 import { kafkaStatefulSet, STRIMZI_MANAGER, strimziOwner } from '../models/owners.ts';
 import { createKafka, KAFKA_CRD } from '../models/resources.ts';
@@ -124,6 +125,19 @@ test.concurrent('a Kafka resource that is made again is tagged again', async ({ 
   );
   await createKafka(ns, 'events');
   await eventually(async () => expect(await template()).toEqual({ [KEY]: 'x' }), 90_000);
+});
+
+test.concurrent('so is one that was made again while no guard ran', async ({ ns, expect }) => {
+  const { kafka, guard, template } = await kafkaCluster(ns);
+  await pollute(ns, NAME);
+  await guard.waitForLog({ event: 'tagged' });
+  await guard.stop();
+  await ns.plane.api('DELETE', ns.path(kafka.created.kind, kafka.created.metadata.name));
+  // Timestamps count whole seconds.
+  await sleep(1100);
+  await createKafka(ns, 'events');
+  await ns.startGuard({ config: { rules: rules(), tag: { strimzi: {} } }, grant: false });
+  await eventually(async () => expect(await template()).toEqual({ [KEY]: 'x' }));
 });
 
 test.concurrent('a refusal that quotes the value reaches the log and no alert', async ({ ns, expect }) => {

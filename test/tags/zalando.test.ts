@@ -45,6 +45,19 @@ for (const kind of ['OperatorConfiguration', 'ConfigMap']) {
   );
 }
 
+test.concurrent('a key that was in force stays while the guard adds another', async ({ ns, expect }) => {
+  const { operator, pod, config } = await zalandoCluster(ns, { ignored: [KEY] });
+  // Timestamps count whole seconds.
+  await sleep(1100);
+  await pod.stop();
+  await operator.startPod();
+  const other = 'cloud.example.com/neg';
+  await ns.annotate('StatefulSet', 'db', { [KEY]: 'x', [other]: 'y' }, 'rancher');
+  const guard = await ns.startGuard({ config: { ...config, rules: rules({ keys: [KEY, other] }) } });
+  expect((await guard.waitForLog({ event: 'removed' })).keys).toEqual([other]);
+  expect(await ns.annotations('StatefulSet', 'db')).toEqual({ [KEY]: 'x' });
+});
+
 test.concurrent('a key in the pod template is tagged, and never removed', async ({ ns, expect }) => {
   const { operator, pod, config } = await zalandoCluster(ns);
   const guard = await ns.startGuard({ config });

@@ -53,7 +53,7 @@ async function check(
     if (!certain && (present || leftAt === subject.resourceVersion)) continue;
     if (fixedProtection(subject, findAnnotation(subject, key) ?? bareAnnotation(key)))
       refusals.push(
-        `${key} is protected, and the guard does not remove it. Someone may have edited the entry.`,
+        `${key} is protected, so someone may have edited the entry. If an older guard did remove it, "history" has the value.`,
       );
     else if (value !== undefined) values.set(key, value);
     else if (!present)

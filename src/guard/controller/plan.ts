@@ -14,7 +14,7 @@ import {
 import { MARKER_KEY } from '../../objects/objects.ts';
 import type { Loss } from '../../policy/preserve.ts';
 import { reasonFor } from '../../policy/reasons.ts';
-import { bareAnnotation, type Annotation, type Subject } from '../../objects/subject.ts';
+import { bareAnnotation, heldByOwner, type Annotation, type Subject } from '../../objects/subject.ts';
 import { countedBy, tallyId, type ObjectState, type Tally } from '../../state/object-state.ts';
 import { heldUntil } from '../../state/stored.ts';
 import type { UnlistedRoom } from '../../state/stops.ts';
@@ -213,7 +213,10 @@ function planRemoval(
   const { state, lastRemoval, clock } = context;
   const { key, writers } = annotation;
   const earlier = tallyOf(state, annotation);
-  const tally = state.recreatedWith?.has(key) ? hold(earlier, 'recreated', writers, clock) : earlier;
+  // Each further try would cost another recreation.
+  const isWanted = earlier.fight?.cause === 'recreated' && heldByOwner(subject, annotation);
+  const tally =
+    isWanted || state.recreatedWith?.has(key) ? hold(earlier, 'recreated', writers, clock) : earlier;
   // Where no tag can be had, the owner's default stands in.
   const chosen = ruleOf(decision)?.onFight;
   const persists =

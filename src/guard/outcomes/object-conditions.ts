@@ -81,7 +81,9 @@ const CAUSES: Record<Fight['cause'], string> = {
   admission: "an admission webhook or policy adds it back to the guard's own patch",
 };
 
-function describeStance({ stance, until = 0 }: Fight): string {
+function describeStance({ cause, stance, until = 0 }: Fight): string {
+  if (cause === 'recreated' && stance === 'hold')
+    return 'The guard leaves the key alone for as long as the owner holds it.';
   return {
     hold: `The guard leaves the key alone until ${isoSeconds(until)}, then tries once more.`,
     probe: 'The guard has waited, and has now tried once more.',

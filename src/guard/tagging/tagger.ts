@@ -40,6 +40,8 @@ export class Tagger {
   private readonly pods?: OperatorPods;
   /** When each key was seen to leave the setting, until an object's own report says so. */
   private readonly reverts = new Map<string, number>();
+  /** The latest time at which each key can have joined the setting. A later entry makes no earlier one pending. */
+  private listedAt = new Map<string, number>();
   private turn = Promise.resolve<string[]>([]);
 
   constructor(
@@ -171,6 +173,7 @@ export class Tagger {
       throw new UserError(`${kind} ${namespace}/${name} does not exist. Check "tag" in the configuration.`);
     }
 
+    this.noteEntries(target);
     const needed = this.entriesToWrite(target, wanted, context.resumed);
     const changes = needed.size > 0 && (await context.mayWrite()) ? needed : new Map<string, string>();
     if (changes.size > 0) {
@@ -183,18 +186,28 @@ export class Tagger {
         );
       }
       this.writtenAt = performance.now();
+      this.noteEntries(target);
     }
     if (target !== cached)
       this.view = { target, entries: this.setting.entries(target), at: performance.now() };
-    const news = this.updateRecords(target, wanted, changes, context.resumed);
+    const news = this.updateRecords(wanted, changes, context.resumed);
     if (news || target !== cached) await this.checkRestart(changes.size > 0);
     return [...changes.keys()];
   }
 
   /** A key that went with its resource was not reverted. */
   private forgetIfReplaced(target: KubeObject | undefined): void {
-    if (target && (!this.view || this.view.target.metadata.uid === target.metadata.uid)) return;
-    for (const record of this.records()) this.state.deleteTag(record);
+    const isReplaced = !target || (this.view && this.view.target.metadata.uid !== target.metadata.uid);
+    const created = Date.parse(target?.metadata.creationTimestamp ?? '');
+    if (isReplaced) this.listedAt.clear();
+    for (const record of this.records())
+      if (isReplaced || (record.changedAt > 0 && record.changedAt < created)) this.state.deleteTag(record);
+  }
+
+  private noteEntries(target: KubeObject): void {
+    const changedAt = lastChange(target, this.setting.path);
+    const keys = [...this.setting.entries(target).keys()];
+    this.listedAt = new Map(keys.map((key) => [key, this.listedAt.get(key) ?? changedAt]));
   }
 
   private entriesToWrite(
@@ -218,19 +231,17 @@ export class Tagger {
   }
 
   private updateRecords(
-    target: KubeObject,
     wanted: ReadonlyMap<string, string>,
     written: ReadonlyMap<string, string>,
     resumed: string,
   ): boolean {
-    const present = this.setting.entries(target);
     let news = false;
     for (const key of new Set([...wanted.keys(), ...this.records().map((record) => record.key)])) {
       const record = this.recordOf(key);
       const value = written.get(key);
       const wasListed = Boolean(record?.changedAt);
-      if (value === undefined && present.has(key) === wasListed) continue;
-      const changedAt = present.has(key) ? lastChange(target, this.setting.path) : 0;
+      if (value === undefined && this.listedAt.has(key) === wasListed) continue;
+      const changedAt = this.listedAt.get(key) ?? 0;
       if (changedAt === 0) this.reverts.set(key, performance.now());
       const wrote = value === undefined ? undefined : digest(value);
       this.state.setTag({ setting: this.id, key, changedAt, wrote, inForce: false, resumed });
