@@ -40,6 +40,16 @@ export function parseSince(text: string, now: number): number {
   );
 }
 
+/** NaN without a zone, or if the day and the month could be swapped. Date.parse would guess, by this machine's zone. */
+export function zonedTime(text: string): number {
+  return /^(?!\d\d?[/.-]).*(Z|UTC|GMT|[+-]\d\d:?\d\d)$/i.test(text) ? Date.parse(text) : NaN;
+}
+
+/** For a time that Kubernetes wrote, so in UTC, and of which an export may have dropped the zone. */
+export function utcTime(text = ''): number {
+  return zonedTime(text) || zonedTime(`${text}Z`);
+}
+
 export function isoTime(time: number): string {
   return new Date(time).toISOString();
 }

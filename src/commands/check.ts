@@ -12,7 +12,8 @@ import {
 } from '../config/namespaces.ts';
 import { YamlFile } from '../config/parse.ts';
 import type { Config } from '../config/schema.ts';
-import { configWarnings, entryWarnings } from '../config/warnings.ts';
+import { BUILT_IN_TOOLS } from '../config/tools.ts';
+import { caseWarnings, configWarnings, entryWarnings } from '../config/warnings.ts';
 import { messageOf, UserError } from '../errors.ts';
 import { decode, fileLabel } from '../files.ts';
 import { found } from '../sources/reader.ts';
@@ -123,7 +124,7 @@ function checkConfig(text: string | undefined, label: string): Checked {
 function checkAllowlist(bytes: Buffer, label: string): Checked {
   const text = decode(bytes);
   const entries = parseAllowlist(text, label);
-  const warnings = entryWarnings(entries, Date.now());
+  const warnings = [...entryWarnings(entries, Date.now()), ...caseWarnings(entries, BUILT_IN_TOOLS)];
   // A template that fails leaves "allow:" with nothing after it.
   if (entries.length === 0 && !Array.isArray(valueAt(new YamlFile(text).data(), ['allow'])))
     warnings.push('line 1: it has no entries. To allow nothing, write "allow: []".');

@@ -275,6 +275,7 @@ export function builtInTool(hooks: [string, ...string[]]): z.ZodType<Omit<Tool, 
     // Protects the annotations without a dot or a slash on these kinds, given one of the labels or of the managers.
     bareKeys: fields({ kinds: kinds(), labels: labels(), managers: managers() }).optional(),
     // The version with which `npm run bench:operators` last bore out the reactions. The others were only read.
-    runWith: text.optional(),
+    // Not `text`, which would turn the version 1.10 into 1.1.
+    runWith: z.string().optional(),
   });
 }

@@ -32,12 +32,34 @@ export function entryWarnings(
   ];
 }
 
+/** An `allow` entry in the wrong case keeps nothing, and a tool's name is often its manager's with a capital. */
+export function caseWarnings(
+  allow: readonly AllowEntry[],
+  tools: Tools,
+  rules: readonly Rule[] = [],
+): string[] {
+  const known = new Set([
+    ...tools.entries.flatMap(({ managers = [] }) => managers),
+    ...tools.catalogue.flatMap(({ keys = [] }) => keys),
+    ...rules.flatMap(({ keys }) => keys.sources),
+  ]);
+  const spellings = new Map([...known].map((each) => [each.toLowerCase(), each]));
+  const warning = (source: string): string | string[] => {
+    const meant = known.has(source) ? undefined : spellings.get(source.toLowerCase());
+    return meant ? `"${source}" does not match "${meant}", since patterns are case-sensitive.` : [];
+  };
+  return allow.flatMap(({ line, keys, managers }) =>
+    at(line, [keys, managers].flatMap((each) => each?.sources ?? []).flatMap(warning)),
+  );
+}
+
 /** What is valid, but probably not what was meant. */
 export function configWarnings(config: Config, now: number): string[] {
   const { allow, rules, preserve, unlisted, tag, tools } = config;
   const domains = ownerDomains(tools.own.flatMap(({ owns }) => owns?.references ?? []));
   return [
     ...entryWarnings([...allow, ...rules, ...preserve], now, config.kinds),
+    ...caseWarnings(allow, tools, rules),
     ...preserve.flatMap((entry) => at(entry.line, preserveWarnings(entry))),
     ...(config.applicationNamespaces.length > 0 && !needsApplications(config)
       ? ['"applicationNamespaces" has no effect, since nothing has "outside: applications".']

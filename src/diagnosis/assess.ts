@@ -15,7 +15,7 @@ import { isRemovedWhilePending, tagRoute, type TagRoute } from '../policy/taggin
 import { stopsAtConflict } from '../tools/hooks/signs.ts';
 import { mainOwnerOf } from '../tools/owners.ts';
 import { isTolerant, REACTIONS } from '../tools/reactions.ts';
-import { toolOf } from '../tools/writers.ts';
+import { isAddedAtAdmission, toolOf } from '../tools/writers.ts';
 import {
   withRisks,
   worstFirst,
@@ -243,6 +243,9 @@ function awaitsTag({ subject, reactionTo }: Context, judgement: Judgement, route
 function describeReaction({ subject, owner, reactionTo }: Context, key: Key): string | undefined {
   const { reaction, sign } = reactionTo(key) ?? {};
   if (!owner || !reaction) return undefined;
+  // The webhook puts the key back into the write that takes it out, so only the risk can say what follows.
+  if (reaction === 'restarts' && key.location === 'template' && isAddedAtAdmission(subject, key))
+    return undefined;
   const probably = sign && reaction !== 'unknown' ? 'probably ' : '';
   const late =
     reaction === 'ignores' && owner.says('readsAtStart') ? ' It reads that setting only when it starts.' : '';

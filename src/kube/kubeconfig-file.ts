@@ -9,7 +9,7 @@ import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js';
 import { pick } from 'es-toolkit';
-import { parse, YAMLError } from 'yaml';
+import { parseDocument, YAMLError } from 'yaml';
 import { messageOf, UserError } from '../errors.ts';
 import type { ExecConfig } from './credential-plugin.ts';
 import type { Impersonation } from './impersonation.ts';
@@ -38,6 +38,7 @@ interface UserEntry extends Impersonation {
 
 interface ClusterEntry {
   server?: string;
+  'insecure-skip-tls-verify'?: unknown;
   'proxy-url'?: string;
   'disable-compression'?: boolean;
   extensions?: { name?: string; extension?: unknown }[] | null;
@@ -69,7 +70,11 @@ export function readKubeConfigFile(file: string): KubeConfig {
   const folder = dirname(resolve(file));
   try {
     const text = legacyHookDecode(readFileSync(file), 'utf-8');
-    const document = (parse(text, { prettyErrors: false, logLevel: 'error', merge: true }) ?? {}) as Document;
+    // kubectl takes a lone CR for a line break, reads the first document, and lets the last of two keys win.
+    const options = { prettyErrors: false, logLevel: 'silent', merge: true, uniqueKeys: false } as const;
+    const parsed = parseDocument(text.replace(/\r\n?/g, '\n'), options);
+    if (parsed.errors[0]) throw parsed.errors[0];
+    const document = (parsed.toJS() ?? {}) as Document;
     const users = (document.users ?? []).map(({ name, user }) => ({
       name,
       ...(user && adaptUser(user, folder)),
@@ -124,6 +129,8 @@ function adaptUser(user: UserEntry, folder: string): Partial<KubectlUser> {
 
 function adaptCluster(cluster: ClusterEntry): Partial<KubectlCluster> {
   return {
+    // kubectl reads YAML 1.1, which has more words for true.
+    skipTLSVerify: /^(true|yes|y|on)$/i.test(String(cluster['insecure-skip-tls-verify'])),
     proxy: cluster['proxy-url'],
     proxyUrl: undefined,
     writtenServer: cluster.server,

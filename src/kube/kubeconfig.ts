@@ -49,9 +49,13 @@ export function loadKubeConfig(options: ClusterOptions, environment: NodeJS.Proc
   const config = findKubeConfig(options, environment);
   if (options.context) config.setCurrentContext(options.context);
   if (!config.getCurrentCluster()) {
-    const problem = config.currentContext
-      ? `no context "${config.currentContext}" with a cluster`
-      : 'no current context';
+    const { currentContext } = config;
+    const cluster = config.getContextObject(currentContext)?.cluster;
+    if (cluster)
+      throw new UserError(
+        `the context "${currentContext}" names the cluster "${cluster}", which the kubeconfig lacks or gives no server. Check it with "kubectl config view".`,
+      );
+    const problem = currentContext ? `no context "${currentContext}" with a cluster` : 'no current context';
     const known = config.contexts.map(({ name }) => name).join(', ') || 'none';
     throw new UserError(`the kubeconfig has ${problem}. Pass --context; its contexts are: ${known}.`);
   }

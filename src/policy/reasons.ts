@@ -63,7 +63,7 @@ export function lineOf(decision: Decision): number | undefined {
 }
 
 /** The entry that lets a rule act on a key which only the owner's domain protects. */
-export function entryToAdd({ annotation: { key, writers }, decision }: Judgement): Remedy | undefined {
+export function entryToAdd({ annotation: { key, writers, known }, decision }: Judgement): Remedy | undefined {
   if (decision.verdict !== 'protected' || !decision.liftable) return undefined;
   const text =
     'If the owner does not read this key, list it under "writes" in an entry for its writer under "tools". A rule can then act on it.';
@@ -71,7 +71,7 @@ export function entryToAdd({ annotation: { key, writers }, decision }: Judgement
   if (![key, ...writers].every((name) => /^\w[\w./:@-]*$/.test(name))) return { text };
   const lines = [
     'tools:',
-    `  - name: ${JSON.stringify(writers[0]?.slice(0, 100))}`,
+    `  - name: ${JSON.stringify(known?.tool ?? writers[0]?.slice(0, 100))}`,
     `    managers: ${JSON.stringify(writers)}`,
     `    writes: [{ keys: ${JSON.stringify([key])} }]`,
   ];

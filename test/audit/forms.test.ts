@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { create } from 'tar';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { selectSaved } from '../../src/sources/saved/select.ts';
@@ -114,6 +114,13 @@ test.for([
   const expected = await readLog(EVENTS);
   expect(expected.risks).toHaveLength(1);
   expect(await readLog(content)).toEqual(expected);
+});
+
+test("times that have lost their zone are in UTC, whatever the machine's is", async () => {
+  vi.stubEnv('TZ', 'Asia/Tokyo');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const bare = EVENTS.map((event) => ({ ...event, stageTimestamp: event.stageTimestamp.replace('Z', '') }));
+  expect(await readLog(bare)).toEqual(await readLog(EVENTS));
 });
 
 test('rotated files of several API servers give the same result, in a folder or an archive, whatever their clocks say', async () => {

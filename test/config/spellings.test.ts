@@ -73,6 +73,8 @@ test.for([
   ['allow: [{ keys: [example.com] }]', 'write "example.com/*"'],
   ['allow: [{ keys: ["*.example.com/*"] }]', 'Add "example.com/*" as well'],
   ['allow: [{ keys: ["Example.com/*"] }]', 'case-sensitive'],
+  ['allow: [{ managers: [Rancher] }]', 'does not match "rancher"'],
+  ['{ allow: [{ keys: [a.io/key] }], rules: [{ keys: [a.io/Key] }] }', 'does not match "a.io/Key"'],
   ['allow: [{ keys: [a], until: 2026-01-01 }]', 'has expired'],
   ['allow: [{ objects: { kinds: [sst] } }]', '"sst" is not among "kinds"'],
   ['allow: [{ objects: { kinds: [Deployment] } }]', '"deployment" is not among "kinds"'],

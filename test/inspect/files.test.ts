@@ -27,12 +27,15 @@ test.for(
       .map((each) => JSON.stringify(each, null, 2))
       .join('\n'),
     'empty documents and comments': `---\n# none\n---\n${documents}---\n...\n`,
+    'joined files that each have a BOM': [one, two].map((each) => `\ufeff---\n${stringify(each)}`).join(''),
+    'a kind in lower case': documents.replaceAll('kind: StatefulSet', 'kind: statefulset'),
     'a BOM and CRLF': `\ufeff${documents.replaceAll('\n', '\r\n')}`,
     "UTF-16, as PowerShell's > writes it": Buffer.from(`\ufeff${documents}`, 'utf16le'),
   }),
 )('scan reads %s', async ([, content]) => {
   const result = await scan('-f', fileWith(content));
   expect(brief(result)).toEqual(BOTH);
+  expect(JSON.parse(result.stdout).findings[0].kind).toBe('StatefulSet');
   expect(result.code).toBe(1);
 });
 

@@ -45,6 +45,10 @@ async function listening(server) {
 test.for([
   ['a BOM and CRLF', (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
   ['UTF-16, as PowerShell saves it', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
+  ['CR alone', (text) => text.replaceAll('\n', '\r')],
+  ['an empty last document', (text) => `${text}---\n`],
+  ['a field twice', (text) => `current-context: gone\n${text}`],
+  ['yes for true', (text) => text.replace(/certificate-authority-data: .*/, 'insecure-skip-tls-verify: yes')],
   [
     'a broken entry that is not in use',
     (text) => text.replace('contexts:\n', 'contexts:\n  - name: stale\n'),
@@ -133,6 +137,7 @@ test.for([
     () => document({ 'current-context': 'gone' }),
     /no context "gone".*contexts are: main/,
   ],
+  ['names an unknown cluster', () => document({ context: { cluster: 'gone' } }), /the cluster "gone"/],
   ['names an unknown user', () => document({ context: { user: 'gone' } }), /the user "gone"/],
   ['has a server without a scheme', () => document({ cluster: { server: '127.0.0.1:1' } }), /is not a URL/],
   [

@@ -164,7 +164,13 @@ test.concurrent(
     expect(await fromLog(lines.with(late, lines[late].slice(0, 150)))).toMatchObject(
       refusal(/cannot be read, on line/),
     );
-    expect(await fromLog(lines)).toMatchObject({ code: 0, stdout: expect.stringContaining('on 2 objects') });
+    const whole = { code: 0, stdout: expect.stringContaining('on 2 objects') };
+    expect(await fromLog(lines)).toMatchObject(whole);
+
+    const withTimes = (spell) => guard.log.map((each) => JSON.stringify({ ...each, time: spell(each.time) }));
+    for (const unit of [1000, 1, 1e-6])
+      expect(await fromLog(withTimes((time) => Date.parse(time) / unit))).toMatchObject(whole);
+    expect(await fromLog(withTimes((time) => time.replace('Z', '')))).toMatchObject(refusal(/is ambiguous/));
   },
 );
 

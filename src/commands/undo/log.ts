@@ -4,11 +4,10 @@ import { UserError } from '../../errors.ts';
 import { fileLabel, MEBIBYTE, readText } from '../../files.ts';
 import { isNamespaceName } from '../../kube/kubeconfig.ts';
 import { inOrder, journalKeySchema, type JournalEntry } from '../../state/journal.ts';
-import { shortList } from '../../text/phrases.ts';
-import { SECOND } from '../../time.ts';
+import { shortList, truncate } from '../../text/phrases.ts';
+import { isoTime, SECOND, zonedTime } from '../../time.ts';
 
-// A log store may have spelled the time its own way.
-const record = z.object({ event: z.string(), time: z.union([z.string(), z.number()]).pipe(z.coerce.date()) });
+const record = z.object({ event: z.string(), time: z.union([z.string(), z.number()]) });
 
 const change = record.extend({
   namespace: z.string().refine(isNamespaceName),
@@ -55,14 +54,19 @@ export async function readLog(path: string): Promise<Log> {
     const { data: read } = record.safeParse(json);
     const list = read && Object.hasOwn(changes, read.event) ? changes[read.event] : undefined;
     const { data } = list ? change.safeParse(json) : {};
+    const time = timeIn(read?.time);
+    if (data && !time)
+      throw new UserError(
+        `${label}, line ${index + 1}: the time "${truncate(String(data.time), 60)}" is ambiguous. Export the log with times like 2027-01-31T18:00:00Z.`,
+      );
     if (data) {
-      const { time, namespace, object, uid, annotations: keys } = data;
-      list?.push({ time: time.toISOString(), action: 'removed', namespace, object, uid, keys });
+      const { namespace, object, uid, annotations: keys } = data;
+      list?.push({ time: isoTime(time), action: 'removed', namespace, object, uid, keys });
     } else if (read ? read.event === 'removing' : /removing/i.test(line)) unreadable.push(index + 1);
-    if (!read) return;
-    begins = Math.min(begins, read.time.getTime());
-    ends = Math.max(ends, read.time.getTime());
-    if (read.event === 'started') started = Math.min(started, read.time.getTime());
+    if (!read || !time) return;
+    begins = Math.min(begins, time);
+    ends = Math.max(ends, time);
+    if (read.event === 'started') started = Math.min(started, time);
     filtered &&= list !== undefined;
   });
   if (begins === Infinity)
@@ -81,6 +85,13 @@ export async function readLog(path: string): Promise<Log> {
     gap: unreadable.length > 0 ? gap : undefined,
     endsInHalfALine,
   };
+}
+
+/** A log store may have spelled it its own way, or as seconds, milliseconds or less since 1970. */
+function timeIn(stamp: string | number = ''): number {
+  if (!/^\d{10,19}(\.\d+)?$/.test(String(stamp))) return zonedTime(String(stamp));
+  const digits = Math.floor(Math.log10(Number(stamp))) + 1;
+  return Math.round(Number(stamp) / 1000 ** Math.round((digits - 13) / 3));
 }
 
 function jsonIn(line: string): unknown {

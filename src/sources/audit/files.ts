@@ -4,6 +4,7 @@ import { basename } from 'node:path';
 import { attempt, uniq } from 'es-toolkit';
 import { UserError } from '../../errors.ts';
 import { fileLabel, readChunks, type Chunks } from '../../files.ts';
+import { utcTime } from '../../time.ts';
 import { unpack, type Content } from '../saved/archive.ts';
 import { folderMembers, HIDDEN_FOLDER } from '../saved/folder.ts';
 import { damaged, NAME_IT } from '../saved/member.ts';
@@ -28,8 +29,7 @@ export class LogFile {
     private readonly opened?: Content | UserError,
   ) {
     this.label = fileLabel(path);
-    this.begins =
-      Date.parse(/(?:stageTimestamp|StageReceivedTime)\\*":\s*\\*"([^"\\]+)/.exec(start)?.[1] ?? '') || 0;
+    this.begins = utcTime(/(?:stageTimestamp|StageReceivedTime)\\*":\s*\\*"([^"\\]+)/.exec(start)?.[1]) || 0;
   }
 
   /** One log, or each log of an archive. An error stands for one that cannot be unpacked. */

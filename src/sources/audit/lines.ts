@@ -1,6 +1,7 @@
 /** Finds the writes in the bytes of one log. It keeps each as text, which takes less room than its parsed form. */
 import { textOf } from '../../files.ts';
 import { textAt } from '../../objects/objects.ts';
+import { utcTime } from '../../time.ts';
 import type { Content } from '../saved/archive.ts';
 import { parseDocuments } from '../saved/documents.ts';
 import { FILE_BYTES } from '../saved/member.ts';
@@ -117,7 +118,7 @@ export class LogReader {
 
   private add(stamp: string, text: string): void {
     // Two writes are often less than a millisecond apart.
-    const time = Date.parse(stamp) + Number(`0.${/\.\d{3}(\d+)/.exec(stamp)?.[1] ?? 0}`);
+    const time = utcTime(stamp) + Number(`0.${/\.\d{3}(\d+)/.exec(stamp)?.[1] ?? 0}`);
     if (Number.isNaN(time)) this.addDamage();
     else this.entries.push({ time, text });
   }

@@ -25,12 +25,15 @@ const MOST_ALIASED_VALUES = 1_000_000;
 
 const BARE_MARKER = /(?<=^|[\s[{,])\*{3}HIDDEN\*{3}/g;
 
+// Where cat has joined files that each had one.
+const JOINED_BOM = /^\ufeff/gm;
+
 // No JSON value holds this, so it can only be where one ends and the next begins.
 const BETWEEN_VALUES = /(?<=\})\s*\n(?=[ \t]*\{)/g;
 
 /** The documents of a YAML or JSON text, without the empty ones. */
 export function parseDocuments(text: string, source: string): unknown[] {
-  const documents = parseJson([text]) ?? parseSeveral(withoutLogs(text), source);
+  const documents = parseJson([text]) ?? parseSeveral(withoutLogs(text).replace(JOINED_BOM, ''), source);
   return documents.filter((document) => document !== null && document !== undefined);
 }
 

@@ -1,6 +1,7 @@
 import { once } from 'es-toolkit';
 import * as z from 'zod';
 import { APPLICATION_GROUP } from '../../policy/membership.ts';
+import { BUILT_IN_KINDS } from '../../objects/kinds.ts';
 import { annotationsPath, groupOf, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
 
 export type SavedObject = KubeObject & { apiVersion: string; kind: string };
@@ -9,6 +10,8 @@ export const HOW_TO_SAVE = 'Save it with "kubectl get -o yaml --show-managed-fie
 const UNNAMED = '(unnamed)';
 // Ten times the depth of the largest CRDs' schemas. A few thousand levels end whatever walks the object.
 export const MOST_LEVELS = 500;
+
+const SPELLINGS = new Map(BUILT_IN_KINDS.map(({ group, kind }) => [`${group} ${kind.toLowerCase()}`, kind]));
 
 // This and `scalar` try the usual form first, since zod's transforms are several times as slow as its checks.
 function omittable<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> {
@@ -63,7 +66,8 @@ const compiled = once(() => ({ object: z.compile(objectSchema), map: z.compile(s
 
 /** The object with only text where text belongs, or else what is wrong with it, to follow its place in a message. */
 export function toObject(item: unknown): SavedObject | string {
-  const [apiVersion = '', kind = ''] = [textAt(item, ['apiVersion']), textAt(item, ['kind'])];
+  const [apiVersion = '', typed = ''] = [textAt(item, ['apiVersion']), textAt(item, ['kind'])];
+  const kind = SPELLINGS.get(`${groupOf(apiVersion)} ${typed.toLowerCase()}`) ?? typed;
   if (kind === 'Status' && apiVersion === 'v1') {
     const message = textAt(item, ['message']) ?? 'no message';
     return `is an error from the API server: ${message}. Fix that, and save it again.`;
@@ -84,7 +88,7 @@ export function toObject(item: unknown): SavedObject | string {
   const template = compiled().map.safeParse(valueAt(item, path));
   if (!template.success) return notAnObject(path, 'expected a mapping of texts');
   if (template.data) Object.assign(valueAt(item, path) as object, template.data);
-  return result.data as SavedObject;
+  return Object.assign(result.data, { kind }) as SavedObject;
 }
 
 export function isTooDeep(node: unknown, levels = MOST_LEVELS): boolean {

@@ -5,7 +5,7 @@ import { MEBIBYTE, type Chunks } from '../../files.ts';
 import { parseSpelling, spells } from '../../objects/kinds.ts';
 import { textAt, valueAt } from '../../objects/objects.ts';
 import { count, truncate } from '../../text/phrases.ts';
-import { isoTime } from '../../time.ts';
+import { isoTime, utcTime } from '../../time.ts';
 import { isTooDeep, MOST_LEVELS, toObject, type SavedObject } from '../saved/schema.ts';
 import { note, PackedObject, typeOf, type ObjectEvent, type StreamEvent } from './events.ts';
 import { jsonPieces, parsed } from './json-stream.ts';
@@ -117,7 +117,7 @@ export class Replay {
     const type = textAt(value, ['type']) ?? '';
     if (!EVENT_TYPES.includes(type) || !valueAt(value, ['object'])) return void this.skip(line, value);
     this.lastLine = line;
-    const stated = Date.parse(textAt(value, ['time']) ?? '');
+    const stated = utcTime(textAt(value, ['time']));
     if (type === 'BOOKMARK') return undefined;
     if (type === 'ERROR') return note(errorNote(value), stated || this.time);
 

@@ -227,7 +227,6 @@ scan:
       verdict: load-bearing
       action: none
       reason: It belongs to CloudWatch. Without it, telemetry stops, or an opt-out is lost.
-      reaction: Terraform restarts the pods.
       remedy: |-
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
@@ -254,7 +253,6 @@ scan:
       verdict: load-bearing
       action: none
       reason: It belongs to CloudWatch. Without it, telemetry stops, or an opt-out is lost.
-      reaction: Terraform restarts the pods.
       remedy: |-
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
@@ -281,7 +279,6 @@ scan:
       verdict: load-bearing
       action: none
       reason: It belongs to CloudWatch. Without it, telemetry stops, or an opt-out is lost.
-      reaction: Terraform restarts the pods.
       remedy: |-
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
@@ -308,7 +305,6 @@ scan:
       verdict: load-bearing
       action: none
       reason: It belongs to CloudWatch. Without it, telemetry stops, or an opt-out is lost.
-      reaction: Terraform restarts the pods.
       remedy: |-
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
@@ -348,7 +344,6 @@ scan:
       verdict: load-bearing
       action: none
       reason: It belongs to OpenTelemetry. Without it, telemetry stops, or an opt-out is lost.
-      reaction: Terraform restarts the pods.
       remedy: |-
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
@@ -375,7 +370,6 @@ scan:
       verdict: load-bearing
       action: none
       reason: It belongs to OpenTelemetry. Without it, telemetry stops, or an opt-out is lost.
-      reaction: Terraform restarts the pods.
       remedy: |-
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
@@ -402,7 +396,6 @@ scan:
       verdict: load-bearing
       action: none
       reason: It belongs to OpenTelemetry. Without it, telemetry stops, or an opt-out is lost.
-      reaction: Terraform restarts the pods.
       remedy: |-
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
@@ -429,7 +422,6 @@ scan:
       verdict: load-bearing
       action: none
       reason: It belongs to OpenTelemetry. Without it, telemetry stops, or an opt-out is lost.
-      reaction: Terraform restarts the pods.
       remedy: |-
         # In the CloudWatch operator's --auto-monitor-config, list this workload under exclude for each language, or set monitorAllServices: false. That ends its automatic instrumentation.
         # Add the key to the resource's lifecycle.ignore_changes.
