@@ -9,7 +9,7 @@ import { connect } from '../kube/client.ts';
 import type { ClusterOptions } from '../kube/kubeconfig.ts';
 import type { Address, WebhookOptions } from '../guard/manager/listen.ts';
 import { runManager } from '../guard/manager/manager.ts';
-import { configMapTexts, type Settings } from '../guard/manager/settings.ts';
+import { watchOwnConfigMap, type Settings } from '../guard/manager/settings.ts';
 import { Log, type LogFormat } from '../guard/reporting/log.ts';
 import { setInvocation } from '../text/commands.ts';
 import { printable } from '../text/escape.ts';
@@ -105,13 +105,16 @@ async function run(options: RunOptions): Promise<void> {
       );
     const [settings, webhook] = [load(text), webhookOptions(options)];
     const connection = connect(options, process.env, { shared });
-    const configMap$ = options.watchConfigMap ? configMapTexts(connection, log.logger) : EMPTY;
+    const { text$, dropped$ } = options.watchConfigMap
+      ? watchOwnConfigMap(connection, log.logger)
+      : { text$: EMPTY, dropped$: EMPTY };
     await runManager({
       settings,
       webhook,
       connection,
       namespaces,
-      reloads$: file === undefined ? EMPTY : configReloads(file, text, load, configMap$),
+      reloads$: file === undefined ? EMPTY : configReloads(file, text, load, text$),
+      dropped$,
       stop$,
       dryRun,
       leaderElect: leaderElect && !dryRun,

@@ -102,6 +102,11 @@ export class NamespaceState {
     this.changed$.next({ urgent: true });
   }
 
+  /** Whether the stored report has a condition of this type. */
+  reports(type: string): boolean {
+    return this.report.firing?.some((each) => each.type === type) ?? false;
+  }
+
   updateReport(parts: SelfReport): void {
     // In the schema's order, since a write is due when the JSON differs.
     const { loaded, elected, firing, polluted } = { ...this.report, ...parts };

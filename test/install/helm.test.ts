@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { eventually, KAPPNAV, sandbox, statefulSet } from '../support/index.ts';
+import { eventually, KAPPNAV, sandbox, statefulSet, staysTrue } from '../support/index.ts';
 import {
   bringCertificate,
   contentsOf,
@@ -158,11 +158,44 @@ describe.skipIf(!HELM[4])('a release', () => {
     await expectRemoval(other);
   });
 
-  test('for a selector is joined by a new namespace with one manifest', async ({ ns }) => {
+  test.for(['list', 'selector'])(
+    'that narrows its %s and starts to enforce takes nothing from a namespace that it drops',
+    async (by, { ns, other }) => {
+      const dropped = await sandbox(ns.plane);
+      for (const each of [other, dropped]) {
+        await each.create(statefulSet('db'), 'operator');
+        await each.annotate('StatefulSet', 'db', KAPPNAV, 'kappnav');
+      }
+      const choosing = (...namespaces) => {
+        const values = namespaces.map(({ name }) => name);
+        const matchExpressions = [{ key: 'kubernetes.io/metadata.name', operator: 'In', values }];
+        return by === 'list'
+          ? { namespaces: values }
+          : { namespaceSelector: { matchExpressions }, rbac: { bindClusterWide: true } };
+      };
+      await release(ns).install({ ...choosing(other, dropped), config: { mode: 'audit' } });
+      const old = await startPod(ns);
+      await old.waitForLog({ event: 'polluted', namespace: dropped.name });
+
+      await release(ns).upgrade({ ...choosing(other), config: { mode: 'enforce' } });
+      await old.waitForLog({ event: 'config-reloaded', mode: 'enforce' });
+      await old.waitForLog({ event: 'namespaces-changed' });
+      if (by === 'list') await old.waitForLog({ event: 'removed', namespace: other.name });
+      else await staysTrue(() => old.logged({ event: 'removing' }).length === 0, 1500);
+      await old.stop();
+      await startPod(ns);
+      await eventually(async () => expect(await other.annotations('StatefulSet', 'db')).toEqual({}));
+      expect(await dropped.annotations('StatefulSet', 'db')).toEqual(KAPPNAV);
+    },
+  );
+
+  test('for a selector is joined by a new namespace with a label and a manifest', async ({ ns }) => {
     await release(ns).install({ namespaceSelector: { matchLabels: { 'annotation-guard': 'on' } } });
     const pod = await startPod(ns);
     const manifest = readFileSync(join(MANIFESTS, 'examples/many-namespaces/join.yaml'), 'utf8');
+    await outputOf(ns.plane.kubectl(['create', 'namespace', 'shop']));
     await outputOf(ns.plane.kubectl(['apply', '-f', '-'], manifest.replaceAll('platform', ns.name)));
+    await outputOf(ns.plane.kubectl(['label', 'namespace', 'shop', 'annotation-guard=on']));
     const polluted = statefulSet('db', { annotations: KAPPNAV });
     await ns.plane.api('POST', '/apis/apps/v1/namespaces/shop/statefulsets', polluted);
     await pod.waitForLog({ event: 'removed', namespace: 'shop' });

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { writeFileSync } from 'node:fs';
 import { listen } from '../alerts/listener.ts';
-import { listing, seriesOf, test } from '../namespaces/setup.ts';
+import { listing, select, selecting, seriesOf, test } from '../namespaces/setup.ts';
 import {
   eventually,
   KAPPNAV,
@@ -15,7 +15,7 @@ import {
 import { configText } from '../support/guard-process.ts';
 import { configMap, isClean, pollute, polluteUntilRemoved } from '../support/pollution.ts';
 import { metric } from '../telemetry/scrape.ts';
-import { GUARD, install } from './installs.ts';
+import { GUARD, install, storeState } from './installs.ts';
 
 const WATCHING = ['--watch-config-map'];
 const statusOf = async (ns) => JSON.parse((await ns.cli(['status', '-o', 'json'])).stdout).namespaces[0];
@@ -147,6 +147,43 @@ test.concurrent('a webhook that is never called', async ({ ns, expect, onTestFin
   expect(await ns.get('StatefulSet', 'db')).toEqual(cleaned);
   await eventually(async () => expect(typesOf(await statusOf(ns))).toEqual([]));
 });
+
+test.concurrent('the next leader finds that again, with no new key', async ({ ns, expect }) => {
+  const first = await ns.startGuardWithWebhook();
+  await first.stop();
+  const firing = [{ type: 'webhook-bypassed', summary: 'So the last leader said.', count: 1 }];
+  await ns.create(statefulSet('db'), 'operator');
+  await ns.plane.api('DELETE', ns.path('ConfigMap', `${GUARD}-state`));
+  await storeState(ns, { guard: { firing } });
+  const { cert, key } = first.tls;
+  const args = ['--webhook-listen', '127.0.0.1:0', '--tls-cert', cert, '--tls-key', key];
+  const next = await ns.startGuard({ args });
+  expect((await next.waitForLog({ event: 'webhook-bypassed' })).status).toBe('firing');
+});
+
+test.concurrent('a guard that may no longer list Namespaces', async ({ ns, shop, expect }) => {
+  await shop.admit(ns);
+  await select(shop, ns);
+  await install(ns, { args: selecting(ns) });
+  await ns.startGuard({ args: selecting(ns) });
+  await eventually(async () => expect(await statusOf(shop)).toMatchObject({ guarded: true, problems: [] }));
+  const binding = `/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/${GUARD}-namespaces-${ns.name}`;
+  expect((await ns.plane.api('DELETE', binding)).status).toBe(200);
+  await eventually(async () =>
+    expect(await statusOf(shop)).toMatchObject({ guarded: false, problems: [{ type: 'blind' }] }),
+  );
+});
+
+test.concurrent(
+  'a shared guard that reaches no API server is not ready',
+  async ({ ns, shop, proxy, expect }) => {
+    proxy.close();
+    const args = [...listing(shop), '--leader-elect'];
+    const guard = await ns.startGuardWithWebhook({ args, server: proxy.url });
+    await eventually(async () => expect((await guard.probe('/readyz')).body).toContain('the Lease'));
+    expect((await guard.probe('/readyz')).status).toBe(503);
+  },
+);
 
 test.concurrent('one miss by a webhook that works raises nothing', async ({ ns, expect }) => {
   const guard = await ns.startGuardWithWebhook();

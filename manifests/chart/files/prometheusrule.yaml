@@ -221,10 +221,11 @@ spec:
           for: 5m
           labels: { severity: warning }
           annotations:
-            summary: The guard has refused its new configuration.
+            summary: The guard has refused its new configuration, or a team's allowlist.
             description: >-
-              The guard still uses the last valid one, but would fail to restart. For the
-              cause: kubectl logs -n {{ or $labels.home $labels.namespace }} -l app.kubernetes.io/name=annotation-guard
+              It keeps its last valid configuration, but would fail to restart. An invalid allowlist puts
+              its namespace in audit mode. For the cause:
+              kubectl logs -n {{ or $labels.home $labels.namespace }} -l app.kubernetes.io/name=annotation-guard
               --tail=50
             runbook: docs/runbooks.md#annotationguardconfigrefused
         - alert: AnnotationGuardStateUnsaved

@@ -6,13 +6,21 @@
   {{- $_ := set $text "version" ($text.version | default 1) }}
   {{- $text = toYaml $text | printf "%s\n" }}
 {{- end }}
+{{- $annotations := dict }}
+{{- if and $fromFile (include "guard.looksInline" $text) }}
+  {{- $_ := set $annotations "annotation-guard/config-source" "file" }}
+{{- end }}
+{{- /* Tells the pods of the last release which of their namespaces this configuration is not for. */}}
+{{- with include "guard.namespacesFlag" . }}
+  {{- $_ := set $annotations "annotation-guard/namespaces" . }}
+{{- end }}
 # No checksum on the pod: the guard reloads an edit without a restart.
 apiVersion: v1
 kind: ConfigMap
 {{ include "guard.metadata" (list . "annotation-guard") }}
-{{- if and $fromFile (include "guard.looksInline" $text) }}
+{{- with $annotations }}
   annotations:
-    annotation-guard/config-source: file
+    {{- toYaml . | nindent 4 }}
 {{- end }}
 data:
   {{- dict "config.yaml" $text | toYaml | nindent 2 }}

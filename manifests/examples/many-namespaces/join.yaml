@@ -1,12 +1,5 @@
-# Puts the namespace "shop" under the guard in "platform", which selects annotation-guard=on.
-# It can live beside the team's other manifests. If they already hold the Namespace, add the label there.
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: shop
-  labels:
-    annotation-guard: 'on'
----
+# Lets the guard in "platform" work in the namespace "shop", which also needs the label annotation-guard=on.
+# The Namespace is not in this file, since applying it would take off the labels of the team's own manifest.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:

@@ -3,6 +3,7 @@ import {
   concat,
   EMPTY,
   endWith,
+  filter,
   ignoreElements,
   interval,
   map,
@@ -151,7 +152,8 @@ function lead(
     memoryConditions(limits),
     chargeFor(() => journal.bytes, memory),
     tags.recheck(),
-    scope.webhookCheck?.conditions() ?? EMPTY,
+    scope.webhookCheck?.conditions(store.loaded$.pipe(filter(() => state.reports('webhook-bypassed')))) ??
+      EMPTY,
     scope.selfReporter.publish(config$, merge(inputs$, store.loaded$), leadership.isElected),
     store.run(changed$),
   );

@@ -1,5 +1,16 @@
 /** Notices that the API server does not call the webhook. It fails open, so nothing else would say so. */
-import { exhaustMap, filter, mergeMap, Subject as Stream, takeWhile, timer, type Observable } from 'rxjs';
+import {
+  delay,
+  exhaustMap,
+  filter,
+  map,
+  merge,
+  mergeMap,
+  Subject as Stream,
+  takeWhile,
+  timer,
+  type Observable,
+} from 'rxjs';
 import { qualifiedKind } from '../../objects/kinds.ts';
 import { GUARD_NAME, textAt } from '../../objects/objects.ts';
 import { objectId, type ObjectChange, type Subject } from '../../objects/subject.ts';
@@ -37,9 +48,14 @@ export class WebhookCheck {
     if (keysToPrevent(before, after, '', inputs).length > 0) this.missed$.next(after);
   }
 
-  /** For the leader. */
-  conditions(): Observable<Status> {
-    return this.missed$.pipe(
+  /** For the leader. `inherited$` fires if the last one left this condition, so that no other key need be stored. */
+  conditions(inherited$: Observable<unknown>): Observable<Status> {
+    const sample$ = inherited$.pipe(
+      delay(FIRST_CHECK_AFTER),
+      map(() => this.cache.get(this.cache.ids()[0] ?? '')?.subject),
+      filter((subject) => subject !== undefined),
+    );
+    return merge(this.missed$, sample$).pipe(
       exhaustMap((missed) =>
         timer(FIRST_CHECK_AFTER, CHECK_EVERY).pipe(
           exhaustMap(() => this.isBypassed(missed)),

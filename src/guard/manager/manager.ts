@@ -25,7 +25,6 @@ import {
   type Observable,
 } from 'rxjs';
 import { Dispatcher } from '../reporting/alerts/dispatcher.ts';
-import type { Reload } from '../../config/file.ts';
 import { discoveryFor } from '../controller/discovery.ts';
 import { MemoryPool } from '../controller/memory.ts';
 import { messageOf } from '../../errors.ts';
@@ -43,16 +42,14 @@ import { serveProbes, serveWebhook, type Address, type WebhookOptions } from './
 import { forEachNamespace } from './for-each-namespace.ts';
 import { Pending, serveNamespace, type Guarded, type Process } from './namespaces.ts';
 import { Reporter, type SharedReporters } from './reporters.ts';
-import { followSettings, type Settings } from './settings.ts';
+import { followSettings, type SettingsSources } from './settings.ts';
 
-export interface ManagerOptions extends Pick<SharedReporters, 'dryRun' | 'writesEvents'> {
+export interface ManagerOptions extends SettingsSources, Pick<SharedReporters, 'dryRun' | 'writesEvents'> {
   /** Its namespace is the guard's home. */
   readonly connection: Connection;
   /** Absent for a guard of its home alone. */
   readonly namespaces?: NamespaceChoice;
   readonly version: string;
-  readonly settings: Settings;
-  readonly reloads$: Observable<Reload<Settings>>;
   /** Replays its signal to a late subscriber. */
   readonly stop$: Observable<NodeJS.Signals>;
   readonly leaderElect: boolean;
@@ -90,7 +87,9 @@ export async function runManager(options: ManagerOptions): Promise<void> {
     if (!namespaces) return ownReadiness(health, guarded.get(home), process.servesWebhook);
     // A guard of many is ready once it has tried each of them. After that, no namespace's trouble counts.
     if (!started) return ['starting', ...health.problems];
-    return webhook ? [] : health.problems;
+    const answersReviews =
+      webhook && [...guarded.values()].some((each) => each.isCovered() && each.canJudge());
+    return answersReviews ? [] : health.problems;
   };
   if (options.probes) await serveProbes(options.probes, whyNotReady, process);
   logStart(options);

@@ -1,9 +1,24 @@
+import { difference, isEqual } from 'es-toolkit';
 import type { Logger } from 'pino';
-import { distinctUntilChanged, map, mergeMap, of, tap, type Observable } from 'rxjs';
+import {
+  distinctUntilChanged,
+  filter,
+  ignoreElements,
+  map,
+  merge,
+  mergeAll,
+  mergeMap,
+  of,
+  share,
+  tap,
+  type Observable,
+} from 'rxjs';
 import type { Destination } from '../reporting/alerts/receivers.ts';
 import { configTextIn, type Reload } from '../../config/file.ts';
 import type { Connection } from '../../kube/client.ts';
-import { GUARD_NAME } from '../../objects/objects.ts';
+import { GUARD_NAME, type KubeObject } from '../../objects/objects.ts';
+import { compilePatterns } from '../../objects/patterns.ts';
+import { shortList } from '../../text/phrases.ts';
 import { configMapInformer } from '../../state/configmaps.ts';
 import type { Config } from '../../config/schema.ts';
 import { configWarnings } from '../../config/warnings.ts';
@@ -15,9 +30,22 @@ export interface Settings {
   readonly destinations: readonly Destination[];
 }
 
-/** Each text of the guard's ConfigMap. The file still works without it, so a broken watch is no alert. */
-export function configMapTexts(connection: Connection, logger: Logger): Observable<string | undefined> {
-  return configMapInformer(connection, GUARD_NAME, configTextIn)
+/** The chart notes here the flag that chooses the namespaces. */
+const CHOICE_ANNOTATION = `${GUARD_NAME}/namespaces`;
+
+interface OwnConfigMap {
+  readonly text$: Observable<string | undefined>;
+  /** Patterns of the namespaces that a pod from the same upgrade may no longer guard. */
+  readonly dropped$: Observable<readonly string[]>;
+}
+
+/** The file still works without this watch, so a broken one is no alert. */
+export function watchOwnConfigMap(connection: Connection, logger: Logger): OwnConfigMap {
+  const read = (configMap: KubeObject): { text?: string; choice: string } => ({
+    text: configTextIn(configMap),
+    choice: configMap.metadata.annotations?.[CHOICE_ANNOTATION] ?? '',
+  });
+  const items$ = configMapInformer(connection, GUARD_NAME, read)
     .watch()
     .pipe(
       distinctUntilChanged((one, other) => !one.items && !other.items),
@@ -28,13 +56,40 @@ export function configMapTexts(connection: Connection, logger: Logger): Observab
             `A new configuration will arrive only when the kubelet updates the file: ${problem}`,
           );
       }),
-      map(({ items }) => items?.[0]),
+      map(({ items = [] }) => items),
+      share(),
     );
+  let atStart: string | undefined;
+  return {
+    text$: items$.pipe(map(([item]) => item?.text)),
+    dropped$: items$.pipe(
+      mergeAll(),
+      map(({ choice }) => droppedBetween((atStart ??= choice), choice)),
+    ),
+  };
+}
+
+function droppedBetween(...choices: [before: string, after: string]): string[] {
+  const [before, after] = choices.map((flag) => /^--namespaces=(.*)/.exec(flag)?.[1]?.split(','));
+  if (before && after) return difference(before, after);
+  return choices[0] === choices[1] ? [] : ['*'];
+}
+
+/** An upgrade's configuration arrives at once, and its namespaces only with new pods. It is not for those dropped. */
+function auditing(config: Config, dropped: readonly string[]): Config {
+  if (dropped.length === 0) return config;
+  const auditNamespaces = compilePatterns([...(config.auditNamespaces?.sources ?? []), ...dropped]);
+  return { ...config, auditNamespaces };
+}
+
+export interface SettingsSources extends Pick<OwnConfigMap, 'dropped$'> {
+  readonly settings: Settings;
+  readonly reloads$: Observable<Reload<Settings>>;
 }
 
 /** Puts the first settings in force, and then each reload that is valid. */
 export function followSettings(
-  { settings, reloads$ }: { settings: Settings; reloads$: Observable<Reload<Settings>> },
+  { settings, reloads$, dropped$ }: SettingsSources,
   { config$, logger, metrics, alerts }: Process,
 ): Observable<Status> {
   const adopt = ({ config, destinations }: Settings): void => {
@@ -44,13 +99,26 @@ export function followSettings(
     alerts.configure(destinations);
   };
   adopt(settings);
+  let [loaded, dropped] = [settings.config, [] as readonly string[]];
   const putInForce = (reloaded: Settings): void => {
     const { mode } = reloaded.config;
     adopt(reloaded);
-    config$.next(reloaded.config);
+    config$.next(auditing((loaded = reloaded.config), dropped));
     logger.info({ event: 'config-reloaded', mode }, `Reloaded the configuration, in ${mode} mode.`);
   };
-  return reloads$.pipe(
+  const leaving$ = dropped$.pipe(
+    filter((patterns) => !isEqual(patterns, dropped)),
+    tap((patterns) => {
+      config$.next(auditing(loaded, (dropped = patterns)));
+      if (patterns.length > 0)
+        logger.info(
+          { event: 'namespaces-changed' },
+          `An upgrade has chosen other namespaces. Until it is replaced, this pod only audits: ${shortList(patterns)}.`,
+        );
+    }),
+    ignoreElements(),
+  );
+  return merge(leaving$, reloads$).pipe(
     tap((reload) => metrics.countReload('refused' in reload ? 'refused' : 'accepted')),
     mergeMap((reload) =>
       'refused' in reload

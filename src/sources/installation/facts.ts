@@ -2,6 +2,7 @@
 import type { V1LeaseSpec } from '@kubernetes/client-node';
 import type { Client } from '../../kube/client.ts';
 import { Forbidden, hasStatus } from '../../kube/errors.ts';
+import { NAMESPACES } from '../../kube/namespaces.ts';
 import { CONFIG_MAPS, SERVICE_ACCOUNTS } from '../../kube/resource.ts';
 import { GUARD_NAME, textAt, valueAt, type KubeObject } from '../../objects/objects.ts';
 import type { GateInputs } from '../../policy/gate.ts';
@@ -28,6 +29,8 @@ export interface Facts {
   readonly leftBy?: string;
   /** Null if the user may not ask. Absent if the guard's account is unknown. */
   readonly hasRights?: boolean | null;
+  /** False if its guard needs to list Namespaces, and may not. */
+  readonly seesNamespaces?: boolean | null;
   /** Whether its guard chooses namespaces by their labels. */
   readonly bySelector?: boolean;
   /** Absent unless it is that of a guard which may be at work. */
@@ -92,13 +95,16 @@ export async function factsOf(namespace: string, inputs: Inputs): Promise<Facts>
   // A dry run stores nothing, so its report is an earlier guard's.
   const report = isDown || deployment?.dryRun ? undefined : stored.state.value?.guard;
   const account = await accountOf(coverage.home, installations, report);
-  const hasRights = account ? await mayGuard(client, namespace, coverage.home, account) : undefined;
+  const bySelector = deployment?.selector !== undefined;
+  const rights = account
+    ? await rightsOf(client, namespace, { home: coverage.home, account }, bySelector)
+    : {};
   return {
     ...facts,
     leftBy: by === 'own' && isDown ? await leavingHome(installation) : undefined,
-    hasRights,
-    bySelector: deployment?.selector !== undefined,
-    report: hasRights === false ? undefined : report,
+    ...rights,
+    bySelector,
+    report: lacksRights(rights) ? undefined : report,
   };
 }
 
@@ -149,22 +155,45 @@ async function accountOf(home: string, all: Installations, report?: SelfReport):
   return (await all.reader.get(query)) && GUARD_NAME;
 }
 
-/** Whether the account may read the pause. Without that a guard does nothing, and cannot even store that it is blind. */
-async function mayGuard(
+interface Account {
+  readonly home: string;
+  readonly account: string;
+}
+
+type Rights = Pick<Facts, 'hasRights' | 'seesNamespaces'>;
+
+/** Without either a guard does nothing, and cannot even store that it is blind. */
+async function rightsOf(
   client: Client,
   namespace: string,
-  home: string,
-  account: string,
+  who: Account,
+  bySelector: boolean,
+): Promise<Rights> {
+  const [hasRights, seesNamespaces] = await Promise.all([
+    mayList(client, who, { namespace, resource: CONFIG_MAPS.plural, name: CONTROL_NAME }),
+    bySelector ? mayList(client, who, { namespace, resource: NAMESPACES.plural }) : undefined,
+  ]);
+  return { hasRights, seesNamespaces };
+}
+
+export function lacksRights({ hasRights, seesNamespaces }: Rights): boolean {
+  return hasRights === false || seesNamespaces === false;
+}
+
+async function mayList(
+  client: Client,
+  { home, account }: Account,
+  attributes: { namespace: string; resource: string; name?: string },
 ): Promise<boolean | null> {
   const spec = {
     user: `system:serviceaccount:${home}:${account}`,
     groups: ['system:serviceaccounts', `system:serviceaccounts:${home}`, 'system:authenticated'],
-    resourceAttributes: { namespace, verb: 'list', resource: CONFIG_MAPS.plural, name: CONTROL_NAME },
+    resourceAttributes: { ...attributes, verb: 'list' },
   };
   try {
     const review = await client.json({
       method: 'POST',
-      path: `/apis/authorization.k8s.io/v1/namespaces/${namespace}/localsubjectaccessreviews`,
+      path: `/apis/authorization.k8s.io/v1/namespaces/${attributes.namespace}/localsubjectaccessreviews`,
       body: { apiVersion: 'authorization.k8s.io/v1', kind: 'LocalSubjectAccessReview', spec },
     });
     return valueAt(review, ['status', 'allowed']) === true;

@@ -90,7 +90,7 @@ function* ofCoverage({ namespace, coverage: { by, home = '' }, life, leftBy }: F
 }
 
 function* ofRunningGuard(facts: Facts): Iterable<Problem> {
-  const { namespace, coverage, hasRights, bySelector, report, installed } = facts;
+  const { namespace, coverage, hasRights, seesNamespaces, bySelector, report, installed } = facts;
   const { home = '' } = coverage;
   if (hasRights === false)
     yield {
@@ -99,6 +99,12 @@ function* ofRunningGuard(facts: Facts): Iterable<Problem> {
       next: bySelector
         ? `Each selected namespace needs a binding: ${bindCommand(home, namespace)}`
         : howToGrant(namespace),
+    };
+  if (seesNamespaces === false)
+    yield {
+      type: 'blind',
+      summary: `The guard in "${home}" may not list Namespaces, so it changes nothing once its watch has ended. Most likely its ClusterRoleBinding is gone.`,
+      next: howToGrant(home),
     };
   for (const type of SELF_REPORTED) {
     const first = report?.firing?.find((each) => each.type === type);

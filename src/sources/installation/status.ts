@@ -4,7 +4,7 @@ import { isPaused, type Refusal } from '../../policy/gate.ts';
 import type { JournalEntry } from '../../state/journal.ts';
 import type { SelfReport } from '../../state/stored.ts';
 import { listed, type ListedConflict } from './conflicts.ts';
-import type { Facts } from './facts.ts';
+import { lacksRights, type Facts } from './facts.ts';
 import type { Coverage } from './installation.ts';
 import { problemsIn, rankOf, type Problem } from './problems.ts';
 import type { OpenFight, PendingTag } from './stored.ts';
@@ -88,13 +88,13 @@ export function problemsFirst(one: NamespaceStatus, other: NamespaceStatus): num
   return rankOf(one.problems[0]) - rankOf(other.problems[0]) || one.namespace.localeCompare(other.namespace);
 }
 
-function guardStatus({ coverage: { by, home }, life, hasRights, report, installed }: Facts): GuardStatus {
+function guardStatus({ coverage: { by, home }, life, report, installed, ...rights }: Facts): GuardStatus {
   const { alive = null, evidence } = life ?? {};
   const { config, invalid } = installed;
   const loaded = report?.loaded;
   const current = config ? config.digest === loaded?.digest : invalid ? false : null;
   return {
-    guarded: ['own', 'shared', 'unknown'].includes(by) && hasRights !== false ? alive : false,
+    guarded: ['own', 'shared', 'unknown'].includes(by) && !lacksRights(rights) ? alive : false,
     coverage: by,
     home,
     alive,
