@@ -106,14 +106,16 @@ try {
     await addNamespace('swept', sweep, { selected: false });
     await pollute('swept', range(sweep, 'db'));
     const polluted = await watchKeys('swept', sweep);
+    // Measured anew, since the machine's speed drifts, and these values are in the journal by now.
+    const justBefore = await lifetimes('timed', range(300, 'db').slice(150));
     const begun = performance.now();
     await addNamespace('swept', 0, { exists: true });
     await waitFor(() => polluted() < sweep - 20, PATIENCE);
-    const during = await lifetimes('timed', range(300, 'db'), () => polluted() > 0);
+    const during = await lifetimes('timed', range(150, 'db'), () => polluted() > 0);
     await waitFor(() => polluted() === 0, PATIENCE);
     rows.push(
       [`key's lifetime while another sweeps ${sweep} (ms)`, median(during)],
-      ['  ratio to quiet', median(during) / median(quiet)],
+      ['  ratio to quiet', median(during) / median(justBefore)],
       ['that sweep (s)', (performance.now() - begun) / 1000],
     );
   }

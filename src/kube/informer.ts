@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import {
   concat,
@@ -107,16 +107,19 @@ export class Informer<T> {
 
   private startReading(): Reading {
     const startedAt = performance.now();
-    const result = this.compareWithServer().then((mismatch) => {
-      if (this.reading?.result === result) this.reading = undefined;
-      this.confirmedAt = mismatch ? -Infinity : Math.max(this.confirmedAt, startedAt);
-      // A broken watch has its own back-off, and a new list must be left to finish.
-      if (mismatch && this.live && !this.restarting) {
-        this.restarting = true;
-        this.restart$.next(mismatch);
-      }
-      return !mismatch;
-    });
+    // A write of the journal may start in the same turn. It takes longer, so it goes first.
+    const result = nextTurn()
+      .then(() => this.compareWithServer())
+      .then((mismatch) => {
+        if (this.reading?.result === result) this.reading = undefined;
+        this.confirmedAt = mismatch ? -Infinity : Math.max(this.confirmedAt, startedAt);
+        // A broken watch has its own back-off, and a new list must be left to finish.
+        if (mismatch && this.live && !this.restarting) {
+          this.restarting = true;
+          this.restart$.next(mismatch);
+        }
+        return !mismatch;
+      });
     return { startedAt, result };
   }
 
