@@ -47,7 +47,8 @@ export function zonedTime(text: string): number {
 
 /** For a time that Kubernetes wrote, so in UTC, and of which an export may have dropped the zone. */
 export function utcTime(text = ''): number {
-  return zonedTime(text) || zonedTime(`${text}Z`);
+  const time = zonedTime(text);
+  return Number.isNaN(time) ? zonedTime(`${text}Z`) : time;
 }
 
 export function isoTime(time: number): string {

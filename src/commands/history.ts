@@ -29,7 +29,7 @@ type Conflict = ListedConflict & { readonly namespace?: string };
 export function command(): Command {
   return withOutput(withNamespaces(new Command('history')))
     .description(
-      'show what the guard removed, tagged and restored, with the values, and the conflicts that it saw',
+      'show what the guard removed, tagged and restored, with the values, and which tools it saw undo each other',
     )
     .argument('[kind/name]', 'only this object')
     .option('--since <duration>', 'only entries that are newer than this duration or time')
@@ -93,7 +93,7 @@ async function history(argument: string | undefined, options: HistoryOptions): P
       : `The journal of "${connection.namespace}" has`;
     printLines(all.length > 0 ? all.flatMap(entryLines) : [`${whose} no such entries.`]);
     if (conflicts.length > 0)
-      printLines(['', 'Conflicts between other tools:', ...conflicts.flatMap(conflictLines)]);
+      printLines(['', 'Other tools that undid each other:', ...conflicts.flatMap(conflictLines)]);
     const dropping = journals.filter((journal) => journal.dropped > 0).map(({ namespace }) => namespace);
     const where = several ? ` (in ${shortList(dropping)})` : '';
     if (dropped > 0)

@@ -208,6 +208,7 @@ function write(): z.ZodType<Write> {
     stamp: flag.optional().describe('Whether the keys are there to restart the pods.'),
     returns: sentence().optional().describe('When a removed key comes back, such as "within a minute".'),
     persistent: flag.optional().describe('Whether it puts a key back by itself.'),
+    atOnce: flag.optional().describe('Whether it does so too soon for removal to help.'),
     changes: flag.optional().describe('Whether the values change, so that none can be declared.'),
     restores: flag
       .optional()

@@ -87,7 +87,7 @@ export interface Subject extends Ownership {
   readonly labels: StringMap;
   readonly finalizers: readonly string[];
   readonly ownerReferences: readonly OwnerReference[];
-  /** The managers of a custom resource's own controller and, from `readSubject`, of the recognised operator. */
+  /** The managers of a custom resource's own controller and, from `readSubject`, of the recognised operator or deployer. */
   readonly operatorManagers: readonly string[];
   /** Made from a workload's template, and nothing on it tells that workload's operator from a third party. */
   readonly operatorHidden: boolean;

@@ -10,6 +10,8 @@ import type { Input } from './input.ts';
 /** What the running guard has done about one object. As JSON, its fields are public. */
 export interface Activity {
   readonly history: readonly JournalEntry[];
+  /** Removals that may or may not have landed. */
+  readonly unconfirmed?: readonly JournalEntry[];
   readonly fights: readonly OpenFight[];
   /** From the Events, which the API server keeps for about an hour. The latest comes first. */
   readonly prevented: readonly PreventedWrite[];
@@ -31,7 +33,7 @@ const PREVENTIONS = ['AnnotationPrevented', 'AnnotationDeletionAttempted'];
 /** None of it needs a key to be on the object now. */
 export async function activityOn(subject: Subject, input: Input): Promise<Activity> {
   const stored = input.storedIn(subject.namespace);
-  const { entries } = await input.journalOf(subject.namespace, objectId(subject));
+  const { entries, unconfirmed } = await input.journalOf(subject.namespace, objectId(subject));
   const prevented = (await eventsOn(subject, input))
     .filter(
       (event) =>
@@ -44,6 +46,7 @@ export async function activityOn(subject: Subject, input: Input): Promise<Activi
     }));
   return {
     history: entries,
+    unconfirmed: unconfirmed.length > 0 ? unconfirmed : undefined,
     fights: stored
       .fightsOn(subject)
       .map(({ annotation: { key }, fight: { cause, stance, writers, until } }) => ({

@@ -8,23 +8,27 @@ export type UnlistedRoom = 'free' | 'busy' | 'full';
 
 /** The stops, and the objects that count towards the limit of `unlisted`. */
 export class StopState {
-  current: Stops = {};
+  private stops: Stops = {};
   /** Oldest first. */
   private counted = new Map<string, number>();
   private readonly reserved = new Set<string>();
 
   constructor(private readonly onChange?: () => void) {}
 
+  get current(): Stops {
+    return this.stops;
+  }
+
   /** A stop that is in force keeps its first cause. */
   add(stops: Stops): void {
-    const { suspension = stops.suspension, unlisted = stops.unlisted } = this.current;
+    const { suspension = stops.suspension, unlisted = stops.unlisted } = this.stops;
     this.set({ suspension, unlisted });
   }
 
   /** Forgets what has ended, so that it cannot come back when the control ConfigMap is deleted. */
   lift(resumed: string, config: Config): void {
-    if (this.current.unlisted && isResumed(this.current.unlisted, resumed)) this.counted.clear();
-    this.set(stopsInForce(this.current, resumed, config));
+    if (this.stops.unlisted && isResumed(this.stops.unlisted, resumed)) this.counted.clear();
+    this.set(stopsInForce(this.stops, resumed, config));
   }
 
   roomFor(id: string, { window, unlistedObjects }: BreakerSettings, now: number): UnlistedRoom {
@@ -50,21 +54,21 @@ export class StopState {
   }
 
   snapshot(): State['stops'] {
-    return { ...this.current, unlistedObjects: fitting(this.counted, SECTION_BYTES.stops).kept };
+    return { ...this.stops, unlistedObjects: fitting(this.counted, SECTION_BYTES.stops).kept };
   }
 
   restore({ unlistedObjects, suspension, unlisted }: State['stops']): void {
-    this.current = {
-      suspension: suspension ?? this.current.suspension,
-      unlisted: unlisted ?? this.current.unlisted,
+    this.stops = {
+      suspension: suspension ?? this.stops.suspension,
+      unlisted: unlisted ?? this.stops.unlisted,
     };
     this.counted = new Map(unlistedObjects);
   }
 
   private set(stops: Stops): void {
-    const { suspension, unlisted } = this.current;
+    const { suspension, unlisted } = this.stops;
     if (stops.suspension === suspension && stops.unlisted === unlisted) return;
-    this.current = stops;
+    this.stops = stops;
     this.onChange?.();
   }
 }

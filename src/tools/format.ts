@@ -51,6 +51,7 @@ export interface Write {
   readonly stamp?: boolean;
   readonly returns?: string;
   readonly persistent?: boolean;
+  readonly atOnce?: boolean;
   readonly changes?: boolean;
   readonly restores?: boolean;
   readonly onRequest?: boolean;

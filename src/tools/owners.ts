@@ -202,24 +202,28 @@ export function ownerName(subject: Subject): string | undefined {
   return mainOwnerOf(subject)?.name ?? subject.owners[0];
 }
 
-/** An object as every verdict sees it. An operator may hold no field of a Pod or a claim but its own keys. */
+/** An object as every verdict sees it. An owner may hold no field of a claim or an account but its own keys. */
 export function readSubject(type: Kind, object: KubeObject, tools: Tools): Subject {
   const subject = toSubject(type, object, tools);
-  // Every operator whose marks are there, so that a new entry never takes a shield away.
-  const operators = tools.recognise(subject).filter(isOperator);
-  if (operators.length === 0) return subject;
+  // Every entry whose marks are there, so that a new one never takes a shield away.
+  const found = tools.recognise(subject);
+  if (found.length === 0) return subject;
+  const operators = found.filter(isOperator);
   const present = object.metadata.managedFields?.flatMap(({ manager }) => manager ?? []) ?? [];
   const seenOf = ({ managers }: Listed): string[] => present.filter((manager) => managers.matches(manager));
   const managers = operators
     .flatMap((each) => [each, each.namesake ?? []].flat())
     .flatMap((each) => [...each.managers.literals, ...seenOf(each)]);
+  const deploying = (operators.length > 0 ? [] : owning(subject, found))
+    .flatMap(seenOf)
+    .filter((manager) => !tools.isInteractive(manager) && !subject.owners.includes(manager));
   // A Go client names its manager after the binary, which is often what this label says.
-  const label = subject.labels[MANAGED_BY] ?? [];
+  const label = operators.length > 0 ? (subject.labels[MANAGED_BY] ?? []) : [];
   // Until a listed manager shows up, the operator may be running under another name.
   const isSeen = operators.some((each) => !each.isOwn && seenOf(each).length > 0);
   return {
     ...subject,
-    operatorManagers: uniq(subject.operatorManagers.concat(managers, label)),
+    operatorManagers: uniq(subject.operatorManagers.concat(managers, deploying, label)),
     operatorHidden: subject.operatorHidden && !isSeen,
   };
 }

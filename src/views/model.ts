@@ -24,7 +24,7 @@ export interface Words {
 
 /** Each key has one of these, and an object has that of its worst key. The worst comes first. */
 export const STATUS_WORDS = {
-  risk: { label: 'At risk', meaning: 'A key or a conflict does harm.' },
+  risk: { label: 'At risk', meaning: 'A key or a field does harm.' },
   unknown: {
     label: 'Risk unknown',
     meaning: 'Nothing says who wrote a key, or what the operator does about it.',

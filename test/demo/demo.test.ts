@@ -55,7 +55,7 @@ test('the demo finds and fixes the incident, removes, keeps, trips the breaker a
     .map((act) => act.replace(/\s+/g, ' '));
 
   expect(watched).toMatch(/recreate field\.cattle\.io.* why Each time Rancher .*: \d+ recreations/);
-  expect(prevented).toContain('0 changes, 0 fields in conflict');
+  expect(prevented).toContain('0 changes, 0 fields at risk');
   const [kafka] = /events-kafka uid \w+ generation 1/.exec(polluted);
   expect(polluted).toContain(`${kafka} 3 kappnav.status keys`);
   expect(cleaned).toContain('system:serviceaccount:shop:annotation-guard');

@@ -19,6 +19,7 @@ import {
 } from '../admission/writes.ts';
 import {
   bodyOrFail,
+  eventually,
   exportPolicy,
   installPolicy,
   KAPPNAV,
@@ -66,6 +67,31 @@ test('applied with kubectl, it leaves an object as it was after a write that onl
         );
   }
 });
+
+test.for(['policy', 'webhook'])(
+  "the %s keeps a chart's key on an object with no other field, and an allowed key in a bare status write",
+  async (by, { ns }) => {
+    const config = {
+      kinds: ['sa', 'deploy'],
+      rules: [{ keys: ['cost.example.com/*'] }],
+      allow: [{ keys: ['cost.example.com/*'], objects: { selector: 'keep=yes' } }],
+    };
+    if (by === 'policy') await installStrictly(ns, config);
+    else await ns.startGuardWithWebhook({ config });
+    const key = 'cost.example.com/team';
+    const metadata = { name: 'app', labels: { 'app.kubernetes.io/managed-by': 'Helm' } };
+    const account = await ns.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata }, 'helm');
+    await eventually(async () => expect(await keysAfter(ns, account, [key], { dryRun: true })).toEqual([]));
+    expect(await keysAfter(ns, account, [key], { manager: 'helm' })).toEqual([key]);
+
+    const { selector, template } = statefulSet('web').spec;
+    const deployment = { apiVersion: 'apps/v1', kind: 'Deployment', spec: { selector, template } };
+    await ns.create({ ...deployment, metadata: { name: 'web', labels: { keep: 'yes' } } }, OWNER);
+    const bare = { ...deployment, metadata: { name: 'web', annotations: { [key]: 'v' } } };
+    const stored = bodyOrFail(await ns.plane.api('PUT', `${ns.path('Deployment', 'web')}/status`, bare));
+    expect(stored.metadata).toMatchObject({ labels: { keep: 'yes' }, annotations: { [key]: 'v' } });
+  },
+);
 
 test("it passes the guard's own writes and ConfigMaps, a deletion, and a value that would not fit back", async ({
   ns,

@@ -64,7 +64,7 @@ test.for(['eks.amazonaws.com/*', 'example.com/team=red'])('%s is not taken for a
 test('a tool that takes the spec over is not called by the name of the deployer', async () => {
   const recording = join(PROJECT, 'test/harder-reports/canary-selector-reverted/events.jsonl');
   const { stdout } = await runCli(['watch', '-f', recording]);
-  expect(stdout).toMatch(/CONFLICT.*"flagger"/);
+  expect(stdout).toMatch(/RISK on.*"flagger"/);
   expect(stdout).not.toContain('helm-controller ("flagger")');
 });
 

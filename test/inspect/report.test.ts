@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { createKafka, installZalando, KAFKA_CRD, ZALANDO_CRD } from '../models/resources.ts';
 import { KAPPNAV, PROJECT, runCli, sandbox, startControlPlane, statefulSet } from '../support/index.ts';
+import { configMap, STATE } from '../support/pollution.ts';
 import { pasteTwice } from '../risks/setup.ts';
 import { CHROMIUM, launchBrowser, openReport } from './browser.ts';
 import { expectRefusal, fileWith, onObjects } from './setup.ts';
@@ -101,6 +102,23 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     ]);
     await page.locator('.change a', { hasText: 'orders-db' }).click();
     await page.locator('summary:focus', { hasText: 'orders-db' }).waitFor();
+  });
+
+  test('a removal that no guard confirmed is in the journal, and in explain', async () => {
+    const keys = [{ key: 'example.com/note', value: 'x', writers: [] }];
+    const time = new Date().toISOString();
+    const pending = [{ time, action: 'removed', object: 'StatefulSet.apps/db', uid: '', keys }];
+    const state = configMap(STATE, { version: '1', journal: JSON.stringify({ pending }) });
+    const objects = [statefulSet('db'), { apiVersion: 'v1', ...state }].map((each) => ({
+      ...each,
+      metadata: { ...each.metadata, namespace: 'shop' },
+    }));
+    const { stdout } = await onObjects(['report'], objects);
+    const { shown } = await openReport(browser, fileWith(stdout, 'pending.html'));
+    expect(await shown('.change .badge')).toEqual(['unconfirmed']);
+    expect((await onObjects(['explain', 'sts/db'], objects)).stdout).toContain(
+      'may have removed example.com/note',
+    );
   });
 
   test('a report of nothing is a page too', async () => {

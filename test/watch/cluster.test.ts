@@ -76,7 +76,7 @@ test('with the view role it finds four conflicts in one run, writes nothing, and
   });
   await ns.create(statefulSet('last'));
   await waitFor(() => readFileSync(file, 'utf8').includes('"name":"last"'));
-  expect(watch.stderr.match(/CONFLICT/g)).toHaveLength(4);
+  expect(watch.stderr.match(/RISK on/g)).toHaveLength(4);
   expect(await watch.interrupt()).toBe(1);
 
   expect(JSON.parse(watch.stdout)).toMatchObject({

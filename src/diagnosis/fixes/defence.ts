@@ -70,12 +70,11 @@ function defenceAgainst({ subject, targets, resources }: FixContext, key: Key): 
   if (isUnowned || isAddedAtAdmission(subject, key)) return undefined;
   if (key.location === 'template') return { by: 'webhook' };
 
-  const { persistent, returns = '' } = writerOn(subject, key.key) ?? {};
+  const { persistent, atOnce } = writerOn(subject, key.key) ?? {};
   // Removal is a race. It beats only an owner that looks seldom, and only while the key stays away.
   if (!persistent) return { by: ownerOf(subject)?.onFight === 'persist' ? 'removal' : 'webhook' };
-  const returnsAtOnce = !/^(in|within) /.test(returns);
   const target = builtInOwnerOf(subject)?.hook.tagTarget?.({ subject, annotation: key, targets, resources });
-  return returnsAtOnce && target ? { by: 'tag', target } : { by: 'webhook' };
+  return atOnce && target ? { by: 'tag', target } : { by: 'webhook' };
 }
 
 function ruleLines({ key }: Key, { by, target }: Defence, decision?: Decision): string[] {

@@ -7,6 +7,7 @@ import { APPLICATION_GROUP } from '../../policy/membership.ts';
 import { isBuiltInGroup } from '../../objects/own-controllers.ts';
 import { compilePatterns } from '../../objects/patterns.ts';
 import { LAST_APPLIED } from '../../objects/subject.ts';
+import type { Tool } from '../../tools/format.ts';
 import type { Tools } from '../../tools/tools.ts';
 import { BARE_KEY, HIDING_MANAGERS } from '../../tools/writers.ts';
 import { all, any, cel, isOneOf, list, mapAt, not, quote, type Condition, type Variable } from './cel.ts';
@@ -97,7 +98,22 @@ function byOwner({ entries }: Tools): Condition {
     matches(MANAGER, compilePatterns(uniq(operators.flatMap(({ managers = [] }) => managers)).sort())),
     { cel: `optional.of(${MANAGER}) == ${label(MANAGED_BY)}`, cost: 30 },
     isAmong('controllers'),
+    ...entries.filter(({ role }) => role === 'deployer').map(byDeployer),
   );
+}
+
+/** A deployer's managers count beside its marks. A mark that CEL does not look for is assumed. */
+function byDeployer({ managers = [], owns = {}, hook }: Tool): Condition {
+  const hasAnnotation = (key: string): Condition => ({
+    cel: `variables.metadataWritten[?${quote(key)}].hasValue()`,
+    cost: 30,
+  });
+  const marks = [...(owns.labels ?? []).map(hasLabel), ...(owns.annotations ?? []).map(hasAnnotation)];
+  const patterns = compilePatterns(managers);
+  // One of its managers that is an owner marks the object for the others.
+  const hasSeveral = managers.length > Math.min(1, patterns.literals.size);
+  const isAssumed = hook ?? owns.references ?? (owns.managers && hasSeveral);
+  return all(matches(MANAGER, patterns), isAssumed ? undefined : any(...marks));
 }
 
 export function declarations(tools: Tools): KeepReason[] {

@@ -68,6 +68,11 @@ function passesUnjudged(home: string, audited: Patterns | undefined): Condition 
   const isPage = { cel: `${NAME}.startsWith(${quote(PAGE_PREFIX)})`, cost: 30 };
   return any(
     { cel: 'has(oldObject.metadata.deletionTimestamp)', cost: 5 },
+    // The API server discards such labels after admission.
+    {
+      cel: `request.kind.kind == "Deployment" && ${IS_STATUS} && object.metadata.?labels != oldObject.metadata.?labels`,
+      cost: 200,
+    },
     isOneOf(USER, [`system:serviceaccount:${home}:${GUARD_NAME}`]),
     { cel: `${USER} == ${account(NAMESPACE)}`, cost: 50 },
     all(isOneOf('request.kind.kind', ['ConfigMap']), any(isOneOf(NAME, [STATE_NAME, CONTROL_NAME]), isPage)),

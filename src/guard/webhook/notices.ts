@@ -86,7 +86,7 @@ export class Notices {
         const fix =
           owner && !annotation.finalizer && !isTolerant(owner.reaction(stored, annotation))
             ? lossFix(stored, annotation, this.targets())
-            : `Make ${user} keep what it did not write.`;
+            : `Unless ${user} wrote it, make it keep what others write.`;
         const summary = `${user} sent a write that deletes ${describeKeys(deleted)} from ${objectLabel(stored)}. ${outcome}${describeWiped(loss)}`;
         const next = `${fix} To delete a key on purpose, first run: ${guardCommand(stored, 'exempt', '--key', annotation.key)}`;
         return reportOn('deletion-attempted', stored, deleted, { user, summary, next });

@@ -94,7 +94,9 @@ export class Reviewer {
     const [stored, written] = [readSubject(type, oldObject, tools), readSubject(type, object, tools)];
     if (isOwnConfigMap(stored) || isOutdated(written, stored)) return PASS;
 
-    const write = { stored, written, subResource, user: userInfo.username };
+    // The API server discards the labels in a write of a Deployment's status, after admission.
+    const { labels } = subResource === 'status' && type.kind === 'Deployment' ? stored : written;
+    const write = { stored, written: { ...written, labels }, subResource, user: userInfo.username };
     const { takeTurn, inputs } = this.scope;
     const askedAt = performance.now();
     const endTurn = takeTurn && isHeavy(written, inputs.current.config) ? await takeTurn() : undefined;

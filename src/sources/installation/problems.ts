@@ -191,7 +191,7 @@ function* ofActivity({ namespace, stored, now }: Facts): Iterable<Problem> {
   if (latest)
     yield {
       type: 'conflict',
-      summary: `Other tools are in a conflict on ${latest.object}: ${describeConflict(latest)}, last at ${latest.lastSeen}.${more}`,
+      summary: `Other tools undo each other on ${latest.object}: ${describeConflict(latest)}, last at ${latest.lastSeen}.${more}`,
       next: lastingFix(latest.object),
     };
 

@@ -4,6 +4,7 @@ writes:
   - paths: ['*namespaceSelector*']
     returns: at once
     persistent: true
+    atOnce: true
 optOut: >-
   Declare admissions.enforcer/disabled: "true" on the webhook configuration, and exclude kube-system
   yourself.

@@ -6,11 +6,13 @@ writes:
     needed: true
     returns: at once
     persistent: true
+    atOnce: true
     changes: true
   - injects: [cloud.google.com/neg]
     needed: true
     returns: at once
     persistent: true
+    atOnce: true
 catalogue:
   - class: load-bearing
     keys: [networking.gke.io/*, controller.autoneg.dev/*]

@@ -14,6 +14,7 @@ writes:
     needed: true
     returns: at once
     persistent: true
+    atOnce: true
 catalogue:
   - class: load-bearing
     keys: [autoscaling.keda.sh/*]

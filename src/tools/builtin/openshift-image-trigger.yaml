@@ -5,4 +5,5 @@ writes:
     needed: true
     returns: at once
     persistent: true
+    atOnce: true
 optOut: 'Set "paused": true in the entry of image.openshift.io/triggers for that container.'

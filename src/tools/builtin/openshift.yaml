@@ -5,6 +5,7 @@ writes:
     returns: at once, with a new Secret each time
     changes: true
     persistent: true
+    atOnce: true
 catalogue:
   - class: protected
     keys: [openshift.io/*, 'service.{alpha,beta}.openshift.io/*']

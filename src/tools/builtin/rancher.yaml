@@ -5,6 +5,7 @@ writes:
     returns: at once
     changes: true
     persistent: true
+    atOnce: true
 catalogue:
   - class: load-bearing
     keys: [field.cattle.io/projectId]

@@ -4,6 +4,7 @@ writes:
     needed: true
     returns: at once
     persistent: true
+    atOnce: true
   - keys: [loft.sh/paused*]
     needed: true
     returns: at the next pause

@@ -5,6 +5,7 @@ writes:
     stamp: true
     returns: at once
     persistent: true
+    atOnce: true
 optOut: >-
   Take wave.pusher.com/update-on-config-change out of the place that declares it for this workload.
 catalogue:

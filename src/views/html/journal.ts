@@ -16,7 +16,9 @@ interface Change extends JournalEntry {
 export function journalSection({ journals, objects, time, values }: Report): Section | undefined {
   if (journals.size === 0) return undefined;
   const changes = [...journals]
-    .flatMap(([namespace, { entries }]) => entries.map((entry) => ({ ...entry, namespace })))
+    .flatMap(([namespace, { entries, unconfirmed }]) =>
+      [...entries, ...unconfirmed].map((entry) => ({ ...entry, namespace })),
+    )
     .reverse()
     .sort((one, other) => Date.parse(other.time) - Date.parse(one.time));
   const dropped = [...journals.values()].reduce((sum, journal) => sum + journal.dropped, 0);
@@ -62,7 +64,7 @@ function histogram(changes: readonly Change[], now: number): Markup {
 }
 
 function row(change: Change, values: boolean, addresses: ReadonlySet<string>): Markup {
-  const { time, action, object, namespace, keys } = change;
+  const { time, action, object, namespace, keys, unconfirmed } = change;
   const line = ({ key, value, writers }: Change['keys'][number]): Content => markup`<p>
     <code>${key}</code> <span class="muted">written by ${writersOf({ writers })}</span>
     ${values && valueOf(value)}
@@ -71,7 +73,7 @@ function row(change: Change, values: boolean, addresses: ReadonlySet<string>): M
   const name = `${namespaceOf(change)}/${object}`;
   return markup`<li class="change">
     <time class="muted" datetime="${time}">${shortTime(time)}</time>
-    <div><span class="badge ${action}">${action}</span></div>
+    <div><span class="badge ${action}">${unconfirmed ? 'unconfirmed' : action}</span></div>
     <h3>${addresses.has(address) ? markup`<a href="#${address}">${name}</a>` : name}</h3>
     <div>${keys.map(line)}</div>
   </li>`;

@@ -47,7 +47,7 @@ export function* reportPage(input: ReportInput, script: string): Generator<strin
   yield markup`</main>
       <footer class="wide muted">
         Made by annotation-guard ${report.version}, which only read the objects, and runs none of these commands.
-        A risk is harm that a key or a conflict does. A verdict is what the policy decides about a key.
+        A risk is harm that a key or a field does. A verdict is what the policy decides about a key.
         Writers are the field managers in managedFields. Each chooses its own name.
         A key's time is its writer's last change to the object, so the key may be older.
       </footer>

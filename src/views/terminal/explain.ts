@@ -8,6 +8,7 @@ import { isApplicationReference } from '../../objects/attribution.ts';
 import type { Subject } from '../../objects/subject.ts';
 import type { Activity, OpenFight } from '../../sources/activity.ts';
 import type { Examined } from '../../sources/examine.ts';
+import { inOrder } from '../../state/journal.ts';
 import { count, shortList, truncate } from '../../text/phrases.ts';
 import { writerOfPath } from '../../tools/writers.ts';
 import {
@@ -122,13 +123,14 @@ function describeChange(subject: Subject, change: TemplateChange): string {
   return `${change.type} ${change.key.replace('spec.template.spec.', '')}${remark ? ` (${remark})` : ''}`;
 }
 
-function activityText({ fights, prevented, history }: Activity): Text {
+function activityText({ fights, prevented, history: done, unconfirmed = [] }: Activity): Text {
+  const history = inOrder([...done, ...unconfirmed]);
   const at = (time: string, text: string): Text => led(`  ${shortTime(time)}  `, text);
   const stopped = prevented
     .slice(0, LATEST)
     .map((write) => at(write.time, `${count(write.count, 'time')}: ${write.message}`));
-  const changed = latest(history).map(({ time, action, keys }) =>
-    at(time, `${action} ${uniq(keys.map(({ key }) => key)).join(', ')}`),
+  const changed = latest(history).map(({ time, action, keys, unconfirmed: isOpen }) =>
+    at(time, `${isOpen ? 'may have ' : ''}${action} ${uniq(keys.map(({ key }) => key)).join(', ')}`),
   );
   const older = history.length - LATEST;
   if (older > 0) changed.push(led('  ', `"annotation-guard history" has ${older} more.`));

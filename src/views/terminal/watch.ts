@@ -65,12 +65,14 @@ function sentencesOf(news: News, values: boolean): string[] {
 
 export function statusText(session: WatchSession): string {
   const { objects, changes, conflictCount } = session;
-  return `${count(objects, 'object')}, ${count(changes, 'change')}, ${count(conflictCount, 'field')} in conflict`;
+  return `${count(objects, 'object')}, ${count(changes, 'change')}, ${count(conflictCount, 'field')} at risk`;
 }
 
 export function summaryLines(risks: readonly WithRisk[], headline: string, terminal: Terminal): string[] {
   const hint =
-    risks.length === 0 ? ' A conflict shows only while it happens; "scan" reads what is stored.' : '';
+    risks.length === 0
+      ? ' Tools that undo each other show only while they do; "scan" reads what is stored.'
+      : '';
   const byObject = groups(risks, ({ subject }) => [objectInNamespace(subject)]).flatMap(groupRisks);
   const blocks = byObject.length > MOST_BLOCKS ? inBrief(risks) : inFull(byObject);
   return layOut([headline + hint, BLANK, blocks], terminal);
@@ -130,7 +132,7 @@ function moveText({ pattern, previous }: CountedRound, last: Move, keys: string,
 function conflictText(risks: Group<WithRisk>): string {
   const [{ subject, risk }] = risks;
   const keys = risks.map(({ key }) => key);
-  return `CONFLICT on ${objectInNamespace(subject)}, over ${keyList(keys, MOST_KEYS)}. ${risk.reason}`;
+  return `RISK on ${objectInNamespace(subject)}, over ${keyList(keys, MOST_KEYS)}. ${risk.reason}`;
 }
 
 function roundText({ before, changes }: Write, group: Group<CountedRound>, values: boolean): string {

@@ -29,7 +29,6 @@ scan:
       verdict: protected
       action: none
       reason: It belongs to Helm, and no setting removes it.
-      reaction: Helm keeps the key.
     - kind: ConfigMap
       namespace: portal
       name: trust
@@ -43,7 +42,6 @@ scan:
       verdict: protected
       action: none
       reason: It belongs to Helm, and no setting removes it.
-      reaction: Helm keeps the key.
     - kind: ConfigMap
       namespace: portal
       name: trust
@@ -83,7 +81,6 @@ scan:
       verdict: declared
       action: none
       reason: It is in the object's manifest, so a removal would only create drift.
-      reaction: Helm keeps the key.
   notes: []
 watch:
   exit: 1
