@@ -40,9 +40,11 @@ export function parseSince(text: string, now: number): number {
   );
 }
 
+const ZONED = /^(?!\d\d?[/.-]).{0,40}:\d\d[\d.]{0,13} ?(Z|UTC|GMT|(GMT)?[+-]\d\d(:?\d\d)?)( \(.*\))?$/i;
+
 /** NaN without a zone, or if the day and the month could be swapped. Date.parse would guess, by this machine's zone. */
 export function zonedTime(text: string): number {
-  return /^(?!\d\d?[/.-]).*(Z|UTC|GMT|[+-]\d\d:?\d\d)$/i.test(text) ? Date.parse(text) : NaN;
+  return ZONED.test(text) ? Date.parse(text) : NaN;
 }
 
 /** For a time that Kubernetes wrote, so in UTC, and of which an export may have dropped the zone. */

@@ -106,7 +106,7 @@ async function run(options: RunOptions): Promise<void> {
     const [settings, webhook] = [load(text), webhookOptions(options)];
     const connection = connect(options, process.env, { shared });
     const { text$, dropped$ } = options.watchConfigMap
-      ? watchOwnConfigMap(connection, log.logger)
+      ? watchOwnConfigMap(connection, namespaces, log.logger)
       : { text$: EMPTY, dropped$: EMPTY };
     await runManager({
       settings,

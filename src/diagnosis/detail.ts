@@ -1,5 +1,6 @@
 import type { Tools } from '../tools/tools.ts';
-import { ownerOf, readSubject } from '../tools/owners.ts';
+import { ownerOf } from '../tools/owners.ts';
+import { readSubject } from '../tools/subject.ts';
 import { claimsByKey } from '../objects/attribution.ts';
 import { finalizerOf } from '../objects/diff.ts';
 import { inDomain, mapPath } from '../objects/keys.ts';

@@ -9,7 +9,7 @@ import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js';
 import { pick } from 'es-toolkit';
-import { parseDocument, YAMLError } from 'yaml';
+import { isScalar, parseDocument, visit, YAMLError, type Pair } from 'yaml';
 import { messageOf, UserError } from '../errors.ts';
 import type { ExecConfig } from './credential-plugin.ts';
 import type { Impersonation } from './impersonation.ts';
@@ -38,7 +38,6 @@ interface UserEntry extends Impersonation {
 
 interface ClusterEntry {
   server?: string;
-  'insecure-skip-tls-verify'?: unknown;
   'proxy-url'?: string;
   'disable-compression'?: boolean;
   extensions?: { name?: string; extension?: unknown }[] | null;
@@ -74,6 +73,7 @@ export function readKubeConfigFile(file: string): KubeConfig {
     const options = { prettyErrors: false, logLevel: 'silent', merge: true, uniqueKeys: false } as const;
     const parsed = parseDocument(text.replace(/\r\n?/g, '\n'), options);
     if (parsed.errors[0]) throw parsed.errors[0];
+    visit(parsed, { Pair: readSkipVerify });
     const document = (parsed.toJS() ?? {}) as Document;
     const users = (document.users ?? []).map(({ name, user }) => ({
       name,
@@ -108,6 +108,12 @@ export function readKubeConfigFile(file: string): KubeConfig {
   }
 }
 
+/** kubectl reads YAML 1.1, which has more words for true. */
+function readSkipVerify(_: unknown, { key, value }: Pair): void {
+  if (String(key) !== 'insecure-skip-tls-verify' || !isScalar(value) || value.type !== 'PLAIN') return;
+  if (/^(yes|y|on)$/i.test(String(value))) value.value = true;
+}
+
 /** Rewrites the entry for client-node, and gives the fields to set on what it makes of it. */
 function adaptUser(user: UserEntry, folder: string): Partial<KubectlUser> {
   const { tokenFile, exec, 'auth-provider': provider } = user;
@@ -129,8 +135,6 @@ function adaptUser(user: UserEntry, folder: string): Partial<KubectlUser> {
 
 function adaptCluster(cluster: ClusterEntry): Partial<KubectlCluster> {
   return {
-    // kubectl reads YAML 1.1, which has more words for true.
-    skipTLSVerify: /^(true|yes|y|on)$/i.test(String(cluster['insecure-skip-tls-verify'])),
     proxy: cluster['proxy-url'],
     proxyUrl: undefined,
     writtenServer: cluster.server,

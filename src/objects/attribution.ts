@@ -60,9 +60,11 @@ export interface Ownership {
 
 const NOBODY: readonly string[] = [];
 
+export const REPLICAS = ['f:spec', 'f:replicas'];
+
 /** The fields that a manager can hold without being an owner. */
 export function harmlessFields(templatePath: readonly string[]): string[][] {
-  return [['f:metadata'], ['f:status'], ['f:spec', 'f:replicas'], fieldPath(templatePath)];
+  return [['f:metadata'], ['f:status'], REPLICAS, fieldPath(templatePath)];
 }
 
 /** The managers that make the object what it is, as opposed to those that decorate or scale it. */

@@ -12,7 +12,7 @@ export function isBuiltInGroup(group: string): boolean {
 
 /**
  * The managers of the controller that a custom resource is for. It writes keys on the resource whoever deployed
- * that, and gives itself away by writing the status, or a key in the resource's API group.
+ * that, and gives itself away by writing the status, or a key or a finalizer in the resource's API group.
  */
 export function ownControllers(
   { group }: Kind,
@@ -21,9 +21,9 @@ export function ownControllers(
 ): string[] | undefined {
   if (isBuiltInGroup(group)) return undefined;
   const holdsOwnKey = ({ fieldsV1 }: ManagedFieldsEntry): boolean =>
-    ['f:annotations', 'f:labels'].some((map) =>
+    ['f:annotations', 'f:labels', 'f:finalizers'].some((map) =>
       Object.keys(valueAt(fieldsV1, ['f:metadata', map]) ?? {}).some((field) =>
-        belongsToGroup(field.slice('f:'.length), group),
+        belongsToGroup(field.replace(/^(f:|v:")/, ''), group),
       ),
     );
   const managers = entries

@@ -1,6 +1,8 @@
 import { uniq } from 'es-toolkit';
 import {
   claimsByKey,
+  holds,
+  REPLICAS,
   isMadeFromTemplate,
   ownershipOf,
   UNKNOWN_MANAGER,
@@ -89,8 +91,10 @@ export interface Subject extends Ownership {
   readonly ownerReferences: readonly OwnerReference[];
   /** The managers of a custom resource's own controller and, from `readSubject`, of the recognised operator or deployer. */
   readonly operatorManagers: readonly string[];
-  /** Made from a workload's template, and nothing on it tells that workload's operator from a third party. */
+  /** Made from a workload's template or restored, so that nothing on it tells the operator from a third party. */
   readonly operatorHidden: boolean;
+  /** The managers that set the replicas, and are no owners. */
+  readonly scalers: readonly string[];
   readonly annotations: readonly Annotation[];
   readonly detail?: Detail;
 }
@@ -107,6 +111,9 @@ export function toSubject(type: Kind, object: KubeObject, tools: Knowledge): Sub
   const { owners, editors } = ownershipOf(entries, references, annotationsPath(type.kind, 'template'));
   const manifest = parseManifest(metadata.annotations?.[LAST_APPLIED]);
   const appliers = entries.flatMap(({ operation, manager }) => (operation === 'Apply' && manager) || []);
+  const scalers = entries
+    .filter((entry) => holds(entry, REPLICAS))
+    .flatMap(({ manager }) => (manager && !owners.includes(manager) ? manager : []));
 
   const annotationsAt = (location: Location): Annotation[] => {
     const path = annotationsPath(type.kind, location);
@@ -150,6 +157,7 @@ export function toSubject(type: Kind, object: KubeObject, tools: Knowledge): Sub
     owners,
     editors,
     operatorManagers: ownControllers(type, entries, tools.builtIn) ?? NONE,
+    scalers: scalers.length > 0 ? uniq(scalers) : NONE,
     operatorHidden: isMadeFromTemplate(type.kind, references, { owners, editors }),
     annotations: annotationsAt('metadata').concat(annotationsAt('template')),
     detail: undefined,

@@ -193,8 +193,9 @@ function byRules(subject: Subject, annotation: Annotation, inputs: ObjectInputs)
 
 function shieldOf(subject: Subject, annotation: Annotation): 'load-bearing' | 'owner' | 'editor' | undefined {
   if (annotation.known?.class === 'load-bearing') return 'load-bearing';
-  if (!heldByOwner(subject, annotation)) return undefined;
-  return heldByMainOwner(subject, annotation) ? 'owner' : 'editor';
+  if (heldByOwner(subject, annotation)) return heldByMainOwner(subject, annotation) ? 'owner' : 'editor';
+  // A scaler keeps the count to go back to in a key.
+  return annotation.writers.some((writer) => subject.scalers.includes(writer)) ? 'editor' : undefined;
 }
 
 function onlyReport(decision: Decision, restraint: Restraint): Decision {

@@ -1,4 +1,5 @@
 import type { Remedy } from '../tools/fixes.ts';
+import type { Tools } from '../tools/tools.ts';
 import type { Decision, Judgement, Restraint } from './judge.ts';
 import type { Rule } from './policy.ts';
 
@@ -8,7 +9,7 @@ const RESTRAINTS: Record<Restraint, string> = {
   editor: 'Its writer also set a field of the object, so it may need the key.',
   'no-owner': 'The object has no known owner, so "unlisted" only reports.',
   'operator-hidden':
-    'The object was made from a workload\'s template, and the writer may be that workload\'s operator, so "unlisted" only reports.',
+    'The object was made from a workload\'s template or restored, and the writer may be its operator, so "unlisted" only reports.',
   kubectl: 'A person may have set it with kubectl, so "unlisted" only reports.',
   'out-of-scope': '"unlisted" does not apply here.',
   'applications-unknown': 'The Applications cannot be read, so the object may be a member.',
@@ -63,15 +64,20 @@ export function lineOf(decision: Decision): number | undefined {
 }
 
 /** The entry that lets a rule act on a key which only the owner's domain protects. */
-export function entryToAdd({ annotation: { key, writers, known }, decision }: Judgement): Remedy | undefined {
+export function entryToAdd(
+  { annotation: { key, writers, known }, decision }: Judgement,
+  { own }: Tools,
+): Remedy | undefined {
   if (decision.verdict !== 'protected' || !decision.liftable) return undefined;
   const text =
     'If the owner does not read this key, list it under "writes" in an entry for its writer under "tools". A rule can then act on it.';
   // In the configuration, any other name could be a pattern that covers more than this case.
   if (![key, ...writers].every((name) => /^\w[\w./:@-]*$/.test(name))) return { text };
+  // A built-in tool's name extends its entry. One of the user's own may not come twice.
+  const isBuiltIn = known && !own.some(({ name }) => name === known.tool);
   const lines = [
     'tools:',
-    `  - name: ${JSON.stringify(known?.tool ?? writers[0]?.slice(0, 100))}`,
+    `  - name: ${JSON.stringify(isBuiltIn ? known.tool : writers[0]?.slice(0, 100))}`,
     `    managers: ${JSON.stringify(writers)}`,
     `    writes: [{ keys: ${JSON.stringify([key])} }]`,
   ];

@@ -1,12 +1,12 @@
 /** Who owns an object, and what that owner does about a third party's key. */
-import { isEqual, uniq, uniqWith } from 'es-toolkit';
+import { isEqual, uniqWith } from 'es-toolkit';
 import { fieldOf } from '../objects/keys.ts';
 import type { Kind } from '../objects/kinds.ts';
 import { groupOf, MANAGED_BY, type KeyField, type KubeObject } from '../objects/objects.ts';
 import { isBuiltInGroup } from '../objects/own-controllers.ts';
 import { compilePatterns } from '../objects/patterns.ts';
 import { perSubject } from '../objects/per-subject.ts';
-import { mainManagers, toSubject, type Key, type Subject } from '../objects/subject.ts';
+import { mainManagers, type Key, type Subject } from '../objects/subject.ts';
 import type { ResourceQuery } from './change.ts';
 import {
   declaring,
@@ -22,7 +22,7 @@ import { hasLabel, isAt, isKind, nameIn, type Fix, type Tool } from './format.ts
 import type { Hook } from './hook.ts';
 import { inferReaction, isDestructive, type Reaction } from './reactions.ts';
 import type { Listed } from './recognition.ts';
-import { toolsOf, type Tools } from './tools.ts';
+import { toolsOf } from './tools.ts';
 
 const WORKLOADS = new Set(['StatefulSet', 'Deployment', 'DaemonSet']);
 
@@ -158,7 +158,7 @@ function remedyFrom(fix: Fix, { subject, annotation: key }: Case, reaction: Reac
   };
 }
 
-function isOperator({ tool }: Listed): boolean {
+export function isOperator({ tool }: Listed): boolean {
   return tool.role !== 'deployer';
 }
 
@@ -200,32 +200,6 @@ export const mainOwnerOf = perSubject((subject): Owner | undefined => {
 /** The owner's name for people, or else the manager that made the object. */
 export function ownerName(subject: Subject): string | undefined {
   return mainOwnerOf(subject)?.name ?? subject.owners[0];
-}
-
-/** An object as every verdict sees it. An owner may hold no field of a claim or an account but its own keys. */
-export function readSubject(type: Kind, object: KubeObject, tools: Tools): Subject {
-  const subject = toSubject(type, object, tools);
-  // Every entry whose marks are there, so that a new one never takes a shield away.
-  const found = tools.recognise(subject);
-  if (found.length === 0) return subject;
-  const operators = found.filter(isOperator);
-  const present = object.metadata.managedFields?.flatMap(({ manager }) => manager ?? []) ?? [];
-  const seenOf = ({ managers }: Listed): string[] => present.filter((manager) => managers.matches(manager));
-  const managers = operators
-    .flatMap((each) => [each, each.namesake ?? []].flat())
-    .flatMap((each) => [...each.managers.literals, ...seenOf(each)]);
-  const deploying = (operators.length > 0 ? [] : owning(subject, found))
-    .flatMap(seenOf)
-    .filter((manager) => !tools.isInteractive(manager) && !subject.owners.includes(manager));
-  // A Go client names its manager after the binary, which is often what this label says.
-  const label = operators.length > 0 ? (subject.labels[MANAGED_BY] ?? []) : [];
-  // Until a listed manager shows up, the operator may be running under another name.
-  const isSeen = operators.some((each) => !each.isOwn && seenOf(each).length > 0);
-  return {
-    ...subject,
-    operatorManagers: uniq(subject.operatorManagers.concat(managers, deploying, label)),
-    operatorHidden: subject.operatorHidden && !isSeen,
-  };
 }
 
 const OPERATOR_LIKE = /operator|controller|^manager$/i;

@@ -8,6 +8,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { selectSaved } from '../../src/sources/saved/select.ts';
+import { utcTime, zonedTime } from '../../src/time.ts';
 import { publicFile, runCli } from '../support/index.ts';
 import { asLines } from '../watch/setup.ts';
 import { folderWith, logOf, readLog, readPath } from './setup.ts';
@@ -116,11 +117,25 @@ test.for([
   expect(await readLog(content)).toEqual(expected);
 });
 
-test("times that have lost their zone are in UTC, whatever the machine's is", async () => {
+test.for([
+  ['2027-01-31T18:00:00Z', true],
+  ['2027-01-31 19:00:00.000+01', true],
+  ['Sun Jan 31 2027 18:00:00 GMT+0000 (Coordinated Universal Time)', true],
+  ['2027-01-31 18:00:00', false],
+])("the time %s is the same whatever the machine's zone", ([text, hasZone]) => {
   vi.stubEnv('TZ', 'Asia/Tokyo');
   onTestFinished(() => void vi.unstubAllEnvs());
-  const bare = EVENTS.map((event) => ({ ...event, stageTimestamp: event.stageTimestamp.replace('Z', '') }));
-  expect(await readLog(bare)).toEqual(await readLog(EVENTS));
+  const time = Date.UTC(2027, 0, 31, 18);
+  expect([utcTime(text), zonedTime(text)]).toEqual([time, hasZone ? time : NaN]);
+});
+
+test('a log in which only some times have a zone gives the same result', async () => {
+  vi.stubEnv('TZ', 'Asia/Tokyo');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const mixed = TEXTS.map((text, index) =>
+    index % 2 ? text.replace(/(stageTimestamp":"[^"]*)Z/, '$1') : text,
+  );
+  expect(await readLog(lines(mixed))).toEqual(await readLog(EVENTS));
 });
 
 test('rotated files of several API servers give the same result, in a folder or an archive, whatever their clocks say', async () => {

@@ -4,7 +4,7 @@ import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { afterPatch, changesOf } from '../../src/guard/controller/patch.ts';
 import { plan } from '../../src/guard/controller/plan.ts';
 import { judgeStored } from '../../src/guard/controller/verdicts.ts';
-import { readSubject } from '../../src/tools/owners.ts';
+import { readSubject } from '../../src/tools/subject.ts';
 import { lossSince } from '../../src/policy/preserve.ts';
 import { MARKED } from '../../src/guard/tagging/tags.ts';
 import { NOW, objectWith, policyOf, STATEFUL_SET } from '../policy/subjects.ts';
@@ -25,7 +25,9 @@ const clock = { now: NOW, settings: config.breaker };
 const PAUSED = { control: { pause: {}, resumed: '' } };
 const THREE_REMOVALS = { breaker: new Map([[RULED, { removals: [NOW - 3000, NOW - 2000, NOW - 500] }]]) };
 const ENDED_HOLD = { cause: 'recreated', stance: 'hold', holds: 1, until: NOW, writers: [] };
-const RECREATION_HELD = { breaker: new Map([[RULED, { removals: [], fight: ENDED_HOLD }]]) };
+const RECREATION_HELD = { breaker: new Map([[RULED, { removals: [NOW - WINDOW], fight: ENDED_HOLD }]]) };
+const NEVER_REMOVED = { breaker: new Map([[RULED, { removals: [], fight: ENDED_HOLD }]]) };
+const RUNNING_HOLD = { ...ENDED_HOLD, cause: 'returns', until: NOW + 1000 };
 const PRESERVED = { preserved: { uid: '', values: [[KEPT, 'value']], labels: {}, finalizers: [] } };
 const tag = (status) => ({
   tags: new Map([[TAGGED, status === 'marked' ? MARKED : { status, reason: 'so' }]]),
@@ -116,6 +118,23 @@ test.for([
     [RULED],
     { state: RECREATION_HELD },
     { changes: { [RULED]: null }, fights: ['recreated hold'] },
+  ],
+  [
+    'tries again if no removal came before the recreation',
+    [],
+    { state: NEVER_REMOVED, object: { keys: { [RULED]: 'operator' } } },
+    { changes: { [RULED]: null }, fights: ['recreated hold'] },
+  ],
+  [
+    'notes a recreation during a hold',
+    [RULED],
+    {
+      state: {
+        breaker: new Map([[RULED, { removals: [], fight: RUNNING_HOLD }]]),
+        recreatedWith: new Set([RULED]),
+      },
+    },
+    { fights: ['recreated hold'], wakeIn: 1000 },
   ],
   ['removes a key while its tag is pending', [TAGGED], tag('pending'), { changes: { [TAGGED]: null } }],
   ['leaves a key whose tag is in force', [TAGGED], tag('tagged'), {}],

@@ -310,7 +310,7 @@ const BORDERS = {
     { labels: { 'app.kubernetes.io/managed-by': 'one' } },
     MINE,
     'one',
-    'policy',
+    'both',
   ],
   'by the manager of undo': [{}, MINE, 'annotation-guard', 'policy'],
   'by a manager outside ASCII': [{}, MINE, 'caf\u00e9', 'policy'],

@@ -72,7 +72,7 @@ test("--kinds takes kubectl's spellings, and otherwise the configuration's kinds
   expect(await names('-c', fileWith('kinds: [ConfigMap]'))).toEqual(['map']);
   expect(await names('--kinds', 'CM, statefulsets.apps', '--kinds', 'sts')).toEqual(['db', 'map']);
   expectRefusal(await ns.cli(['scan', '--kinds', 'secrets']), /never reads Secrets/);
-  expectRefusal(await ns.cli(['scan', '--kinds', 'gadgets']), /no kind "gadgets"/);
+  expectRefusal(await ns.cli(['scan', '--kinds', 'absents']), /no kind "absents"/);
   expect(await ns.cli(['scan', '-c', fileWith('kinds: [sts, gadgets.example.com]')])).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/^note: .*"gadgets.example.com", which the cluster does not have/),

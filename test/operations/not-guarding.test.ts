@@ -161,6 +161,24 @@ test.concurrent('the next leader finds that again, with no new key', async ({ ns
   expect((await next.waitForLog({ event: 'webhook-bypassed' })).status).toBe('firing');
 });
 
+test.concurrent(
+  'a pod that starts with the flag of the last release only audits what the ConfigMap drops',
+  async ({ ns, shop, billing, expect }) => {
+    await install(ns);
+    await edit(ns, {});
+    const noting = (flags) => ns.annotate('ConfigMap', GUARD, { [`${GUARD}/namespaces`]: flags[0] });
+    await noting(listing(shop));
+    await pollute(billing, 'db');
+    const guard = await ns.startGuard({ config: {}, args: [...WATCHING, ...listing(shop, billing)] });
+    await guard.waitForLog({ event: 'polluted', namespace: billing.name, msg: /audit mode/ });
+    await polluteUntilRemoved(shop, 'db');
+    expect(await billing.annotations('StatefulSet', 'db')).toEqual(KAPPNAV);
+
+    await noting(listing(shop, billing));
+    await waitFor(isClean(billing, 'db'));
+  },
+);
+
 test.concurrent('a guard that may no longer list Namespaces', async ({ ns, shop, expect }) => {
   await shop.admit(ns);
   await select(shop, ns);

@@ -6,7 +6,8 @@ import { configWarnings } from '../../src/config/warnings.ts';
 import { judge } from '../../src/policy/judge.ts';
 import { entryToAdd } from '../../src/policy/reasons.ts';
 import { tagRoute } from '../../src/policy/tagging.ts';
-import { ownerOf, readSubject } from '../../src/tools/owners.ts';
+import { ownerOf } from '../../src/tools/owners.ts';
+import { readSubject } from '../../src/tools/subject.ts';
 import { readableValues } from '../../src/tools/readable-values.ts';
 import { toolOf, writerOfKey } from '../../src/tools/writers.ts';
 import {
@@ -78,13 +79,22 @@ test('the entry that is printed for a blocked rule is valid, and lets that rule 
   const object = objectWith({ keys: { [KEY]: ['stamper', 'no'], 'db.acme.io/hash': 'stamper' }, ...LEDGER });
   const [blocked, unruled] = judgements(object, { rules: RULES });
   expect([blocked, unruled].map(({ decision }) => decision.blocks !== undefined)).toEqual([true, false]);
-  const policy = configFrom(`rules: ${JSON.stringify(RULES)}\n${entryToAdd(blocked).snippet.head}`);
+  const policy = configFrom(
+    `rules: ${JSON.stringify(RULES)}\n${entryToAdd(blocked, BUILT_IN_TOOLS).snippet.head}`,
+  );
   const after = judge(readSubject(STATEFUL_SET, object, policy.tools), {
     policy,
     applications: [],
     now: NOW,
   });
   expect(after.map(({ decision }) => decision.verdict)).toEqual(['polluted', 'protected']);
+});
+
+test("that entry never repeats the name of one of the user's", () => {
+  const config = { rules: RULES, tools: [STAMPER] };
+  const [blocked] = judgements(objectWith({ keys: { [KEY]: 'renamed' }, ...LEDGER }), config);
+  const { tools } = configFrom(JSON.stringify(config));
+  expect(entryToAdd(blocked, tools).snippet.head).toContain('name: "renamed"');
 });
 
 test.for([
@@ -95,12 +105,12 @@ test.for([
     rules: RULES,
     ...config,
   });
-  expect(entryToAdd(judgement)).toBeUndefined();
+  expect(entryToAdd(judgement, BUILT_IN_TOOLS)).toBeUndefined();
 });
 
 test("a manager's name that could be a pattern is not put into an entry", () => {
   const [judgement] = judgements(objectWith({ keys: { [KEY]: 's*' }, ...LEDGER }), { rules: RULES });
-  expect(entryToAdd(judgement)).toEqual({ text: expect.stringContaining('"writes"') });
+  expect(entryToAdd(judgement, BUILT_IN_TOOLS)).toEqual({ text: expect.stringContaining('"writes"') });
 });
 
 test("no entry lets a key go that stays without it, but for a listed writer's in the owner's domain", () => {

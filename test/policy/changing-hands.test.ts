@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { observeChange } from '../../src/guard/controller/history.ts';
-import { readSubject } from '../../src/tools/owners.ts';
+import { readSubject } from '../../src/tools/subject.ts';
 import { judge } from '../../src/policy/judge.ts';
 import { keysToPrevent } from '../../src/policy/write.ts';
 import { holding, keyPath, LAST_APPLIED, NOW, objectWith, policyOf, STATEFUL_SET } from './subjects.ts';

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
 import { judge } from '../../src/policy/judge.ts';
-import { readSubject } from '../../src/tools/owners.ts';
+import { readSubject } from '../../src/tools/subject.ts';
 import { PROJECT, runCli } from '../support/index.ts';
 import { holding, keyPath, NOW, policyOf } from './subjects.ts';
 

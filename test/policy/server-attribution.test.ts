@@ -34,7 +34,7 @@ test("the API server's own managedFields tell the owner from those who scale, st
   );
   expect(verdicts(await ns.get('StatefulSet', 'db'), STRICT)).toEqual({
     hash: 'owner none',
-    scaled: 'foreign remove',
+    scaled: 'foreign report',
     'template:stamp': 'foreign report',
     seen: 'foreign remove',
     applied: 'foreign remove',

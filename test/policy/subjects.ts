@@ -2,7 +2,7 @@ import { configFrom } from '../../src/commands/common/configuration.ts';
 import { judge } from '../../src/policy/judge.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
 import { toApplication } from '../../src/policy/membership.ts';
-import { readSubject } from '../../src/tools/owners.ts';
+import { readSubject } from '../../src/tools/subject.ts';
 
 export { LAST_APPLIED } from '../../src/objects/subject.ts';
 export const STATEFUL_SET = kindOf('apps', 'StatefulSet');

@@ -4,7 +4,7 @@ import { metadataOf } from '../../src/guard/controller/patch.ts';
 import { plan } from '../../src/guard/controller/plan.ts';
 import { judgeWrite } from '../../src/guard/webhook/verdicts.ts';
 import { lossSince, preservedKeys } from '../../src/policy/preserve.ts';
-import { readSubject } from '../../src/tools/owners.ts';
+import { readSubject } from '../../src/tools/subject.ts';
 import { NOW, policyOf, STATEFUL_SET } from '../policy/subjects.ts';
 
 const NAMES = ['dr.example.com/a', 'dr.example.com/b', 'constructor', 'orphan', 'foregroundDeletion'];

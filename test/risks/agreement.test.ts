@@ -10,7 +10,7 @@ import { objectConditions } from '../../src/guard/outcomes/object-conditions.ts'
 import { describeFixes } from '../../src/guard/outcomes/reports.ts';
 import { fixText } from '../../src/views/model.ts';
 import { fieldOf } from '../../src/objects/keys.ts';
-import { readSubject } from '../../src/tools/owners.ts';
+import { readSubject } from '../../src/tools/subject.ts';
 import { markup } from '../../src/views/html/markup.ts';
 import { reportPage } from '../../src/views/html/page.ts';
 import { assessmentsAsJson } from '../../src/views/json.ts';

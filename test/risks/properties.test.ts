@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BUILT_IN_TOOLS } from '../../src/config/tools.ts';
-import { readSubject } from '../../src/tools/owners.ts';
+import { readSubject } from '../../src/tools/subject.ts';
 import { kindOf } from '../../src/objects/kinds.ts';
 import { readDetailedSubject } from '../../src/diagnosis/detail.ts';
 import { worstFirst } from '../../src/diagnosis/assessment.ts';

@@ -6,6 +6,7 @@ import { entryToAdd } from '../../policy/reasons.ts';
 import type { Snippet } from '../../tools/fixes.ts';
 import { STATUS_RULE } from '../../tools/hooks/applications.ts';
 import { builtInOwnerOf, ownerOf } from '../../tools/owners.ts';
+import { toolsOf } from '../../tools/tools.ts';
 import { isAddedAtAdmission, writerOfKey, writerOn } from '../../tools/writers.ts';
 import type { Advice, Defence, Effect } from '../assessment.ts';
 import type { FixContext } from '../check.ts';
@@ -34,7 +35,7 @@ export function ruleAgainst(context: FixContext, key: Key, effect: Effect): Advi
   const judgement = judgements?.find(
     ({ annotation }) => annotation.key === key.key && annotation.location === key.location,
   );
-  const entry = judgement && !key.label && entryToAdd(judgement);
+  const entry = judgement && !key.label && entryToAdd(judgement, toolsOf(subject));
   if (entry) return { side: 'guard', ...entry };
   const decision = judgement?.decision;
   const defence = BEYOND_RULES.has(decision?.verdict ?? '') ? undefined : defenceAgainst(context, key);

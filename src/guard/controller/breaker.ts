@@ -68,7 +68,11 @@ export function hold(
   writers: readonly string[],
   { now, settings }: Clock,
 ): Tally {
-  if (now < heldUntil(tally.fight)) return tally;
+  // An owner is most likely to see the key during a hold, so what it does then must not be forgotten.
+  if (tally.fight && now < heldUntil(tally.fight))
+    return cause === 'recreated' && tally.fight.cause !== cause
+      ? fighting(tally, writers, { ...tally.fight, cause })
+      : tally;
   const holds = tally.fight?.holds ?? 0;
   const until = now + Math.min(settings.window * 2 ** holds, Math.max(settings.window, DAY));
   return fighting({ ...tally, margins: undefined }, writers, {

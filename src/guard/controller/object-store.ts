@@ -11,7 +11,7 @@ import {
   type Subject,
 } from '../../objects/subject.ts';
 import { isOwnConfigMap } from '../../state/configmaps.ts';
-import { readSubject } from '../../tools/owners.ts';
+import { readSubject } from '../../tools/subject.ts';
 import type { Tools } from '../../tools/tools.ts';
 import { MEBIBYTE } from '../../files.ts';
 import { claimsByKey } from '../../objects/attribution.ts';

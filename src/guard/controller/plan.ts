@@ -213,10 +213,8 @@ function planRemoval(
   const { state, lastRemoval, clock } = context;
   const { key, writers } = annotation;
   const earlier = tallyOf(state, annotation);
-  // Each further try would cost another recreation.
-  const isWanted = earlier.fight?.cause === 'recreated' && heldByOwner(subject, annotation);
-  const tally =
-    isWanted || state.recreatedWith?.has(key) ? hold(earlier, 'recreated', writers, clock) : earlier;
+  const isRecreated = state.recreatedWith?.has(key) || wouldRecreateAgain(subject, annotation, earlier);
+  const tally = isRecreated ? hold(earlier, 'recreated', writers, clock) : earlier;
   // Where no tag can be had, the owner's default stands in.
   const chosen = ruleOf(decision)?.onFight;
   const persists =
@@ -228,6 +226,13 @@ function planRemoval(
   if (!isUnlistedRemoval(decision) || inputs.unlistedRoom === 'free') return { ...ruling, act: 'remove' };
   if (inputs.unlistedRoom === 'busy') return { ...ruling, waitUntil: clock.now + BUSY_RETRY };
   return { ...ruling, ...leave(decision, REFUSALS['unlisted-stopped']), act: 'stop-unlisted' };
+}
+
+/** Whether a removal has cost a recreation, or is known to. A person who made the object again is no such sign. */
+function wouldRecreateAgain(subject: Subject, annotation: Annotation, { fight, removals }: Tally): boolean {
+  if (fight?.cause !== 'recreated' || !heldByOwner(subject, annotation)) return false;
+  if (annotation.writers.every(subject.tools.isInteractive)) return false;
+  return removals.length > 0 || ownerOf(subject)?.knownReaction(subject, annotation) === 'recreates';
 }
 
 function leave({ verdict }: Decision, why: string): Step {

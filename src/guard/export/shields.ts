@@ -1,16 +1,17 @@
 /** What keeps a key whatever the rules say. Where CEL cannot tell, a condition holds for more keys than the judge's. */
 import { camelCase, uniq } from 'es-toolkit';
 import { GUARD_NAME, MANAGED_BY } from '../../objects/objects.ts';
-import { harmlessFields } from '../../objects/attribution.ts';
+import { harmlessFields, REPLICAS } from '../../objects/attribution.ts';
 import type { CatalogueEntry } from '../../objects/knowledge.ts';
 import { APPLICATION_GROUP } from '../../policy/membership.ts';
 import { isBuiltInGroup } from '../../objects/own-controllers.ts';
 import { compilePatterns } from '../../objects/patterns.ts';
 import { LAST_APPLIED } from '../../objects/subject.ts';
 import type { Tool } from '../../tools/format.ts';
+import { MANIFEST_MANAGERS } from '../../tools/subject.ts';
 import type { Tools } from '../../tools/tools.ts';
 import { BARE_KEY, HIDING_MANAGERS } from '../../tools/writers.ts';
-import { all, any, cel, isOneOf, list, mapAt, not, quote, type Condition, type Variable } from './cel.ts';
+import { all, any, at, cel, isOneOf, list, mapAt, not, quote, type Condition, type Variable } from './cel.ts';
 import { LARGEST_WRITE } from './limits.ts';
 import { isOfKind, label, type GuardedKind } from './objects.ts';
 import { escapeRegex, matches, matchesRegex } from './patterns.ts';
@@ -98,6 +99,7 @@ function byOwner({ entries }: Tools): Condition {
     matches(MANAGER, compilePatterns(uniq(operators.flatMap(({ managers = [] }) => managers)).sort())),
     { cel: `optional.of(${MANAGER}) == ${label(MANAGED_BY)}`, cost: 30 },
     isAmong('controllers'),
+    isOneOf(MANAGER, MANIFEST_MANAGERS),
     ...entries.filter(({ role }) => role === 'deployer').map(byDeployer),
   );
 }
@@ -109,11 +111,9 @@ function byDeployer({ managers = [], owns = {}, hook }: Tool): Condition {
     cost: 30,
   });
   const marks = [...(owns.labels ?? []).map(hasLabel), ...(owns.annotations ?? []).map(hasAnnotation)];
-  const patterns = compilePatterns(managers);
-  // One of its managers that is an owner marks the object for the others.
-  const hasSeveral = managers.length > Math.min(1, patterns.literals.size);
-  const isAssumed = hook ?? owns.references ?? (owns.managers && hasSeveral);
-  return all(matches(MANAGER, patterns), isAssumed ? undefined : any(...marks));
+  const isAssumed = hook ?? owns.references;
+  const names = compilePatterns(uniq([...managers, ...(owns.managers ?? [])]));
+  return all(matches(MANAGER, names), isAssumed ? undefined : any(...marks));
 }
 
 export function declarations(tools: Tools): KeepReason[] {
@@ -151,8 +151,8 @@ export function shields(tools: Tools): KeepReason[] {
     },
     {
       name: 'owner',
-      about: "An owner's or an operator's keys, unless a rule names them exactly.",
-      when: all(unnamed, someWriter(byOwner(tools))),
+      about: "An owner's, an operator's or a scaler's keys, unless a rule names them exactly.",
+      when: all(unnamed, someWriter(any(byOwner(tools), isAmong('scalers')))),
     },
   ];
 }
@@ -185,8 +185,8 @@ export function shieldVariables(
     .slice(1)
     .map(({ path }) => holdsFieldOutside('e.fieldsV1', harmlessFields(path)));
   const custom = kinds.filter(({ group }) => !isBuiltInGroup(group));
-  const ownKey = (map: string): string =>
-    `${mapAt('e.fieldsV1', ['f:metadata', map])}.exists(f,\n  f.contains("/") && (("." + request.kind.group).endsWith("." + f.substring(2).split("/")[0])\n  || f.split("/")[0].endsWith("." + request.kind.group)))`;
+  const ownKey = (map: string, prefix = 'f:'): string =>
+    `${mapAt('e.fieldsV1', ['f:metadata', map])}.exists(f,\n  f.contains("/") && (("." + request.kind.group).endsWith("." + f.substring(${prefix.length}).split("/")[0])\n  || f.split("/")[0].endsWith("." + request.kind.group)))`;
   return [
     {
       name: 'groups',
@@ -218,8 +218,14 @@ export function shieldVariables(
           ${MANAGER})`,
     },
     {
+      name: 'scalers',
+      about: 'The managers that set the replicas.',
+      cel: `variables.entries.map(e, ${at('e', ['fieldsV1', ...REPLICAS])}.hasValue(), ${MANAGER})`,
+    },
+    {
       name: 'controllers',
-      about: "A custom resource's own controller writes its status, or a key in its API group.",
+      about:
+        "A custom resource's own controller writes its status, or a key or a finalizer in its API group.",
       cel:
         custom.length === 0
           ? '[]'
@@ -228,7 +234,8 @@ export function shieldVariables(
               && ${not(matches(MANAGER, tools.builtIn.deployerManagers)).cel}
               && has(e.fieldsV1) && ("f:status" in e.fieldsV1
                 || ${ownKey('f:annotations')}
-                || ${ownKey('f:labels')}),
+                || ${ownKey('f:labels')}
+                || ${ownKey('f:finalizers', 'v:"')}),
               ${MANAGER})`,
     },
   ];

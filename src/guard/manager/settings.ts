@@ -16,6 +16,7 @@ import {
 import type { Destination } from '../reporting/alerts/receivers.ts';
 import { configTextIn, type Reload } from '../../config/file.ts';
 import type { Connection } from '../../kube/client.ts';
+import type { NamespaceChoice } from '../../kube/namespaces.ts';
 import { GUARD_NAME, type KubeObject } from '../../objects/objects.ts';
 import { compilePatterns } from '../../objects/patterns.ts';
 import { shortList } from '../../text/phrases.ts';
@@ -30,7 +31,7 @@ export interface Settings {
   readonly destinations: readonly Destination[];
 }
 
-/** The chart notes here the flag that chooses the namespaces. */
+/** The manifests note here the flag that chooses the namespaces. */
 const CHOICE_ANNOTATION = `${GUARD_NAME}/namespaces`;
 
 interface OwnConfigMap {
@@ -40,10 +41,14 @@ interface OwnConfigMap {
 }
 
 /** The file still works without this watch, so a broken one is no alert. */
-export function watchOwnConfigMap(connection: Connection, logger: Logger): OwnConfigMap {
-  const read = (configMap: KubeObject): { text?: string; choice: string } => ({
+export function watchOwnConfigMap(
+  connection: Connection,
+  own: NamespaceChoice | undefined,
+  logger: Logger,
+): OwnConfigMap {
+  const read = (configMap: KubeObject): { text?: string; flag?: string } => ({
     text: configTextIn(configMap),
-    choice: configMap.metadata.annotations?.[CHOICE_ANNOTATION] ?? '',
+    flag: configMap.metadata.annotations?.[CHOICE_ANNOTATION],
   });
   const items$ = configMapInformer(connection, GUARD_NAME, read)
     .watch()
@@ -59,20 +64,18 @@ export function watchOwnConfigMap(connection: Connection, logger: Logger): OwnCo
       map(({ items = [] }) => items),
       share(),
     );
-  let atStart: string | undefined;
   return {
     text$: items$.pipe(map(([item]) => item?.text)),
     dropped$: items$.pipe(
       mergeAll(),
-      map(({ choice }) => droppedBetween((atStart ??= choice), choice)),
+      map(({ flag }) => (flag ? droppedBy(flag, own ?? { names: [connection.namespace] }) : [])),
     ),
   };
 }
 
-function droppedBetween(...choices: [before: string, after: string]): string[] {
-  const [before, after] = choices.map((flag) => /^--namespaces=(.*)/.exec(flag)?.[1]?.split(','));
-  if (before && after) return difference(before, after);
-  return choices[0] === choices[1] ? [] : ['*'];
+function droppedBy(flag: string, own: NamespaceChoice): string[] {
+  if ('selector' in own) return flag === `--namespace-selector=${own.text}` ? [] : ['*'];
+  return difference(own.names, /^--namespaces=(.*)/.exec(flag)?.[1]?.split(/[\s,]+/) ?? []);
 }
 
 /** An upgrade's configuration arrives at once, and its namespaces only with new pods. It is not for those dropped. */
@@ -111,9 +114,9 @@ export function followSettings(
     tap((patterns) => {
       config$.next(auditing(loaded, (dropped = patterns)));
       if (patterns.length > 0)
-        logger.info(
+        logger.warn(
           { event: 'namespaces-changed' },
-          `An upgrade has chosen other namespaces. Until it is replaced, this pod only audits: ${shortList(patterns)}.`,
+          `This pod's flag differs from the ConfigMap's annotation ${CHOICE_ANNOTATION}, as it does during an upgrade. Until they agree, it only audits: ${shortList(patterns)}.`,
         );
     }),
     ignoreElements(),

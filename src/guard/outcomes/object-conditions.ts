@@ -82,10 +82,9 @@ const CAUSES: Record<Fight['cause'], string> = {
 };
 
 function describeStance({ cause, stance, until = 0 }: Fight): string {
-  if (cause === 'recreated' && stance === 'hold')
-    return 'The guard leaves the key alone for as long as the owner holds it.';
+  const unless = cause === 'recreated' ? ', unless that could cost another recreation' : '';
   return {
-    hold: `The guard leaves the key alone until ${isoSeconds(until)}, then tries once more.`,
+    hold: `The guard leaves the key alone until ${isoSeconds(until)}, then tries once more${unless}.`,
     probe: 'The guard has waited, and has now tried once more.',
     persist: 'The guard keeps removing it, at most once a second.',
     tag: "The guard now uses the owner's setting to ignore the key.",

@@ -266,5 +266,7 @@ function entriesFor({ metadata }: KubeObject, path: readonly string[]): ManagedF
 /** The latest time at which the field can have changed, by the API server's clock where it says. */
 function lastChange(target: KubeObject, path: readonly string[]): number {
   const times = entriesFor(target, path).map(({ time = '' }) => Date.parse(time));
-  return Math.max(0, ...times) || Date.now();
+  // A restore keeps the times in managedFields.
+  const created = Date.parse(target.metadata.creationTimestamp ?? '') || 0;
+  return Math.max(created, Math.max(0, ...times) || Date.now());
 }

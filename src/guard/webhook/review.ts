@@ -6,7 +6,7 @@ import { allowlistExcess, isHeavy, objectExcess } from '../controller/limits.ts'
 import { FRESH_FOR } from '../controller/inputs.ts';
 import { CHECK } from '../controller/webhook-check.ts';
 import type { NamespaceScope } from '../controller/scope.ts';
-import { readSubject } from '../../tools/owners.ts';
+import { readSubject } from '../../tools/subject.ts';
 import { writeGate, type Refusal, type Stops } from '../../policy/gate.ts';
 import { isUnlistedRemoval, restsOnApplications } from '../../policy/judge.ts';
 import type { MetadataKey } from '../../policy/preserve.ts';

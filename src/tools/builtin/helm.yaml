@@ -4,8 +4,10 @@ role: deployer
 priority: -2
 owns:
   labels: [app.kubernetes.io/managed-by=Helm]
-  managers: [helm]
-managers: [helm]
+  annotations: [helm.sh/hook]
+  managers: [helm, terraform-provider-helm*]
+# Helm's library takes the name of the program that it is in, with the provider's version.
+managers: [helm, terraform-provider-helm*]
 # From Helm 4, an upgrade fails with a conflict after another manager has overwritten a key of the chart.
 reactions:
   default: { annotations: keeps, template.annotations: keeps }
