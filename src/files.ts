@@ -36,7 +36,7 @@ export function decode(bytes: Buffer): string {
 }
 
 /** Stops at the limit, so that a pipe or a device cannot fill memory. */
-export async function bytesOf(
+export async function readAll(
   chunks: Chunks,
   label: string,
   limitBytes: number,
@@ -52,8 +52,8 @@ export async function bytesOf(
   return Buffer.concat(read.splice(0));
 }
 
-export function textOf(...reading: Parameters<typeof bytesOf>): Promise<string> {
-  return bytesOf(...reading).then(decode);
+export function textOf(...reading: Parameters<typeof readAll>): Promise<string> {
+  return readAll(...reading).then(decode);
 }
 
 export function readText(path: string, limitBytes: number, cure: string): Promise<string> {

@@ -17,7 +17,7 @@ import {
   type Observable,
 } from 'rxjs';
 import { messageOf } from '../errors.ts';
-import { bytesOf, decode, fileLabel, MEBIBYTE, readChunks } from '../files.ts';
+import { decode, fileLabel, MEBIBYTE, readAll, readChunks } from '../files.ts';
 import { textAt, type KubeObject } from '../objects/objects.ts';
 import { MINUTE } from '../time.ts';
 import { YamlFile } from './parse.ts';
@@ -26,7 +26,7 @@ export const CONFIG_KEY = 'config.yaml';
 
 export function readConfigBytes(path: string): Promise<Buffer> {
   const cure = 'That is all that a ConfigMap holds. Replace lists of keys with patterns.';
-  return bytesOf(readChunks(path), fileLabel(path), MEBIBYTE, cure);
+  return readAll(readChunks(path), fileLabel(path), MEBIBYTE, cure);
 }
 
 export function readConfigText(path: string): Promise<string> {

@@ -107,23 +107,22 @@ export class Informer<T> {
 
   private startReading(): Reading {
     const startedAt = performance.now();
-    // A write of the journal may start in the same turn. It takes longer, so it goes first.
-    const result = nextTurn()
-      .then(() => this.compareWithServer())
-      .then((mismatch) => {
-        if (this.reading?.result === result) this.reading = undefined;
-        this.confirmedAt = mismatch ? -Infinity : Math.max(this.confirmedAt, startedAt);
-        // A broken watch has its own back-off, and a new list must be left to finish.
-        if (mismatch && this.live && !this.restarting) {
-          this.restarting = true;
-          this.restart$.next(mismatch);
-        }
-        return !mismatch;
-      });
+    const result = this.compareWithServer().then((mismatch) => {
+      if (this.reading?.result === result) this.reading = undefined;
+      this.confirmedAt = mismatch ? -Infinity : Math.max(this.confirmedAt, startedAt);
+      // A broken watch has its own back-off, and a new list must be left to finish.
+      if (mismatch && this.live && !this.restarting) {
+        this.restarting = true;
+        this.restart$.next(mismatch);
+      }
+      return !mismatch;
+    });
     return { startedAt, result };
   }
 
   private async compareWithServer(): Promise<Mismatch | undefined> {
+    // A write of the journal may start in the same turn. It takes longer, so it goes first.
+    await nextTurn();
     try {
       const client = this.client ?? (await this.source.locate());
       return isDeepStrictEqual(new Map(client && (await this.read(client))), this.known) ? undefined : {};

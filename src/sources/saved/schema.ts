@@ -66,8 +66,8 @@ const compiled = once(() => ({ object: z.compile(objectSchema), map: z.compile(s
 
 /** The object with only text where text belongs, or else what is wrong with it, to follow its place in a message. */
 export function toObject(item: unknown): SavedObject | string {
-  const [apiVersion = '', typed = ''] = [textAt(item, ['apiVersion']), textAt(item, ['kind'])];
-  const kind = SPELLINGS.get(`${groupOf(apiVersion)} ${typed.toLowerCase()}`) ?? typed;
+  const apiVersion = textAt(item, ['apiVersion']) ?? '';
+  const kind = spelledKind(apiVersion, textAt(item, ['kind']));
   if (kind === 'Status' && apiVersion === 'v1') {
     const message = textAt(item, ['message']) ?? 'no message';
     return `is an error from the API server: ${message}. Fix that, and save it again.`;
@@ -89,6 +89,10 @@ export function toObject(item: unknown): SavedObject | string {
   if (!template.success) return notAnObject(path, 'expected a mapping of texts');
   if (template.data) Object.assign(valueAt(item, path) as object, template.data);
   return Object.assign(result.data, { kind }) as SavedObject;
+}
+
+function spelledKind(apiVersion: string, typed = ''): string {
+  return SPELLINGS.get(`${groupOf(apiVersion)} ${typed.toLowerCase()}`) ?? typed;
 }
 
 export function isTooDeep(node: unknown, levels = MOST_LEVELS): boolean {
