@@ -99,11 +99,11 @@ export function ownershipOf(
 }
 
 const WORKLOAD = /^(StatefulSet|Deployment|ReplicaSet|ReplicationController|DaemonSet|CloneSet|Job|CronJob)$/;
-const FROM_TEMPLATE = /^(Pod|PersistentVolumeClaim|ReplicaSet|ControllerRevision|Job)$/;
+const FROM_TEMPLATE = /^(Pod|ReplicaSet|ControllerRevision|Job)$/;
 
 /**
  * Whether a workload's controller made the object from a template. The reference tells that whatever the controller
- * is called, and the manager tells it for a StatefulSet's claim, which seldom has a reference.
+ * is called. Any claim may be a StatefulSet's: it seldom has a reference, and people make claims beforehand.
  */
 export function isMadeFromTemplate(
   kind: string,
@@ -111,6 +111,7 @@ export function isMadeFromTemplate(
   { owners, editors }: Ownership,
 ): boolean {
   return (
+    kind === 'PersistentVolumeClaim' ||
     owners.some((owner) => isKubernetes(owner) && !editors.includes(owner)) ||
     (FROM_TEMPLATE.test(kind) && references.some((reference) => WORKLOAD.test(reference.kind)))
   );

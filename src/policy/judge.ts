@@ -18,6 +18,7 @@ import {
 } from './policy.ts';
 import { heldByMainOwner, heldByOwner, type Annotation, type Subject } from '../objects/subject.ts';
 import { isGeneric } from '../tools/tools.ts';
+import { isNamedLikeOperator } from '../tools/subject.ts';
 import { bareKeyOwner, HIDING_MANAGERS, isThirdPartys, mayBeThirdPartys } from '../tools/writers.ts';
 
 export interface JudgeInputs {
@@ -39,6 +40,7 @@ export type Restraint =
   | 'editor'
   | 'no-owner'
   | 'operator-hidden'
+  | 'operator-name'
   | 'kubectl'
   | 'out-of-scope'
   | 'applications-unknown';
@@ -232,6 +234,8 @@ function unlistedDecision(subject: Subject, { writers }: Annotation, inputs: Obj
   }
   if (subject.operatorHidden && !writers.every((writer) => namesThirdParty(unlisted, writer)))
     return foreign('report', 'operator-hidden');
+  if (writers.some((writer) => isNamedLikeOperator(subject, writer) && !namesManager(unlisted, writer)))
+    return foreign('report', 'operator-name');
   return foreign(unlisted.action);
 }
 

@@ -9,7 +9,9 @@ const RESTRAINTS: Record<Restraint, string> = {
   editor: 'Its writer also set a field of the object, so it may need the key.',
   'no-owner': 'The object has no known owner, so "unlisted" only reports.',
   'operator-hidden':
-    'The object was made from a workload\'s template or restored, and the writer may be its operator, so "unlisted" only reports.',
+    'The object is a claim, was made from a workload\'s template or was restored. The writer may be its operator, so "unlisted" only reports.',
+  'operator-name':
+    'The writer may be the object\'s operator under a second name, so "unlisted" only reports.',
   kubectl: 'A person may have set it with kubectl, so "unlisted" only reports.',
   'out-of-scope': '"unlisted" does not apply here.',
   'applications-unknown': 'The Applications cannot be read, so the object may be a member.',

@@ -1,13 +1,13 @@
 /** Adds what the entries know to what managedFields say about an object's owner. */
 import { uniq } from 'es-toolkit';
 import type { Kind } from '../objects/kinds.ts';
-import { groupOf, MANAGED_BY, type KubeObject } from '../objects/objects.ts';
+import { groupOf, MANAGED_BY, type KubeObject, type OwnerReference } from '../objects/objects.ts';
 import { isBuiltInGroup } from '../objects/own-controllers.ts';
 import { mainManagers, toSubject, type Subject } from '../objects/subject.ts';
 import { owningReference } from './fixes.ts';
 import { isOperator } from './owners.ts';
 import type { Listed } from './recognition.ts';
-import type { Tools } from './tools.ts';
+import { isGeneric, type Tools } from './tools.ts';
 
 /** These send a whole manifest, and keep no copy of it. */
 export const MANIFEST_MANAGERS = ['kubectl', 'kubectl-create', 'kubectl-replace'];
@@ -26,7 +26,7 @@ export function readSubject(type: Kind, object: KubeObject, tools: Tools): Subje
   // A Go client names its manager after the binary, which is often what this label says.
   const label = subject.labels[MANAGED_BY];
   const labelled = label && (operators.length > 0 || strangers.includes(label)) ? [label] : [];
-  const deploying = operators.length > 0 ? [] : deployersAmong(strangers, subject, tools);
+  const deploying = operators.length > 0 ? [] : manifestWriters(strangers, subject, tools);
   const managers = [...operating, ...deploying, ...labelled];
   // Until a listed manager shows up, the operator may be running under another name.
   const isSeen = operators.some((each) => !each.isOwn && seenOf(each).length > 0);
@@ -36,7 +36,7 @@ export function readSubject(type: Kind, object: KubeObject, tools: Tools): Subje
 }
 
 /** Those that wrote the manifest of an object which no other resource owns. */
-function deployersAmong(managers: readonly string[], subject: Subject, tools: Tools): string[] {
+function manifestWriters(managers: readonly string[], subject: Subject, tools: Tools): string[] {
   const candidates = managers.filter((each) => tools.isDeployer(each) || MANIFEST_MANAGERS.includes(each));
   if (candidates.length === 0 || owningReference(subject)) return [];
   // By its labels and annotations alone, which the exported policy can test cheaply too.
@@ -50,13 +50,24 @@ function deployersAmong(managers: readonly string[], subject: Subject, tools: To
 
 /** A person or a backup tool made an operator's object again, and now holds the fields that were the operator's. */
 function isRestored(subject: Subject, tools: Tools): boolean {
-  const reference = owningReference(subject);
-  const isOperators = reference && !isBuiltInGroup(groupOf(reference.apiVersion));
+  const isOperators = customOwner(subject) !== undefined;
   const restores = (manager: string): boolean =>
     tools.toolOfManager(manager)?.writes?.some((write) => write.restores) ?? false;
-  return mainManagers(subject).some((manager) =>
-    isOperators
-      ? restores(manager) || tools.isInteractive(manager)
-      : subject.type.kind === 'PersistentVolumeClaim' && restores(manager),
+  return mainManagers(subject).some(
+    (manager) => restores(manager) || (isOperators && tools.isInteractive(manager)),
   );
+}
+
+/** An operator names itself in an apply and not in a patch, or has been renamed. Either gives it a second manager. */
+export function isNamedLikeOperator(subject: Subject, manager: string): boolean {
+  const reference = customOwner(subject);
+  return (
+    reference !== undefined &&
+    (isGeneric(manager) || manager.toLowerCase().includes(reference.kind.toLowerCase()))
+  );
+}
+
+function customOwner(subject: Subject): OwnerReference | undefined {
+  const reference = owningReference(subject);
+  return reference && isBuiltInGroup(groupOf(reference.apiVersion)) ? undefined : reference;
 }

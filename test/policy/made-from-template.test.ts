@@ -42,6 +42,7 @@ test.for(
   Object.entries({
     'on a Pod': {},
     'on a claim': { kind: 'PersistentVolumeClaim' },
+    'on a claim that was made beforehand': { kind: 'PersistentVolumeClaim', maker: 'migration' },
     'on Endpoints': { kind: 'Endpoints' },
     'where the control plane is one binary': { kind: 'PersistentVolumeClaim', maker: 'k3s' },
     'where its name is unknown': { maker: 'plane', ownerReferences: ownedBy('apps/v1', 'StatefulSet') },
@@ -70,11 +71,6 @@ test.for(
     'the operator made the Pod itself': {
       maker: 'db-operator',
       ownerReferences: ownedBy('db.test/v1', 'Db'),
-    },
-    'Kubernetes only bound the claim': {
-      kind: 'PersistentVolumeClaim',
-      maker: 'db-operator',
-      others: [holding(KUBERNETES, [['spec', 'volumeName']])],
     },
     'the listed operator is another manager of the object': {
       ...SPILO,

@@ -80,8 +80,21 @@ test.for([
   ['velero', { ownerReferences: LEDGER }, 'report'],
   ['kubectl-create', { ownerReferences: LEDGER }, 'report'],
   ['velero', { kind: 'PersistentVolumeClaim' }, 'report'],
+  ['velero', {}, 'report'],
+  ['helm', { kind: 'PersistentVolumeClaim' }, 'report'],
+  ['ledger-operator', { kind: 'PersistentVolumeClaim', ownerReferences: LEDGER }, 'report'],
   ['kubectl-create', {}, 'remove'],
   ['ledger-operator', { ownerReferences: LEDGER }, 'remove'],
 ])('on an object that %s made with %j, unlisted has the action %s', ([maker, scene, action]) => {
-  expect(actionOn(STRICT, { ...scene, maker, writer: 'manager' })).toBe(action);
+  expect(actionOn(STRICT, { ...scene, maker, writer: 'db-keeper' })).toBe(action);
 });
+
+test.for(['manager', 'ledger-operator'])(
+  "unlisted leaves a key of %s, which may be the operator's second name",
+  (writer) => {
+    const scene = { maker: 'acme', writer, ownerReferences: LEDGER };
+    expect(actionOn(STRICT, scene)).toBe('report');
+    expect(actionOn({ unlisted: { action: 'remove', managers: [writer] } }, scene)).toBe('remove');
+    expect(actionOn(STRICT, { ...scene, ownerReferences: [] })).toBe('remove');
+  },
+);
