@@ -102,6 +102,23 @@ describe.concurrent('protection ends slowly', () => {
     expect(await isClean(ns, 'exempt')()).toBe(false);
   });
 
+  test('a pause outlasts a blank control ConfigMap and a restart, until resume', async ({ ns }) => {
+    await ns.cli(['pause']);
+    const first = await ns.startGuard();
+    await ns.delete('ConfigMap', CONTROL);
+    await ns.create(configMap(CONTROL));
+    await pollute(ns, 'db');
+    await knownInState(ns, 'replaced');
+    await first.kill();
+    const second = await ns.startGuard({ grant: false });
+    await second.waitForLog({ event: 'protector-deleted' });
+    const resumed = Date.now();
+    await ns.cli(['resume']);
+    await waitFor(isClean(ns, 'db'), GRACE / 2);
+    const [{ time }] = second.logged({ event: 'removing' });
+    expect(Date.parse(time)).toBeGreaterThan(resumed + 50);
+  });
+
   test('a second guard does not erase what the first must wait for, or its stop', async ({ ns }) => {
     await ns.create(application('shop', { app: 'shop' }));
     const limited = { unlisted: { action: 'remove' }, breaker: { unlistedObjects: 1 } };
@@ -177,6 +194,15 @@ describe('what lingers', () => {
     protectors.recall(['a']);
     const states = [[], made(''), made('now')].map(
       (items, time) => (protectors.update(items, time), protectors.lingering),
+    );
+    expect(states).toEqual(['unknown', 'unknown', []]);
+  });
+
+  test('a restart keeps the wait for one that a narrower one has replaced, until that is edited', () => {
+    const restarted = new Protectors(untilEdited(), 2);
+    restarted.recall(after([[item('1', 'wide')], [item('2', 'narrow')]]).names);
+    const states = ['narrow', 'narrow', 'other'].map(
+      (value, time) => (restarted.update([item('2', value)], time), restarted.lingering),
     );
     expect(states).toEqual(['unknown', 'unknown', []]);
   });

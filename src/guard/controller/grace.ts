@@ -8,6 +8,9 @@ import { MOST_APPLICATION_BYTES } from './limits.ts';
 
 export const GRACE = MINUTE;
 
+// After a stored name: an object of that name exists again, and protects less than the one that was deleted.
+const REPLACED = ' (replaced)';
+
 /** An Application or a ConfigMap that keeps the guard from removing keys. */
 export interface Protector<T> {
   readonly name: string;
@@ -64,8 +67,9 @@ export class Protectors<T> {
 
   /** What a guard that starts now must wait for, if it finds it gone. */
   get names(): string[] {
-    const protecting = [...this.existing.values(), ...this.deleted].filter((each) => this.protects(each));
-    return uniq(protecting.map(({ name }) => name));
+    const existing = [...this.existing.values()].filter((each) => this.protects(each));
+    const deleted = this.deleted.map(({ name }) => (this.existing.has(name) ? name + REPLACED : name));
+    return uniq([...existing.map(({ name }) => name), ...deleted]);
   }
 
   /** The values that hold beside those that exist. */
@@ -97,10 +101,12 @@ export class Protectors<T> {
 
     this.deleted = [...this.deleted, ...gone.map((each) => ({ ...each, until: now + GRACE }))].flatMap(
       (each) => {
-        const [item, earlier] = [current.get(each.name), before.get(each.name)];
+        const name = each.name.replace(REPLACED, '');
+        const [item, earlier] = [current.get(name), before.get(name)];
         if (!item) return each;
-        if (each.value === undefined) return this.rules.replaces(item.value) ? [] : each;
         const edited = earlier?.uid === item.uid && !isDeepStrictEqual(earlier.value, item.value);
+        if (each.value === undefined)
+          return (edited || name === each.name) && this.rules.replaces(item.value) ? [] : each;
         const value = this.rules.remains(each.value, item.value, edited);
         return value !== undefined && this.rules.protects(value) ? { ...each, value } : [];
       },

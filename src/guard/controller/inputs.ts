@@ -158,8 +158,8 @@ export class InputCache {
     const under = (prefix: string): string[] =>
       names.flatMap((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : []));
     const configMaps = under(this.control.prefix);
-    this.control.protectors.recall(configMaps.filter((name) => name !== ALLOWLIST_NAME));
-    this.allowlist?.protectors.recall(configMaps.filter((name) => name !== CONTROL_NAME));
+    this.control.protectors.recall(configMaps.filter((name) => !name.startsWith(ALLOWLIST_NAME)));
+    this.allowlist?.protectors.recall(configMaps.filter((name) => !name.startsWith(CONTROL_NAME)));
     for (const { prefix, protectors } of this.applications.values())
       protectors.recall([...under(prefix), ...names.filter((name) => name === TOO_MANY_PROTECTORS)]);
     this.recalled$.next();
