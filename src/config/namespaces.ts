@@ -14,6 +14,7 @@ export const ALLOWLIST_KEY = 'allow.yaml';
 // Such a file holds its namespace in audit mode. A release that read it would start to remove keys there.
 export const NOT_UTF8 =
   'it is not in UTF-8, so kubectl stores it as binary data, which the guard does not read. Save it as UTF-8.';
+const ALLOW_NOTHING = 'To allow nothing, write "allow: []".';
 
 // Every key is matched against every entry, in a process that other teams share.
 const MOST_TEAM_PATTERNS = 1000;
@@ -36,12 +37,14 @@ export function parseAllowlist(text: string, source: string): AllowEntry[] {
   const problem = documentProblem(file.document) ?? patternsProblem(file.data());
   if (problem) file.refuse(problem);
   const { allow } = file.parse(allowlistSchema);
+  // A template whose loop finds nothing leaves "allow:".
+  if (!valueAt(file.data(), ['allow'])) file.refuse(`it holds no list. ${ALLOW_NOTHING}`);
   return allow.map((entry, index) => file.located({ ...entry, team: true as const }, 'allow', index));
 }
 
 function documentProblem(document: Document | undefined): string | undefined {
   // A template or a redirection that fails leaves an empty file, and the team still believes its keys safe.
-  if (!document) return 'it holds no document. To allow nothing, write "allow: []".';
+  if (!document) return `it holds no document. ${ALLOW_NOTHING}`;
   if (expandedLength(document) <= MOST_TEAM_BYTES) return undefined;
   return `it is larger than the limit of ${MOST_TEAM_BYTES / 1024} KiB with its aliases written out. Merge the entries that share a value.`;
 }

@@ -167,3 +167,10 @@ test('an allowlist may share a value through an alias', ({ expect }) => {
   const text = 'allow: [{keys: [a], objects: &db {selector: tier=db}}, {keys: [b], objects: *db}]';
   expect(parseAllowlist(text, 'allow.yaml')[1].objects.selector).toMatchObject([{ key: 'tier' }]);
 });
+
+test.for(['allow:', '{}', 'allow: null'])(
+  'the allowlist %j holds no list, and is invalid',
+  (text, { expect }) => {
+    expect(() => parseAllowlist(text, 'allow.yaml')).toThrow('holds no list');
+  },
+);
