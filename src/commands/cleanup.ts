@@ -112,7 +112,10 @@ async function find(options: CleanupOptions): Promise<Results<string, Leftover[]
 
 async function stillInstalled(installation: Installation, sign: string): Promise<UserError> {
   const { by, home } = await installation.coverage();
-  if (by !== 'released') return new UserError(`a guard is still installed: ${sign}. Uninstall it first.`);
+  if (by !== 'released')
+    return new UserError(
+      `a guard is still installed: ${sign}. Uninstall it first, and wait 15 s for its Lease to lapse.`,
+    );
   const own = ['-n', installation.namespace, '-l', `${MANAGED_BY}=${GUARD_NAME}`];
   return new UserError(
     `the guard that covered it is still installed in "${home}", and may cover it again. To delete its state and journal all the same: ${shellCommand('kubectl', 'delete', 'configmaps', ...own)}`,

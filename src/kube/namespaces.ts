@@ -1,3 +1,4 @@
+import { parseArgs } from 'node:util';
 import { defer, mergeMap, tap, type Observable } from 'rxjs';
 import { selects, type Selector } from '../objects/selector.ts';
 import type { Client } from './client.ts';
@@ -8,6 +9,24 @@ import { listAndWatch, type WatchEvent } from './watch.ts';
 /** The namespaces that one guard serves from its home. */
 export type NamespaceChoice =
   { readonly names: readonly string[] } | { readonly selector: Selector; readonly text: string };
+
+const FLAGS = {
+  namespaces: { type: 'string', multiple: true },
+  'namespace-selector': { type: 'string' },
+} as const;
+
+/** What the command line of another guard says of its namespaces. */
+export function namespaceFlagsIn(args: string[]): { names?: string[]; selectorText?: string } {
+  const { namespaces, 'namespace-selector': text } = parseArgs({
+    args,
+    options: FLAGS,
+    strict: false,
+  }).values;
+  return {
+    names: namespaces?.flatMap((list) => String(list).split(/[\s,]+/)).filter(Boolean),
+    selectorText: typeof text === 'string' ? text : undefined,
+  };
+}
 
 export const NAMESPACES: Resource = {
   group: '',

@@ -176,6 +176,12 @@ test.concurrent(
 
     await noting(listing(shop, billing));
     await waitFor(isClean(billing, 'db'));
+
+    // The next release guards its home alone.
+    await noting([null]);
+    await waitFor(() => guard.logged({ event: 'namespaces-changed' }).length === 2);
+    await pollute(shop, 'late');
+    await guard.waitForLog({ event: 'polluted', namespace: shop.name, msg: /late.*audit mode/ });
   },
 );
 

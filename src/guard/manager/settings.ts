@@ -10,13 +10,14 @@ import {
   mergeMap,
   of,
   share,
+  skipWhile,
   tap,
   type Observable,
 } from 'rxjs';
 import type { Destination } from '../reporting/alerts/receivers.ts';
 import { configTextIn, type Reload } from '../../config/file.ts';
 import type { Connection } from '../../kube/client.ts';
-import type { NamespaceChoice } from '../../kube/namespaces.ts';
+import { namespaceFlagsIn, type NamespaceChoice } from '../../kube/namespaces.ts';
 import { GUARD_NAME, type KubeObject } from '../../objects/objects.ts';
 import { compilePatterns } from '../../objects/patterns.ts';
 import { shortList } from '../../text/phrases.ts';
@@ -46,6 +47,7 @@ export function watchOwnConfigMap(
   own: NamespaceChoice | undefined,
   logger: Logger,
 ): OwnConfigMap {
+  const home = connection.namespace;
   const read = (configMap: KubeObject): { text?: string; flag?: string } => ({
     text: configTextIn(configMap),
     flag: configMap.metadata.annotations?.[CHOICE_ANNOTATION],
@@ -68,14 +70,17 @@ export function watchOwnConfigMap(
     text$: items$.pipe(map(([item]) => item?.text)),
     dropped$: items$.pipe(
       mergeAll(),
-      map(({ flag }) => (flag ? droppedBy(flag, own ?? { names: [connection.namespace] }) : [])),
+      // An upgrade that takes the flag away leaves a guard of its home alone.
+      skipWhile(({ flag }) => !flag),
+      map(({ flag }) => droppedBy(flag || `--namespaces=${home}`, own ?? { names: [home] })),
     ),
   };
 }
 
 function droppedBy(flag: string, own: NamespaceChoice): string[] {
-  if ('selector' in own) return flag === `--namespace-selector=${own.text}` ? [] : ['*'];
-  return difference(own.names, /^--namespaces=(.*)/.exec(flag)?.[1]?.split(/[\s,]+/) ?? []);
+  const { names = [], selectorText } = namespaceFlagsIn([flag]);
+  if ('selector' in own) return selectorText === own.text ? [] : ['*'];
+  return difference(own.names, names);
 }
 
 /** An upgrade's configuration arrives at once, and its namespaces only with new pods. It is not for those dropped. */

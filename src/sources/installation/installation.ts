@@ -1,5 +1,4 @@
 /** The guard of a namespace, as far as the user may see it. Every command asks here, and each part is read once. */
-import { parseArgs } from 'node:util';
 import type { V1Deployment } from '@kubernetes/client-node';
 import { attempt, filterAsync, memoize, once, uniq } from 'es-toolkit';
 import { CONFIG_KEY, configTextIn } from '../../config/file.ts';
@@ -10,7 +9,7 @@ import { messageOf, UserError } from '../../errors.ts';
 import type { Receiver } from '../../guard/reporting/alerts/receiver.ts';
 import { Forbidden } from '../../kube/errors.ts';
 import { isNamespaceName } from '../../kube/kubeconfig.ts';
-import { NAMESPACES } from '../../kube/namespaces.ts';
+import { namespaceFlagsIn, NAMESPACES } from '../../kube/namespaces.ts';
 import { CONFIG_MAPS, DEPLOYMENTS, LEASES } from '../../kube/resource.ts';
 import { GUARD_NAME, textAt, type KubeObject } from '../../objects/objects.ts';
 import { parseSelector, selects, type Selector } from '../../objects/selector.ts';
@@ -289,11 +288,6 @@ export class Installation {
   }
 }
 
-const FLAGS = {
-  namespaces: { type: 'string', multiple: true },
-  'namespace-selector': { type: 'string' },
-} as const;
-
 function deployed(deployment: KubeObject): Deployed {
   const { spec, status } = deployment as V1Deployment;
   const commandLines = (spec?.template.spec?.containers ?? []).map(({ command = [], args = [] }) => [
@@ -301,17 +295,16 @@ function deployed(deployment: KubeObject): Deployed {
     ...args,
   ]);
   const args = commandLines.find((words) => words.includes('run')) ?? commandLines[0] ?? [];
-  const { values } = parseArgs({ args, options: FLAGS, strict: false });
-  const { namespaces = [], 'namespace-selector': text } = values;
+  const { names, selectorText } = namespaceFlagsIn(args);
   // A guard does not start with an invalid selector, so that selects nothing.
-  const [, selector] = attempt(() => (typeof text === 'string' ? parseSelector(text) : undefined));
+  const [, selector] = attempt(() => (selectorText === undefined ? undefined : parseSelector(selectorText)));
   return {
-    shared: namespaces.length > 0 || text !== undefined,
-    names: new Set(namespaces.flatMap((list) => String(list).split(/[\s,]+/)).filter(Boolean)),
+    shared: names !== undefined || selectorText !== undefined,
+    names: new Set(names),
     selector: selector ?? undefined,
-    selectorText: typeof text === 'string' ? text : undefined,
-    leaderElect: 'leader-elect' in values,
-    dryRun: 'dry-run' in values,
+    selectorText,
+    leaderElect: args.includes('--leader-elect'),
+    dryRun: args.includes('--dry-run'),
     account: spec?.template.spec?.serviceAccountName,
     replicas: spec?.replicas ?? 1,
     readyReplicas: status?.readyReplicas ?? 0,

@@ -72,7 +72,7 @@ function* ofCoverage({ namespace, coverage: { by, home = '' }, life, leftBy }: F
   else if (by === 'not-taken-up')
     yield {
       type: 'not-taken-up',
-      summary: `The guard in "${home}" should cover this namespace, but has not started to. Most likely it has no Role here, or the namespace does not exist.`,
+      summary: `The guard in "${home}" should cover this namespace, but has not started to. It takes over a few seconds after another guard has left. Otherwise it most likely has no Role here, or the namespace does not exist.`,
       next: `Its log has the cause: ${logCommand(home)}`,
     };
   else if (by === 'released')
