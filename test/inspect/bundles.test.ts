@@ -248,11 +248,13 @@ test('an archive writes nothing, its links are not followed, and its names stay 
   const bytes = Buffer.concat([
     tarEntry('../outside.json', stored('db')),
     tarHeader('link.json', 0, { type: 'SymbolicLink', linkpath: fileWith(stored('linked')) }),
+    tarHeader('hard.json', 0, { type: 'Link', linkpath: 'a.log' }),
     tarEntry('\x1b[2J.json', '{"cut'),
     TAR_END,
   ]);
   const result = await scan('-', { input: bytes, cwd });
   expect(brief(result)).toEqual(found('db'));
+  expect(result.stderr).toMatch(/link\.json.*hard\.json.*links are not followed/);
   expect(result.stderr).toContain('standard input:\\u001b[2J.json');
   expect([readdirSync(cwd), existsSync(join(cwd, '../outside.json'))]).toEqual([[], false]);
 });
@@ -305,7 +307,7 @@ test.for(packings)('gzipped files in %s are read, whatever their names', async (
       'd.gz': zipped(stored('d', {}, { [KEY]: randomBytes(20_000).toString('hex') })),
       'cluster-resources/statefulsets/shop.json.gz': gzipSync(JSON.stringify([bare(stored('e'))])),
       f: `# Saved by hand\n---\n${stringify(stored('f'))}`,
-      'app.log.gz': gzipSync(JSON.stringify(stored('logged'))),
+      'app.log.gz': gzipSync(JSON.stringify({ level: 'info', object: stored('logged') })),
       core: randomBytes(20_000).fill(0, 0, 8),
     }),
   );
@@ -330,6 +332,8 @@ test.for(packings)('a file in %s that may hold objects and is not read is named'
       'odd.gz': gzipSync(`Saved by hand:\n${text}`),
       'events.jsonl': JSON.stringify({ type: 'ADDED', object: stored('db') }),
       '.db.yaml': text,
+      'pasted.txt': `$ kubectl get -o json\n${JSON.stringify(stored('db'), null, 4)}`,
+      'saved.log.gz': gzipSync(JSON.stringify(stored('db'), null, 4)),
     }),
   );
   expect([code, brief({ stdout })]).toEqual([2, found('a')]);
@@ -339,7 +343,7 @@ test.for(packings)('a file in %s that may hold objects and is not read is named'
     /^error: .*huge\.yaml\.gz is larger than the limit/m,
     /^error: .*packed\.yaml\.xz is compressed with xz/m,
     /Did not open .*inner\.tar\.xz\. It is compressed with xz/,
-    /Did not open .*db\.yaml.* and 2 more\. To read one, name it with -f/,
+    /Did not open .*db\.yaml.* and 4 more\. To read one, name it with -f/,
   ])
     expect(stderr).toMatch(message);
 });

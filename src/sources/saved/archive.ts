@@ -86,7 +86,7 @@ export async function* archiveMembers(chunks: Chunks, label: string): AsyncGener
     refuseBeyond('unpacked', (sums.announced += size), label);
     if (isFile && named) refuseBeyond('text', (sums.text += size), label);
     refuseBeyond('files', ++sums.files, label);
-    if (type === 'SymbolicLink' && named)
+    if (['SymbolicLink', 'Link'].includes(type) && named)
       ready.push({ label: member, cure: "An archive's links are not followed." });
     const refusal = isFile && named && sizeRefusal(member, size);
     if (refusal) ready.push(refusal);

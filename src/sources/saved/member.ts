@@ -16,6 +16,8 @@ const LONGEST_LINE = 8 * MEBIBYTE;
 const START_OF_A_LINE = 512;
 export const NAME_IT = 'To read one, name it with -f.';
 const ONLY_EVENTS = 'If it is an audit log of Kubernetes, keep only its lines with "auditID".';
+// As kubectl prints it in YAML or JSON, perhaps after a prompt or a warning.
+const API_VERSION_LINE = /^(apiVersion: |\{? *"apiVersion":)/m;
 
 const GZIP = '\x1f\x8b';
 /** By their first bytes. Gzip is among them for what is left after one layer of it is off. */
@@ -144,7 +146,7 @@ function sniff(label: string, first: Buffer, head: Buffer, hidden: boolean): 're
   if (/\.log(\.[\w-]+)*$/i.test(name) && !(/audit|apiserver/i.test(name) && unreadFormat(head))) {
     if (/audit/i.test(name) && head.length > 0) return { label, cure: ONLY_EVENTS };
     // A program's log in JSON starts as an object does.
-    return /^apiVersion: /.test(decode(head)) ? { label, cure: NAME_IT } : undefined;
+    return /^(apiVersion: |\{\s*"apiVersion":)/.test(decode(head)) ? { label, cure: NAME_IT } : undefined;
   }
   if (isTar(head) || /\.(tar|tgz)$/i.test(name))
     return { label, cure: 'To read an archive, name it with -f.' };
@@ -162,7 +164,7 @@ function sniffText(name: string, text: string, hidden: boolean): 'read' | 'may h
   if (isObject && !hidden && !name.includes('.')) return 'read';
   const mayHoldObjects =
     isObject ||
-    /^apiVersion: /m.test(text) ||
+    API_VERSION_LINE.test(text) ||
     startsLikeRecording(text) ||
     /\.(ya?ml|json|tar)\.\w+$/i.test(name);
   return mayHoldObjects ? 'may hold objects' : undefined;
