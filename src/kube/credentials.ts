@@ -1,3 +1,4 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { validateHeaderValue, type OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { createSecureContext } from 'node:tls';
@@ -116,7 +117,9 @@ export class Credentials {
   }
 
   private async routeFor({ ca, cert, key, rejectUnauthorized = true }: RequestOptions): Promise<Route> {
-    const identity = [ca, cert, this.proxy?.url].join();
+    // A certificate and its key are replaced one after the other.
+    if (this.pool && cert && key && !isPair(cert as Buffer, key as Buffer)) return this.pool.route;
+    const identity = [ca, cert, key as Buffer, this.proxy?.url].join();
     if (this.pool?.identity !== identity) {
       const trust = {
         secureContext: createSecureContext({ ca, cert, key }),
@@ -130,6 +133,10 @@ export class Credentials {
     }
     return this.pool.route;
   }
+}
+
+function isPair(cert: Buffer, key: Buffer): boolean {
+  return attempt(() => new X509Certificate(cert).checkPrivateKey(createPrivateKey(key)))[1] ?? false;
 }
 
 /** The value is a secret, so the error does not repeat it. */

@@ -1,6 +1,8 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
+import { readTls } from '../../src/guard/webhook/tls.ts';
+import { DAY } from '../../src/time.ts';
 import { test } from '../support/fixtures.ts';
 import {
   KAPPNAV,
@@ -88,4 +90,11 @@ test('reads a certificate and key saved with a byte order mark and CRLF', async 
     writeFileSync(file, `\ufeff${readFileSync(file, 'utf8').replaceAll('\n', '\r\n')}`);
   const guard = await ns.startGuardWithWebhook({ tls });
   expect((await post(guard, review(ns))).status).toBe(200);
+});
+
+test('an expired certificate does not take the place of the one in use', async ({ ns }) => {
+  const [inUse, next] = [await readTls(await servingCertificate(ns.dir)), await servingCertificate(ns.dir)];
+  vi.useFakeTimers({ now: Date.now() + 31 * DAY, toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  await expect(readTls(next, inUse)).rejects.toThrow(/expired on/);
 });

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect as dial } from 'node:net';
 import { delimiter, join } from 'node:path';
@@ -8,7 +8,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
 import { UserError } from '../../src/errors.ts';
 import { connect } from '../../src/kube/client.ts';
-import { freePort, runCli, scratchFolder, sharedPlane } from '../support/index.ts';
+import { Credentials } from '../../src/kube/credentials.ts';
+import { loadKubeConfig } from '../../src/kube/kubeconfig.ts';
+import { freePort, runCli, scratchFolder, servingCertificate, sharedPlane } from '../support/index.ts';
 
 const plane = sharedPlane();
 const NAMESPACE = { path: '/api/v1/namespaces/default' };
@@ -231,3 +233,18 @@ test.for(['*hunter2', '|hunter2'])(
     );
   },
 );
+
+test('keeps its client certificate until the new one has its key', async () => {
+  const folder = scratchFolder();
+  const [old, renewed] = [await servingCertificate(folder), await servingCertificate(folder)];
+  const kubeconfig = save(document({ user: { 'client-certificate': old.cert, 'client-key': old.key } }));
+  const load = () => loadKubeConfig({ kubeconfig }, {});
+  const credentials = new Credentials(load(), load, {});
+  const agents = [(await credentials.current()).agent];
+  for (const file of ['cert', 'key']) {
+    copyFileSync(renewed[file], old[file]);
+    credentials.renew(credentials.current());
+    agents.push((await credentials.current()).agent);
+  }
+  expect(agents.map((agent) => agent === agents[0])).toEqual([true, true, false]);
+});

@@ -58,6 +58,8 @@ export class WebhookServer {
           complaint = undefined;
           if (tls === this.tls) return;
           this.server.setSecureContext(tls);
+          // A kept-alive connection was checked against the old CA.
+          if (tls.ca !== this.tls.ca) this.server.closeIdleConnections();
           this.tls = tls;
           this.log.info({ event: 'certificate-reloaded' }, 'The webhook has a new certificate.');
         } catch (error) {

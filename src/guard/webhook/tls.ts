@@ -27,6 +27,8 @@ export async function readTls(files: TlsFiles, inUse?: Tls): Promise<Tls> {
   const certificate = parsePem(files.cert, () => new X509Certificate(cert));
   if (!certificate.checkPrivateKey(parsePem(files.key, () => createPrivateKey(key))))
     throw new UserError(`${files.key} is not the key of ${files.cert}. Give the webhook a matching pair.`);
+  if (inUse && cert !== inUse.cert && Date.parse(certificate.validTo) < Date.now())
+    throw new UserError(`the new ${files.cert} expired on ${certificate.validTo}. Renew it.`);
   if (files.clientCa) parsePem(files.clientCa, () => new X509Certificate(ca ?? ''));
   parsePem(files.cert, () => createSecureContext({ cert, key, ca }));
   return { cert, key, ca };
