@@ -35,6 +35,11 @@ export function decode(bytes: Buffer): string {
   return legacyHookDecode(bytes, 'utf-8');
 }
 
+/** YAML and kubectl count a lone CR as a line break. The parser does not, and would read a file as one comment. */
+export function withLineFeeds(text: string): string {
+  return text.replace(/\r\n?/g, '\n');
+}
+
 /** Stops at the limit, so that a pipe or a device cannot fill memory. */
 export async function readAll(
   chunks: Chunks,

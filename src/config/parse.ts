@@ -16,6 +16,7 @@ import {
 } from 'yaml';
 import * as z from 'zod';
 import { messageOf, UserError } from '../errors.ts';
+import { withLineFeeds } from '../files.ts';
 import { textAt, valueAt } from '../objects/objects.ts';
 import { alternativesOf } from '../objects/patterns.ts';
 import { truncate } from '../text/phrases.ts';
@@ -41,8 +42,7 @@ export class YamlFile {
     private readonly source = '',
   ) {
     if (hasTooManyTokens(text)) this.refuse(TOO_LARGE);
-    // YAML counts a lone CR as a line break. The parser does not, and would read a file as one long comment.
-    const documents = parseAllDocuments(text.replace(/\r\n?/g, '\n'), {
+    const documents = parseAllDocuments(withLineFeeds(text), {
       lineCounter: this.lines,
       prettyErrors: false,
       uniqueKeys: false,
@@ -222,7 +222,11 @@ function mostTelling(issues: readonly z.core.$ZodIssue[]): { path: Path; message
       : issue,
   );
   const unknown = nested.find((issue) => issue.code === 'unrecognized_keys');
-  if (unknown) return { path: [...unknown.path, ...unknown.keys.slice(0, 1)], message: unknown.message };
+  const [field = ''] = unknown?.keys ?? [];
+  // With no space after the colon, YAML takes the value for a part of the name. It may be a secret URL.
+  if (unknown && field.includes(':'))
+    return { path: [...unknown.path, field.replace(/:.*/s, '')], message: 'put a space after the colon.' };
+  if (unknown) return { path: [...unknown.path, field], message: unknown.message };
   return issues[0] ?? { path: [], message: 'not a configuration.' };
 }
 

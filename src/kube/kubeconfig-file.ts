@@ -3,7 +3,6 @@ import { readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import type { RequestOptions } from 'node:https';
 import { dirname, resolve } from 'node:path';
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
 // The package's index would also load its typed clients, which the guard never calls.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
@@ -11,6 +10,7 @@ import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js
 import { pick } from 'es-toolkit';
 import { isScalar, parseDocument, visit, YAMLError, type Pair } from 'yaml';
 import { messageOf, UserError } from '../errors.ts';
+import { decode, withLineFeeds } from '../files.ts';
 import type { ExecConfig } from './credential-plugin.ts';
 import type { Impersonation } from './impersonation.ts';
 
@@ -68,10 +68,10 @@ export const tokenFileAuthenticator: Authenticator = {
 export function readKubeConfigFile(file: string): KubeConfig {
   const folder = dirname(resolve(file));
   try {
-    const text = legacyHookDecode(readFileSync(file), 'utf-8');
-    // kubectl takes a lone CR for a line break, reads the first document, and lets the last of two keys win.
+    const text = decode(readFileSync(file));
+    // kubectl reads the first document, and lets the last of two keys win.
     const options = { prettyErrors: false, logLevel: 'silent', merge: true, uniqueKeys: false } as const;
-    const parsed = parseDocument(text.replace(/\r\n?/g, '\n'), options);
+    const parsed = parseDocument(withLineFeeds(text), options);
     if (parsed.errors[0]) throw parsed.errors[0];
     visit(parsed, { Pair: readSkipVerify });
     const document = (parsed.toJS() ?? {}) as Document;

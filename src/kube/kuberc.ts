@@ -5,7 +5,7 @@ import { delimiter, isAbsolute, join } from 'node:path';
 import { attempt, isPlainObject, mapKeys } from 'es-toolkit';
 import { parseAllDocuments } from 'yaml';
 import { messageOf, UserError } from '../errors.ts';
-import { decode } from '../files.ts';
+import { decode, withLineFeeds } from '../files.ts';
 
 type Policy = 'AllowAll' | 'DenyAll' | { readonly allowlist: readonly string[] };
 
@@ -32,14 +32,14 @@ export function allowedProgram(command: string, environment: NodeJS.ProcessEnv):
 }
 
 function policyIn(text: string): Policy {
-  // For kubectl a lone carriage return ends a line, and so a comment.
-  const lines = text.replace(/\r\n?/g, '\n');
-  const documents = parseAllDocuments(lines, { prettyErrors: false, merge: true }).map((document) => {
-    if (document.errors[0]) throw document.errors[0];
-    const fields: unknown = document.toJS() ?? {};
-    if (!isPlainObject(fields)) throw new Error('it is not a Preference');
-    return mapKeys(fields, (_, name) => String(name).toLowerCase()) as Record<string, unknown>;
-  });
+  const documents = parseAllDocuments(withLineFeeds(text), { prettyErrors: false, merge: true }).map(
+    (document) => {
+      if (document.errors[0]) throw document.errors[0];
+      const fields: unknown = document.toJS() ?? {};
+      if (!isPlainObject(fields)) throw new Error('it is not a Preference');
+      return mapKeys(fields, (_, name) => String(name).toLowerCase()) as Record<string, unknown>;
+    },
+  );
   const { credentialpluginpolicy: policy, credentialpluginallowlist: list } =
     documents.find((each) => each.credentialpluginpolicy || each.credentialpluginallowlist) ?? {};
 

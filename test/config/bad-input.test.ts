@@ -21,6 +21,10 @@ test('a misspelled field is given with its path, its line and the nearest name',
 });
 
 test.for([
+  [
+    'alerts: [{ type: webhook, url:http://127.0.0.1/secret }]',
+    'line 1: alerts[0].url: put a space after the colon.',
+  ],
   ['Mode: audit', 'line 1: Mode: unknown field. Did you mean "mode"?'],
   [
     'unlisted:\n  outside:\n    selecter: a=b',
