@@ -43,6 +43,7 @@ describe.skipIf(!program).concurrent('the real Alertmanager', () => {
     for (const { paged, active } of replicas) {
       const { labels, annotations } = await paged('AnnotationGuardPolluted', 'firing');
       expect(labels).toEqual({
+        id: expect.stringMatching(/^[0-9a-f]{16}$/),
         alertname: 'AnnotationGuardPolluted',
         type: 'polluted',
         severity: 'warning',

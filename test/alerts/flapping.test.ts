@@ -22,6 +22,15 @@ test('in audit mode, "polluted" fires once while the owner keeps stripping the k
   expect(guard.logged(polluted).map((record) => record.status)).toEqual(['firing', 'resolved']);
 });
 
+test('a condition changes with its keys, also where its summary does not', () => {
+  const outputs$ = new Subject();
+  const events = [];
+  outputs$.pipe(trackConditions()).subscribe(({ event }) => events.push(event));
+  for (const key of ['a', 'a', 'b'])
+    outputs$.next(status('db', [{ type: 'lost', summary: '6 keys', keys: [key] }]));
+  expect(events).toEqual(['firing', 'changed']);
+});
+
 describe('a key that comes back every two minutes', () => {
   async function flapping() {
     vi.useFakeTimers({ now: 0 });

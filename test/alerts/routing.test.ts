@@ -131,3 +131,21 @@ test("one namespace's conditions do not keep another's from being resent", async
   await seconds(120);
   expect(told().filter((each) => each === 'firing fight ledger')).toHaveLength(3);
 });
+
+test('an unnamed receiver keeps its queue when another is put before it', async () => {
+  const { accept, configure, requests } = dispatching([WEBHOOK], ({ at }) => (at < 60 ? BUSY : OK));
+  accept(notice('removed', 'a'));
+  await seconds(10);
+  configure([{ ...WEBHOOK, url: 'http://127.0.0.1:1/other' }, WEBHOOK]);
+  await seconds(600);
+  expect(requests.filter(({ at }) => at >= 60)).toMatchObject([
+    { path: '/webhook', alerts: [{ type: 'removed' }] },
+  ]);
+});
+
+test('Alertmanager hears of two removals from one object', async () => {
+  const { accept, requests } = dispatching([ALERTMANAGER]);
+  accept(notice('removed', 'db', { keys: ['a'] }), notice('removed', 'db', { keys: ['b'] }));
+  await seconds(5);
+  expect(requests[0].alerts.map(({ keys }) => keys)).toEqual([['a'], ['b']]);
+});

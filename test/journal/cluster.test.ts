@@ -101,6 +101,44 @@ describe.concurrent('the journal is written first', () => {
     await scene.cleaned('db');
     await guard.waitForLog(resolved('state-unsaved'));
   });
+
+  test('and a policy that refuses a value raises one alert, which does not quote it', async ({ scene }) => {
+    const { ns } = scene;
+    const guard = await scene.start();
+    const group = '/apis/admissionregistration.k8s.io/v1';
+    const metadata = { name: ns.name };
+    const expression = '!has(object.data) || !object.data.exists(key, object.data[key].contains("hunter2"))';
+    const policy = {
+      matchConstraints: {
+        namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': ns.name } },
+        resourceRules: [
+          { apiGroups: [''], apiVersions: ['v1'], operations: ['*'], resources: ['configmaps'] },
+        ],
+      },
+      validations: [{ expression, message: 'it holds hunter2' }],
+    };
+    const binding = { policyName: ns.name, validationActions: ['Deny'] };
+    bodyOrFail(
+      await ns.plane.api('POST', `${group}/validatingadmissionpolicies`, { metadata, spec: policy }),
+    );
+    bodyOrFail(
+      await ns.plane.api('POST', `${group}/validatingadmissionpolicybindings`, { metadata, spec: binding }),
+    );
+    const secret = { metadata: { name: 'secret' }, data: { a: 'hunter2' } };
+    await waitFor(
+      async () => (await ns.plane.api('POST', `${ns.path('ConfigMap')}?dryRun=All`, secret)).status === 422,
+    );
+
+    await pollute(ns, 'db', { [STATUS]: 'hunter2' });
+    await guard.waitForLog({ event: 'state-refused', msg: /hunter2/ });
+    await polluteUntilRemoved(ns, 'other');
+    expect(guard.logged({ event: 'state-unsaved' })).toMatchObject([
+      { status: 'firing', msg: expect.not.stringContaining('hunter2') },
+    ]);
+    await ns.plane.api('DELETE', `${group}/validatingadmissionpolicybindings/${ns.name}`);
+    await waitFor(isClean(ns, 'db'));
+    await guard.waitForLog(resolved('state-unsaved'));
+  });
 });
 
 describe.concurrent('the journal is kept whole', () => {

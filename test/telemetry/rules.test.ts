@@ -49,6 +49,7 @@ const CASES = [
     [series('alerts_dropped_total', 'receiver="slack"', '0x4 7x40')],
     { 4: false, 6: true, 25: false },
   ],
+  ['AlertsDropped', [series('alerts_dropped_total', 'receiver="slack"', '7x40')], { 1: true, 20: false }],
   [
     'AdmissionErrors',
     [series('admissions_total', 'result="error"', '0x4 1x40')],

@@ -69,7 +69,12 @@ spec:
               "annotation-guard test-alert" in its pod.
             runbook: docs/runbooks.md#annotationguarddeliveryfailing
         - alert: AnnotationGuardAlertsDropped
-          expr: sum by (namespace, receiver) (increase(annotation_guard_alerts_dropped_total[15m])) > 0
+          # increase() misses what was dropped before the first scrape.
+          expr: |-
+            sum by (namespace, receiver) (increase(annotation_guard_alerts_dropped_total[15m])) > 0
+            or sum by (namespace, receiver) (
+              annotation_guard_alerts_dropped_total unless max_over_time(annotation_guard_alerts_dropped_total[1h] offset 15m)
+            ) > 0
           labels: { severity: warning }
           annotations:
             summary: Alerts were lost.

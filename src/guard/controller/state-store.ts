@@ -29,6 +29,7 @@ import { HOUR, SECOND } from '../../time.ts';
 import type { Intents } from '../journal/intents.ts';
 import type { JournalWriter } from '../journal/writer.ts';
 import { status, type Emit, type Outcome, type Status } from '../outcomes/outcome.ts';
+import { withoutQuotes } from '../outcomes/reports.ts';
 import type { WatchHealth } from '../outcomes/watch-health.ts';
 
 export const STATE_SOURCE = `ConfigMap ${STATE_NAME}`;
@@ -82,6 +83,7 @@ export class StateStore {
   private announced: string | undefined = 'unknown';
   private knownVersions: string[] = [];
   private failures = 0;
+  private failure?: string;
   private syncing: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly parts: StoreParts) {
@@ -166,7 +168,9 @@ export class StateStore {
         if (this.isStale()) await this.read(emit);
         if (this.unreadable ?? !this.isWriting()) intents.refuseUntil(Date.now() + SECOND);
         else await this.write();
-        emit(this.statusOf(this.unreadable));
+        // A write that lacks the refused values may well succeed, and mends nothing.
+        if (!intents.isBlocking) this.failure = undefined;
+        emit(this.statusOf(this.unreadable ?? this.parts.journal.problem ?? this.failure));
         this.failures = 0;
         return undefined;
       } catch (error) {
@@ -176,7 +180,11 @@ export class StateStore {
         const delay = backoff(++this.failures, retryAfterOf(error));
         if (hasStatus(error, 404, 409) && this.failures <= CONFLICTS_BORNE) return delay;
         intents.refuseUntil(Date.now() + delay);
-        emit(this.statusOf(messageOf(error)));
+        const message = messageOf(error);
+        const failure = withoutQuotes(message);
+        if (failure !== message && failure !== this.failure)
+          emit({ event: 'warning', name: 'state-refused', message });
+        emit(this.statusOf((this.failure = failure)));
         return delay;
       }
     });
@@ -313,9 +321,8 @@ export class StateStore {
     this.knownVersions = [configMap?.metadata.resourceVersion ?? '', ...this.knownVersions.slice(0, 15)];
   }
 
-  private statusOf(failure: string | undefined): Status {
-    const { state, journal } = this.parts;
-    const blocking = failure ?? journal.problem;
+  private statusOf(blocking: string | undefined): Status {
+    const { state } = this.parts;
     const report = (problem: string, next: string): Status =>
       status(STATE_SOURCE, [
         { type: 'state-unsaved', summary: `The guard cannot store its state: ${problem}`, next, see: 'log' },

@@ -1,4 +1,5 @@
 /** The life of a condition: when it fires, changes and ends. */
+import { isEqual } from 'es-toolkit';
 import { Observable, type OperatorFunction } from 'rxjs';
 import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
 import { objectLabel } from '../../objects/subject.ts';
@@ -73,7 +74,8 @@ class Tracker {
 
   private hold(scope: string, report: Condition['report']): void {
     const earlier = this.firingIn(scope).find((each) => each.report.type === report.type);
-    const isNews = earlier?.report.summary !== report.summary;
+    // A summary names only the first keys.
+    const isNews = earlier?.report.summary !== report.summary || !isEqual(earlier.report.keys, report.keys);
     const firing = earlier ?? { scope, since: Date.now(), report, delay: 0 };
     // A receiver that heard of it at a higher severity must hear of its end.
     firing.report = { ...report, severity: firing.report.severity ?? report.severity };

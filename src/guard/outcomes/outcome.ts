@@ -97,6 +97,7 @@ export type Outcome =
         | 'patch-refused'
         | 'tag-refused'
         | 'reconcile-failed'
+        | 'state-refused'
         | 'state-deleted'
         | 'protector-deleted'
         | 'stop-incomplete';

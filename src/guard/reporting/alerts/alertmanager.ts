@@ -19,7 +19,8 @@ function toPostable(alert: Alert, extraLabels: Receiver['labels']): object {
       type,
       severity,
       namespace,
-      ...(object ?? { id: alert.id }),
+      ...object,
+      id: alert.id,
       ...(alert.dryRun && { dry_run: 'true' }),
     },
     annotations: {

@@ -43,19 +43,26 @@ export class Dispatcher {
 
   /** A receiver that has not changed keeps its queue. A new one is told what is firing. */
   configure(destinations: readonly Destination[]): void {
-    const before = this.routes;
+    const unclaimed = new Set(this.routes);
+    const opened: Route[] = [];
     this.routes = destinations.map((destination) => {
-      const identity = JSON.stringify([destination.label, destination.receiver]);
-      return before.find((route) => route.identity === identity) ?? this.open(destination, identity);
+      // Without the label, which for an unnamed receiver changes with its place in the list.
+      const identity = JSON.stringify([destination.receiver, destination.endpoint.url]);
+      const kept = [...unclaimed].find((route) => route.identity === identity);
+      if (kept && unclaimed.delete(kept)) return Object.assign(kept, { label: destination.label });
+      const route = this.open(destination, identity);
+      opened.push(route);
+      return route;
     });
-    for (const route of before) if (!this.routes.includes(route)) void route.channel.close();
-    this.repeatFiring(this.routes.filter((route) => !before.includes(route)));
+    for (const { channel } of unclaimed) void channel.close();
+    this.repeatFiring(opened);
   }
 
   accept(outcome: Outcome, namespace: string): void {
     if (outcome.event === 'notice' && this.routes.length > 0) {
       const { report } = outcome;
-      const scope = report.object ? objectId(report.object) : '';
+      // To Alertmanager, a notice with the same id takes the place of the last.
+      const scope = [report.object && objectId(report.object), report.user, ...(report.keys ?? [])].join();
       return this.offer(this.routes, 'notice', { namespace, report, scope, since: Date.now() });
     }
     if (!('scope' in outcome)) return;
@@ -134,13 +141,13 @@ export class Dispatcher {
   }
 
   private open(destination: Destination, identity: string): Route {
-    const { label, endpoint } = destination;
-    const logDelivery = deliveryLog(this.log, label);
-    const channel = new Channel(endpoint, this.transport, (delivery, alerts) => {
-      this.count(label, delivery.result, alerts);
-      logDelivery(delivery, alerts);
+    const logDelivery = deliveryLog(this.log);
+    const channel = new Channel(destination.endpoint, this.transport, (delivery, alerts) => {
+      this.count(route.label, delivery.result, alerts);
+      logDelivery(route.label, delivery, alerts);
     });
-    return { ...destination, identity, channel };
+    const route = { ...destination, identity, channel };
+    return route;
   }
 }
 
@@ -150,10 +157,10 @@ function gainsKey(before: Report | undefined, after: Report): boolean {
 }
 
 /** Logs each trouble of a receiver once, until a message gets through. */
-function deliveryLog(log: Logger, receiver: string): (delivery: Delivery, alerts: number) => void {
+function deliveryLog(log: Logger): (receiver: string, delivery: Delivery, alerts: number) => void {
   const logged = new Set<string>();
   let failing = false;
-  return ({ result, detail }, alerts) => {
+  return (receiver, { result, detail }, alerts) => {
     if (result === 'delivered') {
       if (failing) log.info({ event: 'delivery-restored', receiver }, `Receiver ${receiver} works again.`);
       failing = false;
