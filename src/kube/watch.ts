@@ -3,7 +3,9 @@ import {
   catchError,
   concat,
   defer,
+  filter,
   finalize,
+  map,
   mergeMap,
   of,
   repeat,
@@ -71,21 +73,23 @@ export function listAndWatch<T>(watch: Watch<T>): Observable<WatchEvent<T>> {
       let openedAt = Infinity;
       let progressed = false;
       const worked = (least: number): boolean => progressed || performance.now() - openedAt >= least;
-      const toEvents = (event: WireEvent): WatchEvent<T>[] => {
+      const toEvent = (event: WireEvent): WatchEvent<T> | undefined => {
         if (event.type === 'OPENED') {
           openedAt = performance.now();
-          return [{ type: 'live' }];
+          return { type: 'live' };
         }
         const { type, object } = event;
-        const items =
-          type === 'BOOKMARK' ? [] : [watch.convert(object, from.resources.resource, type === 'DELETED')];
-        if (watch.mostBytes && type !== 'DELETED') from.room -= bytesOf(items);
+        const deleted = type === 'DELETED';
+        const item =
+          type === 'BOOKMARK' ? undefined : watch.convert(object, from.resources.resource, deleted);
+        if (watch.mostBytes && !deleted) from.room -= bytesOf(item);
         progressed = true;
         from.resourceVersion = object.metadata.resourceVersion ?? from.resourceVersion;
-        return items.map((item) => ({ type: type === 'DELETED' ? 'deleted' : 'changed', item }));
+        return type === 'BOOKMARK' ? undefined : { type: deleted ? 'deleted' : 'changed', item: item as T };
       };
       return watchRequest(from.resources, from.resourceVersion, watch).pipe(
-        mergeMap(toEvents),
+        map(toEvent),
+        filter(Boolean),
         // Only a list can tell whether the objects are past their limit, or have merely changed often.
         takeWhile(() => from.room >= 0),
         tap({

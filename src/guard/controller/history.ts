@@ -23,6 +23,8 @@ import type { OnChange } from './object-store.ts';
 
 // The conflict detector remembers few keys of an object, and comparing thousands takes long.
 const MOST_COMPARED_KEYS = 1000;
+// Longer than a removal takes, whose reconcile then catches up.
+const CATCH_UP_AFTER = 50;
 
 /** What an owner does about the canary of `probe` is an experiment, and no incident. */
 function isComparable({ annotations, labels }: Subject): boolean {
@@ -66,7 +68,7 @@ export class History {
     this.echo = ours && !after?.annotations.some(({ key }) => ours.has(key)) ? after : undefined;
     // A standby would take the leader's removals for another tool's.
     if (isLeading() && !gap && before && after && isComparable(before) && isComparable(after)) {
-      if (this.unseen.length === 0) setImmediate(() => this.catchUp());
+      if (this.unseen.length === 0) setTimeout(() => this.catchUp(), CATCH_UP_AFTER);
       this.unseen.push([change, ours, Date.now()]);
     }
     if (after && state.phase === 'leading') this.rememberPreserved(id, after);

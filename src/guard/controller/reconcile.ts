@@ -11,6 +11,7 @@ import { GUARD_NAME } from '../../objects/objects.ts';
 import { lossSince, type Loss } from '../../policy/preserve.ts';
 import type { JournalEntry } from '../../state/journal.ts';
 import type { NamespaceState } from '../../state/namespace-state.ts';
+import type { ObjectState } from '../../state/object-state.ts';
 import type { Intents } from '../journal/intents.ts';
 import type { JournaledObjects } from '../journal/objects.ts';
 import type { Tags } from '../tagging/tags.ts';
@@ -55,6 +56,8 @@ interface Judged {
   readonly judgements: readonly Judgement[];
   readonly overruled: readonly Judgement[];
   readonly loss?: Loss;
+  /** What the guard remembered of the object. */
+  readonly remembered: ObjectState;
   /** The control ConfigMap's. */
   readonly resumed: string;
 }
@@ -62,6 +65,9 @@ interface Judged {
 interface Planned extends Plan {
   /** The values that the patch takes away, as the journal stores them. */
   readonly intent?: JournalEntry;
+  readonly judged: Judged;
+  /** What it rests on besides the verdicts and the time. */
+  readonly basis: readonly unknown[];
 }
 
 /** The delay after which the object needs reconciling again, if it does. */
@@ -76,6 +82,8 @@ const AWAIT_JOURNAL = HOUR;
 /** Brings one object at a time to what the configuration wants: judge, plan, ask the write gate, journal, apply. */
 export class Reconciler {
   private readonly backoff = new ObjectBackoff();
+  /** The plans that the look ahead has made, until their objects' turn. */
+  private readonly foreseen = new WeakMap<CacheEntry, Planned>();
 
   constructor(private readonly parts: ReconcilerParts) {}
 
@@ -127,11 +135,11 @@ export class Reconciler {
     if (!client || !this.parts.inputs.current.synced || expectations.awaitsWatch(id)) return undefined;
 
     this.parts.intents.settle(id, subject);
-    const judged = this.judge(id, entry);
+    let planned = this.firstPlan(id, entry);
+    const { judged } = planned;
     const { judgements, loss, resumed } = judged;
     const { config } = judged.inputs;
 
-    let planned = this.plan(judged, NO_TAGS);
     if (mayNeedWrite(judged) && !this.refusal(judged)) {
       const wait = this.backoff.notBefore(id) - Date.now();
       if (wait > 0) return wait;
@@ -142,7 +150,7 @@ export class Reconciler {
         if (!(await confirmed)) return this.backoff.postpone(id);
         const tags = await this.tag(judged, toTag, emit);
         if (!this.isCurrent(judged)) return 0;
-        planned = this.plan(judged, tags);
+        planned = this.plan(judged, tags, planned);
       }
     }
 
@@ -172,13 +180,22 @@ export class Reconciler {
     this.parts.selfReporter.countPolluted(id, polluted + stuck.length);
   }
 
+  private firstPlan(id: string, entry: CacheEntry): Planned {
+    const earlier = this.foreseen.get(entry);
+    this.foreseen.delete(entry);
+    return earlier && this.isCurrent(earlier.judged) && earlier.judged.remembered === this.parts.state.get(id)
+      ? this.plan(earlier.judged, NO_TAGS, earlier)
+      : this.plan(this.judge(id, entry), NO_TAGS);
+  }
+
   private judge(id: string, entry: CacheEntry): Judged {
     const { state } = this.parts;
     const { subject } = entry;
     const inputs = this.parts.inputs.current;
     const { config, applications } = inputs;
     const exempt = inputs.exempt.get(id);
-    const { overwritten, preserved } = this.parts.history.rememberPreserved(id, subject);
+    const remembered = this.parts.history.rememberPreserved(id, subject);
+    const { overwritten, preserved } = remembered;
     const loss = lossSince(preserved, subject, { policy: config, exempt });
     const known = {
       config,
@@ -191,22 +208,35 @@ export class Reconciler {
     };
     const judgements = judgeStored(subject, known);
     const overruled = overruledByTeam(subject, judgements, known);
-    return { id, entry, inputs, judgements, overruled, loss, resumed: inputs.control?.resumed ?? '' };
+    return {
+      id,
+      entry,
+      inputs,
+      judgements,
+      overruled,
+      loss,
+      remembered,
+      resumed: inputs.control?.resumed ?? '',
+    };
   }
 
-  private plan({ id, entry, inputs, judgements, overruled, loss }: Judged, tags: typeof NO_TAGS): Planned {
+  /** An `earlier` plan for the same verdicts stands if nothing else has changed. */
+  private plan(judged: Judged, tags: typeof NO_TAGS, earlier?: Planned): Planned {
+    const { id, entry, inputs, judgements, overruled, loss } = judged;
     const { state } = this.parts;
     const { config, control } = inputs;
     const now = Date.now();
     const unlistedRoom = state.stops.roomFor(id, config.breaker, now);
     const stops = state.stops.current;
+    const basis = [state.get(id), stops, unlistedRoom, tags];
+    if (earlier?.basis.every((part, index) => part === basis[index])) return earlier;
     const planned = plan(
       entry.subject,
       { config, control, stops, judgements, overruled, loss, tags, unlistedRoom },
       state.get(id),
       now,
     );
-    return Object.assign(planned, { intent: intentOf(entry.subject, planned.patch, now) });
+    return Object.assign(planned, { intent: intentOf(entry.subject, planned.patch, now), judged, basis });
   }
 
   /** The journal's write runs beside the reads that precede a patch, and serves the objects that wait too. */
@@ -218,7 +248,7 @@ export class Reconciler {
 
   /** What their patches will remove, unless the reads or a tag change the plan. */
   private *foreseeEach(ids: Iterable<string>): Generator<JournalEntry> {
-    const { cache, expectations, inputs, intents, takeSlot } = this.parts;
+    const { cache, expectations, inputs, intents, state, takeSlot } = this.parts;
     const tookLong = takeSlot && startStep();
     let looked = 0;
     for (const id of ids) {
@@ -227,8 +257,11 @@ export class Reconciler {
       const entry = cache.get(id);
       if (!entry || entry.error || expectations.awaitsWatch(id) || this.backoff.isFailing(id)) continue;
       if (entry.leftAlone || isHeavy(entry.subject, inputs.current.config)) continue;
-      const { intent } = this.plan(this.judge(id, entry), NO_TAGS);
-      if (intent) yield intent;
+      const planned = this.plan(this.judge(id, entry), NO_TAGS);
+      if (!planned.intent) continue;
+      // A tag can change a verdict meanwhile, and nothing would show that.
+      if (state.tags.size === 0) this.foreseen.set(entry, planned);
+      yield planned.intent;
     }
   }
 

@@ -38,7 +38,7 @@ export interface Backlog {
 // About 250 objects with kAppNav's keys. More would save few writes, and make each of them slower.
 const AHEAD_BYTES = 128 * 1024;
 // A sweep stores its next values when so few are left, which lasts about as long as the write takes.
-const REFILL_AT = 56;
+const REFILL_AT = 80;
 // While the state cannot be written. No value that is its key's only copy is ever dropped.
 const MOST_UNSAVED_BYTES = 4 * HEAD_BYTES;
 // The API server gives up on a request after a minute.
@@ -68,6 +68,11 @@ export class Intents {
   /** Whether some removal waits because its values could not be stored. */
   get isBlocking(): boolean {
     return this.refused.size > 0;
+  }
+
+  /** Whether no removal is on its way. */
+  get isIdle(): boolean {
+    return this.open.size === 0;
   }
 
   get recentBytes(): number {

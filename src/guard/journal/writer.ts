@@ -86,6 +86,11 @@ export class JournalWriter {
     return this.head !== EMPTY || entries.length + pending.length > 0;
   }
 
+  /** Whether entries should move now, between two patches, so that the next one need not wait for that. */
+  get isDueToMove(): boolean {
+    return this.intents.isIdle && !this.noRoom && bytesOf(this.head.entries) > MOVE_WHEN_IDLE;
+  }
+
   /** Whether every object by which `recover` would know the namespace has gone, as after a recreation. */
   get lacksWitness(): boolean {
     const isCached = (witness: Witness): boolean => this.objects.isCached(witness);

@@ -127,7 +127,7 @@ export function describeWiped({ labels, finalizers }: Loss): string {
 /** A policy's or a validation's own words can quote a value, and this text goes into alerts. */
 export function withoutQuotes(message: string): string {
   return message.replace(
-    /(denied (?:the )?request|is invalid|is forbidden(?!: exceeded quota))\b.*/s,
+    /(denied (?:the )?request|is invalid(?!: \[\]: Too long)|is forbidden(?!: exceeded quota))\b.*/s,
     "$1. The guard's log has the reason.",
   );
 }

@@ -48,7 +48,8 @@ export class Log implements ValueLog {
 
   /** Whether every line so far has left the process. */
   flush(giveUp$: Observable<unknown>): Promise<boolean> {
-    if (this.output.writableLength === 0) return this.lastWrite;
+    if (this.output.writableLength === 0)
+      return Promise.resolve(!this.output.errored && !this.output.destroyed);
     return firstValueFrom(merge(this.lastWrite, giveUp$.pipe(map(() => false))));
   }
 
