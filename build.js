@@ -32,6 +32,17 @@ const withoutUnusedClients = {
   },
 };
 
+// src/kube reads a kubeconfig itself, and hands it to KubeConfig as JSON.
+const withoutSecondYamlParser = {
+  name: 'without-second-yaml-parser',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^js-yaml$/ }, ({ path, resolveDir }) =>
+      /client-node.dist/.test(resolveDir) ? { path, namespace: 'json' } : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'json' }, () => ({ contents: 'export default { load: JSON.parse };' }));
+  },
+};
+
 // The report's page holds its script as text.
 const browserScripts = {
   name: 'browser-scripts',
@@ -70,7 +81,13 @@ const { metafile } = await build({
     // Node would pick the CommonJS build, from which nothing unused can be dropped.
     rxjs: './node_modules/rxjs/dist/esm/index.js',
   },
-  plugins: [withoutUnusedModels, withoutUnusedClients, browserScripts, withBuiltInTools],
+  plugins: [
+    withoutUnusedModels,
+    withoutUnusedClients,
+    withoutSecondYamlParser,
+    browserScripts,
+    withBuiltInTools,
+  ],
   legalComments: 'none',
   metafile: true,
   // The CommonJS packages in the bundle load Node's own modules with require().

@@ -32,7 +32,7 @@ async function setStage(plane, seed: number, many: boolean) {
 
   const proxies = [];
   async function startReplica() {
-    const proxy = await startProxy(plane, `replica-${proxies.length + 1}`, { offersHttp2: many });
+    const proxy = await startProxy(plane, `replica-${proxies.length + 1}`, { offersHttp2: true });
     proxies.push(proxy);
     const { kubeconfig, rotate } = await rotatingCredentials(ns, proxy.url);
     const guard = await ns.startGuard({

@@ -73,13 +73,7 @@ async function run(options: RunOptions): Promise<void> {
   const stop$ = merge(...signals).pipe(shareReplay(1));
   const { config: path, dryRun = false, leaderElect = false } = options;
   const file = reloadableFile(options);
-  // The guard's own account may not pause or undo, so its alerts name at most the cluster.
-  setInvocation({ cluster: options.context ? ['--context', options.context] : [] });
-  // Whoever reads an alert is in another folder. In a pod, the file is the installed configuration.
-  if (path !== undefined && path !== '-')
-    setInvocation({
-      config: process.env.KUBERNETES_SERVICE_HOST && !dryRun ? ['--installed'] : ['-c', resolve(path)],
-    });
+  setAlertCommands(options);
   const namespaces = namespaceChoice(options);
   const shared = namespaces !== undefined;
   const load = (text: string): Settings => {
@@ -104,7 +98,7 @@ async function run(options: RunOptions): Promise<void> {
         'A dry run ignores --leader-elect, so that the real guard keeps the Lease.',
       );
     const [settings, webhook] = [load(text), webhookOptions(options)];
-    const connection = connect(options, process.env, { shared });
+    const connection = connect(options, process.env, shared ? 'shared guard' : 'guard');
     const { text$, dropped$ } = options.watchConfigMap
       ? watchOwnConfigMap(connection, namespaces, log.logger)
       : { text$: EMPTY, dropped$: EMPTY };
@@ -130,6 +124,16 @@ async function run(options: RunOptions): Promise<void> {
   await log.flush(timer(SECOND));
   // Kept-alive connections and servers would hold the process open.
   process.exit();
+}
+
+function setAlertCommands({ context, config: path, dryRun }: RunOptions): void {
+  // The guard's own account may not pause or undo, so its alerts name at most the cluster.
+  setInvocation({ cluster: context ? ['--context', context] : [] });
+  // Whoever reads an alert is in another folder. In a pod, the file is the installed configuration.
+  if (path !== undefined && path !== '-')
+    setInvocation({
+      config: process.env.KUBERNETES_SERVICE_HOST && !dryRun ? ['--installed'] : ['-c', resolve(path)],
+    });
 }
 
 function reloadableFile({ config, watchConfigMap }: RunOptions): string | undefined {

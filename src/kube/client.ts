@@ -1,5 +1,4 @@
 import http from 'node:http';
-import https from 'node:https';
 import type { Readable } from 'node:stream';
 import type { V1Status } from '@kubernetes/client-node';
 import { attempt, Semaphore } from 'es-toolkit';
@@ -26,12 +25,15 @@ export interface ApiRequest {
   readonly onLength?: (characters: number) => void;
 }
 
-export type ApiResponse = Readable & Pick<http.IncomingMessage, 'statusCode' | 'headers'>;
+export type ApiResponse = Readable &
+  Pick<http.IncomingMessage, 'statusCode' | 'headers'> & { complete?: boolean };
 
 // Longer than the 10 s for which an admission webhook may hold a write by default.
 const DEFAULT_DEADLINE = 15 * SECOND;
 // More than one namespace has informers, and few enough to leave the API server to patches and to the Lease.
 const MOST_STARTING = 12;
+// One removal has fewer requests in flight. A sweep has none for a moment whenever its answers come together.
+const BURST = { from: 6, outlastsBy: 100 };
 // The HTTP/2 error code. Node's table of them would load the module for every guard.
 const REFUSED_STREAM = 7;
 // Each connection takes at least one of the reads that start together, so this many tries serve them all.
@@ -42,39 +44,49 @@ export interface Connection {
   readonly namespace: string;
 }
 
-/** A `shared` client serves many namespaces: it uses HTTP/2 where it can, and starts their informers in turn. */
+/** Who uses a client. A shared guard serves many namespaces, and starts their informers in turn. */
+export type Use = 'command' | 'guard' | 'shared guard';
+
 export function connect(
   options: ClusterOptions,
   environment: NodeJS.ProcessEnv,
-  { shared = false } = {},
+  use: Use = 'command',
 ): Connection {
   const config = loadKubeConfig(options, environment);
   const credentials = new Credentials(
     config,
     (context) => loadKubeConfig({ ...options, context }, environment),
     environment,
-    shared,
   );
   return {
-    client: new Client(credentials, shared, options.requestTimeout),
+    client: new Client(credentials, use, options.requestTimeout),
     namespace: namespaceOf(options, config),
   };
 }
 
 /** Single requests, in JSON. Retrying is for callers, who know whether it is safe. */
 export class Client {
-  /** Whether the last answer came over HTTP/2. */
+  /** Whether the informers use HTTP/2. */
   isMultiplexed = false;
+  readonly shared: boolean;
+  private inFlight = 0;
+  private burstEnds = 0;
   private readonly starting = new Semaphore(MOST_STARTING);
 
   constructor(
     private readonly credentials: Credentials,
-    readonly shared = false,
+    private readonly use: Use = 'command',
     private readonly deadline = DEFAULT_DEADLINE,
-  ) {}
+  ) {
+    this.shared = use === 'shared guard';
+  }
 
   async json<T>(request: ApiRequest): Promise<T> {
-    const text = await this.bodyOf(await this.open(request), request.onLength);
+    const response = await this.open(request);
+    // A short answer has arrived whole by now, and a patch that waits for it need not wait until the connection is free.
+    // Node fails on an abort in between.
+    const isWhole = response.complete && this.use !== 'command' && !request.signal;
+    const text = isWhole ? String(response.read() ?? '') : await this.bodyOf(response, request.onLength);
     try {
       return JSON.parse(text) as T;
     } catch {
@@ -103,9 +115,12 @@ export class Client {
   }
 
   private async send(request: ApiRequest, access: Access): Promise<ApiResponse> {
-    const response = await (access.http2?.isOffered
-      ? this.exchangeOverHttp2(request, access)
-      : this.exchange(request, access));
+    const answer =
+      access.http2?.isOffered && this.prefersHttp2(request)
+        ? this.exchangeOverHttp2(request, access)
+        : this.exchange(request, access);
+    this.inFlight++;
+    const response = await answer.finally(() => this.inFlight--);
     const status = response.statusCode ?? 0;
     if (status >= 200 && status < 300) return response;
 
@@ -120,12 +135,19 @@ export class Client {
     );
   }
 
+  /** A lone request is answered sooner over HTTP/1.1. Many at once cost both ends less over HTTP/2. */
+  private prefersHttp2({ background }: ApiRequest): boolean {
+    if (this.use !== 'guard' || background) return this.shared;
+    if (this.inFlight >= BURST.from) this.burstEnds = performance.now() + BURST.outlastsBy;
+    return performance.now() < this.burstEnds;
+  }
+
   private exchange(request: ApiRequest, access: Access): Promise<http.IncomingMessage> {
-    const { protocol, hostname, port, auth } = access.server;
+    const { hostname, port, auth } = access.server;
     const { method, body, signal, deadline = this.deadline } = request;
     return new Promise((resolve, reject) => {
       let response: http.IncomingMessage | undefined;
-      const outgoing = (protocol === 'https:' ? https : http).request({
+      const outgoing = http.request({
         hostname,
         port,
         auth,
@@ -166,7 +188,7 @@ export class Client {
     const stream = await access.http2?.request(headers, signal).catch((error: unknown) => {
       throw this.brokenLink(error);
     });
-    this.isMultiplexed = stream !== undefined;
+    if (request.background) this.isMultiplexed = stream !== undefined;
     if (!stream) return this.exchange(request, access);
 
     return new Promise((resolve, reject) => {

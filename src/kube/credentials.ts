@@ -35,7 +35,6 @@ export class Credentials {
     private config: KubeConfig,
     private readonly reload: (context: string) => KubeConfig,
     private readonly environment: NodeJS.ProcessEnv,
-    private readonly prefersHttp2 = false,
   ) {}
 
   /** For messages, so without a login or a query, either of which may hold a secret. */
@@ -126,7 +125,7 @@ export class Credentials {
         rejectUnauthorized,
         serverName: this.cluster.tlsServerName,
       };
-      const route = await routeTo(new URL(this.cluster.server), this.proxy, trust, this.prefersHttp2);
+      const route = await routeTo(new URL(this.cluster.server), this.proxy, trust);
       this.dropIdleConnections();
       this.pool?.route.http2?.close();
       this.pool = { identity, route };

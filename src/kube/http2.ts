@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import http2 from 'node:http2';
+import type http2 from 'node:http2';
 import type { TLSSocket } from 'node:tls';
 import { SECOND } from '../time.ts';
 import { silence } from './errors.ts';
@@ -60,13 +60,15 @@ export class Http2Pool {
   }
 
   private async connect(): Promise<void> {
+    // Most guards never need the module.
+    const { connect } = await import('node:http2');
     const socket = await this.dial(['h2', 'http/1.1']);
     const overdue = setTimeout(() => socket.destroy(silence(CONNECT_WITHIN)), CONNECT_WITHIN);
     try {
       await once(socket, 'secureConnect');
       this.isOffered = socket.alpnProtocol === 'h2';
       if (!this.isOffered) return void socket.destroy();
-      const session = http2.connect(this.server, { createConnection: () => socket });
+      const session = connect(this.server, { createConnection: () => socket });
       await new Promise((resolve, reject) => {
         // Later errors reach each stream too.
         session.once('remoteSettings', resolve).on('error', reject);

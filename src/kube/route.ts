@@ -1,20 +1,19 @@
 import http from 'node:http';
-import https from 'node:https';
 import type { Duplex } from 'node:stream';
 import tls from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { SECOND } from '../time.ts';
-import type { Http2Pool } from './http2.ts';
+import { Http2Pool } from './http2.ts';
 import { addressOf, type Proxy } from './proxy.ts';
 import { tlsOptionsFor, type Trust } from './tls.ts';
 
 /** The way to one API server, with its kept-alive connections. */
 export interface Route {
-  readonly server: Pick<http.RequestOptions, 'protocol' | 'hostname' | 'port' | 'auth'>;
+  readonly server: Pick<http.RequestOptions, 'hostname' | 'port' | 'auth'>;
   /** What goes before the path of each request. */
   readonly prefix: string;
   readonly agent: http.Agent;
-  /** Absent unless HTTP/2 was asked for, and the server is reached over TLS. */
+  /** Absent unless the server is reached over TLS. */
   readonly http2?: Http2Pool;
   /** For a proxy that reads each request. */
   readonly headers?: http.OutgoingHttpHeaders;
@@ -23,12 +22,7 @@ export interface Route {
 // Load balancers drop idle connections after a minute or more, often without a word.
 const POOLING = { keepAlive: true, timeout: 50 * SECOND };
 
-export async function routeTo(
-  url: URL,
-  proxy: Proxy | undefined,
-  trust: Trust,
-  prefersHttp2: boolean,
-): Promise<Route> {
+export async function routeTo(url: URL, proxy: Proxy | undefined, trust: Trust): Promise<Route> {
   // Rancher and other proxies serve a cluster under a path.
   const prefix = url.pathname.replace(/\/$/, '');
   const server = urlToHttpOptions(url);
@@ -38,33 +32,32 @@ export async function routeTo(
   const options = { ...address, ...tlsOptionsFor(address.host, trust) };
   const dial = async (ALPNProtocols?: string[]): Promise<tls.TLSSocket> => {
     const socket = proxy && (await (await import('./tunnel.ts')).openTunnel(proxy.url, address, trust));
-    return tls.connect({ ...options, ALPNProtocols, socket });
+    return tls.connect({ ...options, ALPNProtocols, socket }).setNoDelay();
   };
-  const agent = new https.Agent({ ...POOLING, ...options });
   return {
     server,
     prefix,
-    agent: proxy ? dialling(agent, dial) : agent,
-    http2: prefersHttp2 ? new (await import('./http2.ts')).Http2Pool(url, dial) : undefined,
+    agent: dialling(dial),
+    http2: new Http2Pool(url, dial),
   };
 }
 
 async function plainRoute(url: URL, prefix: string, proxy?: Proxy): Promise<Omit<Route, 'server'>> {
-  const agent = new http.Agent(POOLING);
-  if (!proxy) return { prefix, agent };
+  if (!proxy) return { prefix, agent: new http.Agent(POOLING) };
   const { dialProxy, openTunnel, proxyHeaders } = await import('./tunnel.ts');
   if (proxy.url.protocol.startsWith('socks'))
-    return { prefix, agent: dialling(agent, () => openTunnel(proxy.url, addressOf(url), {})) };
+    return { prefix, agent: dialling(() => openTunnel(proxy.url, addressOf(url), {})) };
   // Proxies tunnel only to ports of TLS, as a rule. They forward a plain request that names its whole URL.
   return {
     prefix: url.origin + prefix,
-    agent: dialling(agent, () => dialProxy(proxy.url, {})),
+    agent: dialling(() => dialProxy(proxy.url, {})),
     headers: proxyHeaders(proxy.url),
   };
 }
 
-function dialling(agent: http.Agent, dial: () => Promise<Duplex>): http.Agent {
-  return Object.assign(agent, {
+/** A pool of the connections that `dial` opens. An `https.Agent` would copy and compare its options for each request. */
+function dialling(dial: () => Promise<Duplex>): http.Agent {
+  return Object.assign(new http.Agent(POOLING), {
     createConnection: (_: unknown, done: (error: unknown, socket?: Duplex) => void): void =>
       void dial().then((socket) => done(null, socket), done),
   });

@@ -24,6 +24,7 @@ function describe(incoming, body) {
     query,
     body,
     headers: incoming.headers,
+    httpVersion: incoming.httpVersionMajor,
     time: Date.now(),
   };
 }
@@ -86,7 +87,9 @@ export async function startProxy(plane, replica?: string, { offersHttp2 = false 
 
   const handle = (incoming, response) => void serve(incoming, response).catch(() => response.destroy());
   const tls = offersHttp2
-    ? http2.createSecureServer({ cert, key }, handle)
+    ? Object.assign(http2.createSecureServer({ cert, key, allowHTTP1: true }, handle), {
+        keepAliveTimeout: 0,
+      })
     : https.createServer({ cert, key, keepAliveTimeout: 0 }, handle);
   // HTTP/2 answers pings by itself, so only a relay of the bytes can go silent.
   const relay = (link) => {

@@ -35,9 +35,9 @@ test('the API server takes a write for the same user as it does under kubectl', 
   const { stdout } = await ns.plane.kubectl(['auth', 'whoami', '-o', 'json', '--kubeconfig', kubeconfig]);
   const { userInfo } = JSON.parse(stdout).status;
   expect(userInfo).toMatchObject({ username: 'zoë', uid: '1234', extra: IMPERSONATION['as-user-extra'] });
-  for (const shared of [false, true]) {
+  for (const use of ['command', 'shared guard']) {
     const review = { method: 'POST', path: '/apis/authentication.k8s.io/v1/selfsubjectreviews', body: {} };
-    expect((await connect({ kubeconfig }, {}, { shared }).client.json(review)).status).toEqual({ userInfo });
+    expect((await connect({ kubeconfig }, {}, use).client.json(review)).status).toEqual({ userInfo });
   }
 });
 
@@ -112,7 +112,7 @@ describe('an oidc auth-provider', () => {
   });
 
   test('is named as the cause for each read that shared the closed HTTP/2 connection', async ({ ns }) => {
-    const { client } = connect({ kubeconfig: kubeconfigFor(ns, oidc(ns, EXPIRED)) }, {}, { shared: true });
+    const { client } = connect({ kubeconfig: kubeconfigFor(ns, oidc(ns, EXPIRED)) }, {}, 'shared guard');
     const read = () => client.json({ path: ns.path('StatefulSet') }).catch(({ message }) => message);
     for (let round = 0; round < 10; round++)
       for (const said of await Promise.all([1, 2, 3, 4].map(read))) expect(said).toContain('kubelogin');

@@ -34,8 +34,8 @@ import type { NamespaceScope } from './scope.ts';
 import { StateStore } from './state-store.ts';
 import { followStops, stopConditions } from './stops.ts';
 
-// Enough to keep an API server busy, and few enough to leave it to others.
-const ALONE = { concurrency: 16 };
+// Enough for etcd to store them in batches, and few enough to leave the API server to others.
+const ALONE = { concurrency: 32 };
 // Whatever one namespace has in flight, every other one waits behind at the API server.
 const AMONG_MANY = { concurrency: 4, sweepConcurrency: 1 };
 // How soon removals go on once a Role or a quota lets the journal grow.
