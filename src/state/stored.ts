@@ -1,6 +1,6 @@
 /** What the guard remembers: the ConfigMap that only its leader writes. Times are milliseconds since 1970. */
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { attempt, difference, partition } from 'es-toolkit';
+import { attempt, difference, groupBy, partition } from 'es-toolkit';
 import * as z from 'zod';
 import type { KubeObject } from '../objects/objects.ts';
 import { SECOND } from '../time.ts';
@@ -27,6 +27,11 @@ const repeatedKey = z.object({
   removals: z.array(time),
   fight: fight.optional(),
 });
+
+/** Keys that one patch removes have the same count. */
+const repeatedKeys = repeatedKey
+  .pick({ object: true, removals: true })
+  .extend({ keys: z.array(repeatedKey.pick({ key: true, label: true })) });
 
 /** Both end when the `resumed` of the control ConfigMap is no longer the one here. */
 const stops = z.object({
@@ -93,7 +98,7 @@ function unpacked(text: string): unknown {
 const stateSchema = z.object({
   breaker: z.array(repeatedKey).default([]),
   /** The keys of `breaker` that are in no fight, when they are many: gzipped JSON, in base64. */
-  counts: z.string().transform(unpacked).pipe(z.array(repeatedKey)).default([]),
+  counts: z.string().transform(unpacked).pipe(z.array(repeatedKeys)).default([]),
   stops: stops.prefault({}),
   overwritten: z.array(overwritten).default([]),
   tags: z.array(tag).default([]),
@@ -129,7 +134,8 @@ export const TOO_MANY_PROTECTORS = '*';
 
 export function decodeState(configMap: KubeObject | undefined): State {
   const { breaker, counts, ...rest } = decodeSections(configMap, stateSchema);
-  return { ...rest, breaker: [...breaker, ...counts] };
+  const counted = counts.flatMap(({ keys, ...shared }) => keys.map((key) => ({ ...shared, ...key })));
+  return { ...rest, breaker: [...breaker, ...counted] };
 }
 
 // A patch waits for a write of this ConfigMap, and the API server's time for that grows with its size.
@@ -145,9 +151,12 @@ export function encodeState({
   const [fights, others] = partition(breaker, ({ fight }) => fight !== undefined);
   if (others.length <= MOST_PLAIN_COUNTS) return encodeSections({ ...rest, breaker, counts: '' });
   // Whole seconds pack to a third of the size. Rounded up, a count ends no sooner.
-  const counts = others.map(({ removals, ...counted }) => ({
-    ...counted,
-    removals: removals.map((time) => Math.ceil(time / SECOND) * SECOND),
+  const rounded = (removals: number[]): number[] => removals.map((time) => Math.ceil(time / SECOND) * SECOND);
+  const alike = groupBy(others, ({ object, removals }) => `${object} ${removals.join()}`);
+  const counts = Object.values(alike).map((keys) => ({
+    object: keys[0]?.object,
+    removals: rounded(keys[0]?.removals ?? []),
+    keys: keys.map(({ key, label }) => ({ key, label })),
   }));
   return encodeSections({
     ...rest,
