@@ -143,14 +143,13 @@ export class Client {
   }
 
   private exchange(request: ApiRequest, access: Access): Promise<http.IncomingMessage> {
-    const { hostname, port, auth } = access.server;
+    const { hostname, port } = access.server;
     const { method, body, signal, deadline = this.deadline } = request;
     return new Promise((resolve, reject) => {
       let response: http.IncomingMessage | undefined;
       const outgoing = http.request({
         hostname,
         port,
-        auth,
         method,
         path: access.prefix + request.path,
         agent: access.agent,
@@ -202,8 +201,7 @@ export class Client {
       stream.on('error', (error) => {
         failed = true;
         // A server that closes a connection, as it does after each 401, refuses the streams that it has not begun.
-        const repeatable = stream.rstCode === REFUSED_STREAM && body === undefined;
-        if (repeatable && refusals < MOST_REFUSALS && !('statusCode' in stream))
+        if (stream.rstCode === REFUSED_STREAM && refusals < MOST_REFUSALS && !('statusCode' in stream))
           resolve(this.exchangeOverHttp2(request, access, refusals + 1));
         else reject(this.brokenLink(error));
       });

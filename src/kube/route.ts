@@ -9,13 +9,13 @@ import { tlsOptionsFor, type Trust } from './tls.ts';
 
 /** The way to one API server, with its kept-alive connections. */
 export interface Route {
-  readonly server: Pick<http.RequestOptions, 'hostname' | 'port' | 'auth'>;
+  readonly server: Pick<http.RequestOptions, 'hostname' | 'port'>;
   /** What goes before the path of each request. */
   readonly prefix: string;
   readonly agent: http.Agent;
   /** Absent unless the server is reached over TLS. */
   readonly http2?: Http2Pool;
-  /** For a proxy that reads each request. */
+  /** A login in the URL, and that of a proxy which reads each request. */
   readonly headers?: http.OutgoingHttpHeaders;
 }
 
@@ -26,18 +26,26 @@ export async function routeTo(url: URL, proxy: Proxy | undefined, trust: Trust):
   // Rancher and other proxies serve a cluster under a path.
   const prefix = url.pathname.replace(/\/$/, '');
   const server = urlToHttpOptions(url);
-  if (url.protocol === 'http:') return { server, ...(await plainRoute(url, prefix, proxy)) };
+  // A login in the URL counts where the kubeconfig has no other credentials.
+  const login = server.auth ? { Authorization: `Basic ${Buffer.from(server.auth).toString('base64')}` } : {};
+  if (url.protocol === 'http:') {
+    const plain = await plainRoute(url, prefix, proxy);
+    return { server, ...plain, headers: { ...login, ...plain.headers } };
+  }
 
   const address = addressOf(url);
   const options = { ...address, ...tlsOptionsFor(address.host, trust) };
-  const dial = async (ALPNProtocols?: string[]): Promise<tls.TLSSocket> => {
-    const socket = proxy && (await (await import('./tunnel.ts')).openTunnel(proxy.url, address, trust));
-    return tls.connect({ ...options, ALPNProtocols, socket }).setNoDelay();
-  };
+  const secure = (ALPNProtocols?: string[], socket?: Duplex): tls.TLSSocket =>
+    tls.connect({ ...options, ALPNProtocols, socket }).setNoDelay();
+  const dial = async (protocols?: string[]): Promise<tls.TLSSocket> =>
+    secure(protocols, proxy && (await (await import('./tunnel.ts')).openTunnel(proxy.url, address, trust)));
+  // An `https.Agent` would copy and compare its options for each request.
+  const direct = Object.assign(new http.Agent(POOLING), { createConnection: () => secure() });
   return {
     server,
     prefix,
-    agent: dialling(dial),
+    headers: login,
+    agent: proxy ? dialling(dial) : direct,
     http2: new Http2Pool(url, dial),
   };
 }
@@ -55,7 +63,6 @@ async function plainRoute(url: URL, prefix: string, proxy?: Proxy): Promise<Omit
   };
 }
 
-/** A pool of the connections that `dial` opens. An `https.Agent` would copy and compare its options for each request. */
 function dialling(dial: () => Promise<Duplex>): http.Agent {
   return Object.assign(new http.Agent(POOLING), {
     createConnection: (_: unknown, done: (error: unknown, socket?: Duplex) => void): void =>

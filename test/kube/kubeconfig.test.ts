@@ -248,3 +248,13 @@ test('keeps its client certificate until the new one has its key', async () => {
   }
   expect(agents.map((agent) => agent === agents[0])).toEqual([true, true, false]);
 });
+
+test("sends a login in the server's URL, unless it has a token to send", async () => {
+  const withLogin = (url) => url.replace('//', '//me:p%40ss@');
+  const url = await listening(createServer(({ headers }, response) => response.end(JSON.stringify(headers))));
+  const { authorization } = await clientFor(document({ cluster: { server: withLogin(url) } })).json(
+    NAMESPACE,
+  );
+  expect(authorization).toBe(`Basic ${btoa('me:p@ss')}`);
+  await expectAccess(clientFor(document({ cluster: { server: withLogin(plane.server) } })));
+});

@@ -5,13 +5,14 @@ import { delayUntil } from '../../kube/work-queue.ts';
 import { objectConditions, patchFailed, reconcileFailed } from '../outcomes/object-conditions.ts';
 import { status, type Emit } from '../outcomes/outcome.ts';
 import type { TagStatus } from '../../policy/tagging.ts';
-import { writeGate, type Refusal } from '../../policy/gate.ts';
+import { writeGate, type Refusal, type Stops } from '../../policy/gate.ts';
 import { isActionable, isUnlistedRemoval, restsOnApplications, type Judgement } from '../../policy/judge.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { lossSince, type Loss } from '../../policy/preserve.ts';
 import type { JournalEntry } from '../../state/journal.ts';
 import type { NamespaceState } from '../../state/namespace-state.ts';
 import type { ObjectState } from '../../state/object-state.ts';
+import type { UnlistedRoom } from '../../state/stops.ts';
 import type { Intents } from '../journal/intents.ts';
 import type { JournaledObjects } from '../journal/objects.ts';
 import type { Tags } from '../tagging/tags.ts';
@@ -66,8 +67,8 @@ interface Planned extends Plan {
   /** The values that the patch takes away, as the journal stores them. */
   readonly intent?: JournalEntry;
   readonly judged: Judged;
-  /** What it rests on besides the verdicts and the time. */
-  readonly basis: readonly unknown[];
+  /** What it rests on besides the verdicts and the tags. */
+  readonly basis: { readonly now: number; readonly stops: Stops; readonly unlistedRoom: UnlistedRoom };
 }
 
 /** The delay after which the object needs reconciling again, if it does. */
@@ -78,6 +79,8 @@ const NO_TAGS: ReadonlyMap<string, TagStatus> = new Map();
 const LOOK_AHEAD = 256;
 // The journal names the object again when it has room. This delay only keeps its alerts from resolving.
 const AWAIT_JOURNAL = HOUR;
+// A plan holds times, which go into the journal. A sweep reaches a foreseen object sooner than this.
+const PLAN_LASTS = 5 * SECOND;
 
 /** Brings one object at a time to what the configuration wants: judge, plan, ask the write gate, journal, apply. */
 export class Reconciler {
@@ -150,7 +153,7 @@ export class Reconciler {
         if (!(await confirmed)) return this.backoff.postpone(id);
         const tags = await this.tag(judged, toTag, emit);
         if (!this.isCurrent(judged)) return 0;
-        planned = this.plan(judged, tags, planned);
+        if (tags.size > 0 || !this.stands(planned)) planned = this.plan(judged, tags);
       }
     }
 
@@ -183,9 +186,20 @@ export class Reconciler {
   private firstPlan(id: string, entry: CacheEntry): Planned {
     const earlier = this.foreseen.get(entry);
     this.foreseen.delete(entry);
-    return earlier && this.isCurrent(earlier.judged) && earlier.judged.remembered === this.parts.state.get(id)
-      ? this.plan(earlier.judged, NO_TAGS, earlier)
-      : this.plan(this.judge(id, entry), NO_TAGS);
+    return earlier && this.stands(earlier) ? earlier : this.plan(this.judge(id, entry), NO_TAGS);
+  }
+
+  /** Whether judging and planning again would give the same. */
+  private stands({ judged, basis }: Planned): boolean {
+    const { state } = this.parts;
+    const now = Date.now();
+    return (
+      now - basis.now < PLAN_LASTS &&
+      this.isCurrent(judged) &&
+      state.get(judged.id) === judged.remembered &&
+      state.stops.current === basis.stops &&
+      state.stops.roomFor(judged.id, judged.inputs.config.breaker, now) === basis.unlistedRoom
+    );
   }
 
   private judge(id: string, entry: CacheEntry): Judged {
@@ -220,16 +234,14 @@ export class Reconciler {
     };
   }
 
-  /** An `earlier` plan for the same verdicts stands if nothing else has changed. */
-  private plan(judged: Judged, tags: typeof NO_TAGS, earlier?: Planned): Planned {
+  private plan(judged: Judged, tags: typeof NO_TAGS): Planned {
     const { id, entry, inputs, judgements, overruled, loss } = judged;
     const { state } = this.parts;
     const { config, control } = inputs;
     const now = Date.now();
     const unlistedRoom = state.stops.roomFor(id, config.breaker, now);
     const stops = state.stops.current;
-    const basis = [state.get(id), stops, unlistedRoom, tags];
-    if (earlier?.basis.every((part, index) => part === basis[index])) return earlier;
+    const basis = { now, stops, unlistedRoom };
     const planned = plan(
       entry.subject,
       { config, control, stops, judgements, overruled, loss, tags, unlistedRoom },

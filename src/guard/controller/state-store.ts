@@ -122,7 +122,7 @@ export class StateStore {
     return merge(
       merge(urgent$, batches$, hours$).pipe(tap(() => (this.sectionsDue = true))),
       intents.changes$.pipe(
-        filter(({ urgent }) => urgent || journal.isDueToMove),
+        filter(({ urgent }) => urgent || (this.failures === 0 && journal.isDueToMove)),
         tap(() => (this.journalDue = true)),
       ),
       othersWrites$,

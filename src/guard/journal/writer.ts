@@ -88,7 +88,9 @@ export class JournalWriter {
 
   /** Whether entries should move now, between two patches, so that the next one need not wait for that. */
   get isDueToMove(): boolean {
-    return this.intents.isIdle && !this.noRoom && bytesOf(this.head.entries) > MOVE_WHEN_IDLE;
+    const { entries } = this.head;
+    // The last entry stays, however large it is.
+    return this.intents.isIdle && !this.noRoom && entries.length > 1 && bytesOf(entries) > MOVE_WHEN_IDLE;
   }
 
   /** Whether every object by which `recover` would know the namespace has gone, as after a recreation. */

@@ -2,6 +2,7 @@ import { difference, isEqual } from 'es-toolkit';
 import type { Logger } from 'pino';
 import {
   distinctUntilChanged,
+  distinctUntilKeyChanged,
   filter,
   ignoreElements,
   map,
@@ -11,7 +12,10 @@ import {
   of,
   share,
   skipWhile,
+  startWith,
+  switchMap,
   tap,
+  timer,
   type Observable,
 } from 'rxjs';
 import type { Destination } from '../reporting/alerts/receivers.ts';
@@ -25,6 +29,7 @@ import { configMapInformer } from '../../state/configmaps.ts';
 import type { Config } from '../../config/schema.ts';
 import { configWarnings } from '../../config/warnings.ts';
 import { CONFIG_SCOPE, status, type Report, type Status } from '../outcomes/outcome.ts';
+import { MINUTE } from '../../time.ts';
 import type { Process } from './namespaces.ts';
 
 export interface Settings {
@@ -34,6 +39,8 @@ export interface Settings {
 
 /** The manifests note here the flag that chooses the namespaces. */
 const CHOICE_ANNOTATION = `${GUARD_NAME}/namespaces`;
+// An upgrade to a guard of its home alone takes the annotation off. So does "kubectl replace", and then the pod stays.
+const UPGRADE_TAKES = 5 * MINUTE;
 
 interface OwnConfigMap {
   readonly text$: Observable<string | undefined>;
@@ -70,9 +77,17 @@ export function watchOwnConfigMap(
     text$: items$.pipe(map(([item]) => item?.text)),
     dropped$: items$.pipe(
       mergeAll(),
-      // An upgrade that takes the flag away leaves a guard of its home alone.
       skipWhile(({ flag }) => !flag),
-      map(({ flag }) => droppedBy(flag || `--namespaces=${home}`, own ?? { names: [home] })),
+      distinctUntilKeyChanged('flag'),
+      switchMap(({ flag }) => {
+        const dropped = droppedBy(flag || `--namespaces=${home}`, own ?? { names: [home] });
+        return flag
+          ? of(dropped)
+          : timer(UPGRADE_TAKES).pipe(
+              map(() => []),
+              startWith(dropped),
+            );
+      }),
     ),
   };
 }
