@@ -164,6 +164,9 @@ test.concurrent(
     expect(await fromLog(lines.with(late, lines[late].slice(0, 150)))).toMatchObject(
       refusal(/cannot be read, on line/),
     );
+    expect(await fromLog(lines.toSpliced(late, 1))).toMatchObject(
+      refusal(/late, but lacks the "removing" line/),
+    );
     const whole = { code: 0, stdout: expect.stringContaining('on 2 objects') };
     expect(await fromLog(lines)).toMatchObject(whole);
 

@@ -16,6 +16,9 @@ const change = record.extend({
   annotations: z.array(journalKeySchema),
 });
 
+// Only a guard of several namespaces names the namespace here.
+const done = z.object({ event: z.literal('removed'), namespace: z.string().optional(), object: z.string() });
+
 // A process logs a few lines before "started".
 const STARTS_WITHIN = 10 * SECOND;
 
@@ -30,6 +33,8 @@ export interface Log {
   readonly removals: readonly LoggedChange[];
   /** What the webhook took out of writes. It was never stored, so there is nothing to undo. */
   readonly prevented: readonly LoggedChange[];
+  /** The removals that it calls done. Those lines hold no value. */
+  readonly done: readonly { namespace?: string; object: string; time: number }[];
   /** The times of its earliest and its latest record. */
   readonly begins: number;
   readonly ends: number;
@@ -48,6 +53,7 @@ export async function readLog(path: string): Promise<Log> {
   const lines = text.split(/\r\n?|\n/);
   const changes: Record<string, LoggedChange[]> = { removing: [], preventing: [] };
   const unreadable: number[] = [];
+  const landed: Log['done'][number][] = [];
   let [begins, ends, started, filtered] = [Infinity, 0, Infinity, true];
   lines.forEach((line, index) => {
     const json = jsonIn(line);
@@ -66,6 +72,8 @@ export async function readLog(path: string): Promise<Log> {
     if (!read || !time) return;
     begins = Math.min(begins, time);
     ends = Math.max(ends, time);
+    const { data: removed } = done.safeParse(json);
+    if (removed) landed.push({ ...removed, time });
     if (read.event === 'started') started = Math.min(started, time);
     filtered &&= list !== undefined;
   });
@@ -79,6 +87,7 @@ export async function readLog(path: string): Promise<Log> {
     label,
     removals: inOrder(changes.removing ?? []),
     prevented: changes.preventing ?? [],
+    done: landed,
     begins,
     ends,
     isCut: !filtered && started - begins > STARTS_WITHIN,

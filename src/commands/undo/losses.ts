@@ -1,4 +1,5 @@
 /** What objects have lost, by the journal or by the log, and what each of those may lack. */
+import { uniq } from 'es-toolkit';
 import { UserError } from '../../errors.ts';
 import type { Installation } from '../../sources/installation/installation.ts';
 import { STATE_NAME } from '../../state/format.ts';
@@ -155,12 +156,31 @@ async function fromLog(installation: Installation, request: Request, log: Log): 
     gaps.push(
       `${log.label} begins at ${isoSeconds(log.begins)}, so earlier removals in "${namespace}" may be missing. They are in a rotated file, or in the log of an earlier pod.`,
     );
+  const valueless = journalIsWhole ? [] : withoutValues(log, namespace, request);
+  if (valueless.length > 0)
+    gaps.push(
+      `${log.label} shows a removal from ${shortList(valueless)}, but lacks the "removing" line with its values.`,
+    );
   // An older value must not take the place of the one that the journal has, under whichever rule.
   const current = removals.map((removal) => ({
     ...removal,
     keys: removal.keys.filter(({ key }) => !outdated.get(removal.object)?.has(key)),
   }));
   return { losses: lossesIn(current, request, 0), removals, gaps };
+}
+
+/** The objects whose removal the log calls done, although it has lost the line before. A log store may drop lines. */
+function withoutValues({ removals, done }: Log, namespace: string, { earliest, object }: Request): string[] {
+  const logged = new Set(removals.map((each) => each.object));
+  // A guard of one namespace names it only in its "removing" lines.
+  const isOwn = removals.some((each) => each.namespace === namespace);
+  const asked = done.filter(
+    (each) =>
+      (each.namespace ? each.namespace === namespace : isOwn) &&
+      each.time >= earliest &&
+      each.object === (object ?? each.object),
+  );
+  return uniq(asked.map((each) => each.object)).filter((each) => !logged.has(each));
 }
 
 function removalsIn({ entries, unconfirmed }: Journal): JournalEntry[] {
