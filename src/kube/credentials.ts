@@ -5,6 +5,7 @@ import { createSecureContext } from 'node:tls';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { attempt } from 'es-toolkit';
 import { messageOf, UserError } from '../errors.ts';
+import { basicAuth } from '../text/escape.ts';
 import { SECOND } from '../time.ts';
 import type { ExecConfig, PluginAnswer } from './credential-plugin.ts';
 import { impersonationHeaders } from './impersonation.ts';
@@ -89,7 +90,7 @@ export class Credentials {
       const options: RequestOptions = {};
       await this.config.applyToHTTPSOptions(options);
       const headers = { ...options.headers } as OutgoingHttpHeaders;
-      if (options.auth) headers.Authorization ??= `Basic ${Buffer.from(options.auth).toString('base64')}`;
+      if (options.auth) headers.Authorization ??= basicAuth(options.auth);
       // As in kubectl, other credentials come before a plugin.
       if (user.plugin && !headers.Authorization && !options.cert) {
         const answer = await this.askPlugin(user.plugin, options);
@@ -116,10 +117,10 @@ export class Credentials {
   }
 
   private async routeFor({ ca, cert, key, rejectUnauthorized = true }: RequestOptions): Promise<Route> {
-    // A certificate and its key are replaced one after the other.
-    if (this.pool && cert && key && !isPair(cert as Buffer, key as Buffer)) return this.pool.route;
     const identity = [ca, cert, key as Buffer, this.proxy?.url].join();
     if (this.pool?.identity !== identity) {
+      // A certificate and its key are replaced one after the other.
+      if (this.pool && cert && key && !isPair(cert as Buffer, key as Buffer)) return this.pool.route;
       const trust = {
         secureContext: createSecureContext({ ca, cert, key }),
         rejectUnauthorized,

@@ -2,6 +2,7 @@ import http from 'node:http';
 import type { Duplex } from 'node:stream';
 import tls from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
+import { basicAuth } from '../text/escape.ts';
 import { SECOND } from '../time.ts';
 import { Http2Pool } from './http2.ts';
 import { addressOf, type Proxy } from './proxy.ts';
@@ -27,7 +28,7 @@ export async function routeTo(url: URL, proxy: Proxy | undefined, trust: Trust):
   const prefix = url.pathname.replace(/\/$/, '');
   const server = urlToHttpOptions(url);
   // A login in the URL counts where the kubeconfig has no other credentials.
-  const login = server.auth ? { Authorization: `Basic ${Buffer.from(server.auth).toString('base64')}` } : {};
+  const login = server.auth ? { Authorization: basicAuth(server.auth) } : {};
   if (url.protocol === 'http:') {
     const plain = await plainRoute(url, prefix, proxy);
     return { server, ...plain, headers: { ...login, ...plain.headers } };

@@ -5,6 +5,7 @@ import http from 'node:http';
 import net from 'node:net';
 import { unescape } from 'node:querystring';
 import tls from 'node:tls';
+import { basicAuth } from '../text/escape.ts';
 import { SECOND } from '../time.ts';
 import { silence } from './errors.ts';
 import { addressOf, type Address } from './proxy.ts';
@@ -14,8 +15,7 @@ const OPEN_WITHIN = 15 * SECOND;
 
 export function proxyHeaders({ username, password }: URL): http.OutgoingHttpHeaders {
   if (!username && !password) return {};
-  const login = Buffer.from(`${unescape(username)}:${unescape(password)}`);
-  return { 'proxy-authorization': `Basic ${login.toString('base64')}` };
+  return { 'proxy-authorization': basicAuth(`${unescape(username)}:${unescape(password)}`) };
 }
 
 /** A socket that leads to `target`, whose name the proxy resolves. */

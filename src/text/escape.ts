@@ -25,3 +25,8 @@ export function shellWord(text: string): string {
   if (/^[\w@%+=:,./-]+$/.test(text)) return text;
   return `'${printable(text).replaceAll("'", `'\\''`)}'`;
 }
+
+/** The value of an authorization header, for USER:PASSWORD. */
+export function basicAuth(login: string): string {
+  return `Basic ${Buffer.from(login).toString('base64')}`;
+}

@@ -17,7 +17,7 @@ const change = record.extend({
 });
 
 // Only a guard of several namespaces names the namespace here.
-const done = z.object({ event: z.literal('removed'), namespace: z.string().optional(), object: z.string() });
+const done = z.object({ namespace: z.string().optional(), object: z.string() });
 
 // A process logs a few lines before "started".
 const STARTS_WITHIN = 10 * SECOND;
@@ -72,7 +72,7 @@ export async function readLog(path: string): Promise<Log> {
     if (!read || !time) return;
     begins = Math.min(begins, time);
     ends = Math.max(ends, time);
-    const { data: removed } = done.safeParse(json);
+    const { data: removed } = read.event === 'removed' ? done.safeParse(json) : {};
     if (removed) landed.push({ ...removed, time });
     if (read.event === 'started') started = Math.min(started, time);
     filtered &&= list !== undefined;

@@ -2,6 +2,7 @@ import { pascalCase } from 'es-toolkit';
 import * as z from 'zod';
 import { fields, someOf } from '../../../config/fields.ts';
 import { UserError } from '../../../errors.ts';
+import { basicAuth } from '../../../text/escape.ts';
 import { isoTime, MINUTE, SECOND } from '../../../time.ts';
 import type { Alert } from './alert.ts';
 import { commonFields, httpUrl, secretFrom, variableName, type Receiver } from './receiver.ts';
@@ -45,7 +46,7 @@ function credentials(
 ): Record<string, string> {
   if (basicAuthEnv) {
     const pair = secretFrom(environment, basicAuthEnv);
-    if (pair.includes(':')) return { authorization: `Basic ${Buffer.from(pair).toString('base64')}` };
+    if (pair.includes(':')) return { authorization: basicAuth(pair) };
     throw new UserError(`the environment variable ${basicAuthEnv} has no colon. Set it to USER:PASSWORD.`);
   }
   if (!tokenEnv) return {};

@@ -43,19 +43,17 @@ export class Dispatcher {
 
   /** A receiver that has not changed keeps its queue. A new one is told what is firing. */
   configure(destinations: readonly Destination[]): void {
-    const unclaimed = new Set(this.routes);
-    const opened: Route[] = [];
+    const before = this.routes;
+    const unclaimed = new Set(before);
     this.routes = destinations.map((destination) => {
       // Without the label, which for an unnamed receiver changes with its place in the list.
       const identity = JSON.stringify([destination.receiver, destination.endpoint.url]);
       const kept = [...unclaimed].find((route) => route.identity === identity);
       if (kept && unclaimed.delete(kept)) return Object.assign(kept, { label: destination.label });
-      const route = this.open(destination, identity);
-      opened.push(route);
-      return route;
+      return this.open(destination, identity);
     });
     for (const { channel } of unclaimed) void channel.close();
-    this.repeatFiring(opened);
+    this.repeatFiring(this.routes.filter((route) => !before.includes(route)));
   }
 
   accept(outcome: Outcome, namespace: string): void {
