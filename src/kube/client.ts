@@ -82,11 +82,7 @@ export class Client {
   }
 
   async json<T>(request: ApiRequest): Promise<T> {
-    const response = await this.open(request);
-    // A short answer has arrived whole by now, and a patch that waits for it need not wait until the connection is free.
-    // Node fails on an abort in between.
-    const isWhole = response.complete && this.use !== 'command' && !request.signal;
-    const text = isWhole ? String(response.read() ?? '') : await this.bodyOf(response, request.onLength);
+    const text = await this.bodyOf(await this.open(request), request);
     try {
       return JSON.parse(text) as T;
     } catch {
@@ -124,7 +120,7 @@ export class Client {
     const status = response.statusCode ?? 0;
     if (status >= 200 && status < 300) return response;
 
-    const body = await this.bodyOf(response);
+    const body = await this.bodyOf(response, { signal: request.signal });
     const seconds = Number(response.headers['retry-after']);
     const message =
       status === 401 ? `the API server refused the credentials (401). ${this.credentials.cure}` : undefined;
@@ -214,7 +210,10 @@ export class Client {
     });
   }
 
-  private bodyOf(response: ApiResponse, onLength?: ApiRequest['onLength']): Promise<string> {
+  private bodyOf(response: ApiResponse, { signal, onLength }: Partial<ApiRequest>): string | Promise<string> {
+    // A short answer has arrived whole by now, and a patch that waits for it need not wait until the connection is free.
+    // Node fails on an abort in between.
+    if (response.complete && this.use !== 'command' && !signal) return String(response.read() ?? '');
     return new Promise((resolve, reject) => {
       let text = '';
       response

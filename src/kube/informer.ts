@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import {
   concat,
@@ -121,8 +121,6 @@ export class Informer<T> {
   }
 
   private async compareWithServer(): Promise<Mismatch | undefined> {
-    // A write of the journal may start in the same turn. It takes longer, so it goes first.
-    await nextTurn();
     try {
       const client = this.client ?? (await this.source.locate());
       return isDeepStrictEqual(new Map(client && (await this.read(client))), this.known) ? undefined : {};
