@@ -23,6 +23,7 @@ import { MINUTE } from '../time.ts';
 import { YamlFile } from './parse.ts';
 
 export const CONFIG_KEY = 'config.yaml';
+export const ASK_FOR_DEFAULTS = 'If you want the defaults, write "version: 1".';
 
 export function readConfigBytes(path: string): Promise<Buffer> {
   const cure = 'That is all that a ConfigMap holds. Replace lists of keys with patterns.';
@@ -106,11 +107,8 @@ export function configReloads<Loaded>(
   const toReload = ({ text, problem = '' }: Reading): Reload<Loaded> => {
     if (text === undefined) return { refused: problem };
     // An interrupted save leaves nothing, or only the opening comment, and the defaults allow nothing.
-    if (isBlank(text) && text !== initialText) {
-      return {
-        refused: `${path} has become empty, and a restart would enforce the defaults. If you want those, write "version: 1".`,
-      };
-    }
+    if (isBlank(text) && text !== initialText)
+      return { refused: `${path} has become empty. ${ASK_FOR_DEFAULTS}` };
     try {
       return { config: load(text) };
     } catch (error) {

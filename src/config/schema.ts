@@ -44,6 +44,8 @@ export interface Config<Receiver = unknown> extends Policy {
   readonly alerts: readonly Receiver[];
   /** Present where `status` compares what a guard has loaded with what is installed. */
   readonly digest?: string;
+  /** Of an installed file: whether it holds no document, so that every default applies. */
+  readonly isBlank?: boolean;
 }
 
 /** A heading with nothing under it, which YAML reads as null, means the same as no heading. */

@@ -30,6 +30,34 @@ async function installed(ns, config, options) {
 }
 
 test.concurrent(
+  'a configuration that has become empty costs no key after restarts',
+  async ({ ns, expect }) => {
+    await pollute(ns, 'db');
+    let guard = await installed(ns, { allow: [{ keys: ['kappnav.*'] }] });
+    await waitFor(async () => (await statusOf(ns)).loaded?.current);
+    await edit(ns, '# lost\n');
+    for (let restart = 0; restart < 2; restart++) {
+      await guard.stop();
+      guard = await ns.startGuard({ config: '# lost\n', args: WATCHING, grant: false });
+      await guard.waitForLog({ event: 'config-refused', msg: /has become empty/ });
+      await guard.waitForLog({ event: 'polluted', msg: /audit mode/ });
+      await eventually(async () => expect(typesOf(await statusOf(ns))).toContain('config-refused'));
+    }
+    expect(await ns.annotations('StatefulSet', 'db')).toEqual(KAPPNAV);
+    await edit(ns, 'version: 1\n');
+    await guard.waitForLog({ event: 'config-refused', status: 'resolved' });
+    await waitFor(isClean(ns, 'db'));
+  },
+);
+
+test.concurrent('a configuration that has always been empty means the defaults', async ({ ns, expect }) => {
+  await pollute(ns, 'db');
+  const guard = await installed(ns, '# defaults\n');
+  await waitFor(isClean(ns, 'db'));
+  expect(guard.logged({ event: 'config-refused' })).toEqual([]);
+});
+
+test.concurrent(
   'a new mode needs no kubelet, whichever of it and its Role comes first',
   async ({ ns, expect }) => {
     const guard = await installed(ns, {});

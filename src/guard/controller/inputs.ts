@@ -39,6 +39,8 @@ export interface Inputs {
   readonly config: Config;
   /** Why the team's allowlist is invalid, which puts the namespace in audit mode. */
   readonly allowlistProblem?: string;
+  /** The file is empty, and an earlier guard's was not. That too puts the namespace in audit mode. */
+  readonly isEmptied?: boolean;
   readonly applications: Applications;
   /** Absent while the pause and the exemptions cannot be read, or the guard waits for their ConfigMap. */
   readonly control?: Control;
@@ -59,6 +61,9 @@ const CHECK_RIGHTS_EVERY = 30 * SECOND;
 // A tenant can create and delete without end, and each version that lingers costs as much as one that exists.
 const MOST_DELETED_APPLICATIONS = 50;
 const MOST_DELETED_CONFIG_MAPS = 1;
+
+/** Among the stored protectors: a guard has run with a file that was not empty. */
+const CONFIGURATION = 'configuration';
 
 const NO_CONTROL = decodeControl(undefined);
 
@@ -87,6 +92,7 @@ export class InputCache {
   /** The stored state says what a guard that starts must wait for. If it cannot be read, the webhook goes on. */
   private memory: 'awaited' | 'unreadable' | 'recalled' = 'awaited';
   private readonly recalled$ = new Subject<void>();
+  private wasConfigured = false;
 
   constructor(
     private readonly connection: Connection,
@@ -110,9 +116,10 @@ export class InputCache {
 
   /** For the stored state. The ConfigMaps come first, since the list may be cut short. */
   get protectorNames(): string[] {
-    return this.sources().flatMap(({ prefix, protectors }) =>
+    const names = this.sources().flatMap(({ prefix, protectors }) =>
       protectors.names.map((name) => prefix + name).sort(),
     );
+    return this.wasConfigured ? [CONFIGURATION, ...names] : names;
   }
 
   /** Emits whenever every object needs judging again. */
@@ -155,6 +162,7 @@ export class InputCache {
     if (this.memory === 'recalled' || (!stored && this.memory === 'unreadable')) return;
     this.memory = stored ? 'recalled' : 'unreadable';
     const names = stored?.protectors ?? [];
+    this.wasConfigured ||= names.includes(CONFIGURATION);
     const under = (prefix: string): string[] =>
       names.flatMap((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : []));
     const configMaps = under(this.control.prefix);
@@ -251,8 +259,10 @@ export class InputCache {
     const control = Array.isArray(controls) && this.memory !== 'awaited' ? this.joined(controls) : undefined;
     const unchanged = config === this.madeFrom.config && isDeepStrictEqual(team, this.madeFrom.team);
     this.madeFrom = { config, team };
+    this.wasConfigured ||= config.isBlank === false;
     return (this.current = {
       ...(unchanged ? this.current : teamConfig(this.connection.namespace, config, team)),
+      ...(this.wasConfigured && config.isBlank && { config: { ...config, mode: 'audit' }, isEmptied: true }),
       applications: applications.every((each) => Array.isArray(each)) ? applications.flat() : 'unknown',
       control,
       exempt: control ? exemptKeysByObject(control) : this.current.exempt,

@@ -1,7 +1,7 @@
 import { auditTime, filter, ignoreElements, merge, mergeMap, tap, type Observable } from 'rxjs';
 import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
 import { status, type Status } from '../outcomes/outcome.ts';
-import { allowlistReport, stopReports } from '../outcomes/stop-reports.ts';
+import { allowlistReport, EMPTIED, stopReports } from '../outcomes/stop-reports.ts';
 import { configMapInformer } from '../../state/configmaps.ts';
 import { STATE_NAME } from '../../state/format.ts';
 import { safeguardsIn } from '../../state/stored.ts';
@@ -24,11 +24,14 @@ export function stopConditions(
   );
   return merge(inputs$, stopped$).pipe(
     mergeMap(() => {
-      const { config, control, allowlistProblem } = inputs.current;
+      const { config, control, allowlistProblem, isEmptied } = inputs.current;
       if (!control || state.phase !== 'leading') return [];
       state.stops.lift(control.resumed, config);
       return [
-        status('guard', stopReports(namespace, state.stops.current, control, Date.now())),
+        status('guard', [
+          ...stopReports(namespace, state.stops.current, control, Date.now()),
+          isEmptied ? EMPTIED : undefined,
+        ]),
         status(ALLOWLIST_NAME, [allowlistReport(allowlistProblem)]),
       ];
     }),

@@ -1,3 +1,4 @@
+import { ASK_FOR_DEFAULTS } from '../../config/file.ts';
 import { ALLOWLIST_NAME } from '../../config/namespaces.ts';
 import type { ConditionType, Report } from './outcome.ts';
 import { isPaused, type Stops } from '../../policy/gate.ts';
@@ -33,6 +34,12 @@ export function stopReports(
   ];
   return reports.filter((report) => report !== undefined);
 }
+
+export const EMPTIED = {
+  type: 'config-refused',
+  summary: "The guard's configuration has become empty, so this namespace is in audit mode.",
+  next: `Put the configuration back. ${ASK_FOR_DEFAULTS}`,
+} as const satisfies Report;
 
 export function allowlistReport(problem: string | undefined): Report<'config-refused'> | undefined {
   if (problem === undefined) return undefined;

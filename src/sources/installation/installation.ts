@@ -1,7 +1,7 @@
 /** The guard of a namespace, as far as the user may see it. Every command asks here, and each part is read once. */
 import type { V1Deployment } from '@kubernetes/client-node';
 import { attempt, filterAsync, memoize, once, uniq } from 'es-toolkit';
-import { CONFIG_KEY, configTextIn } from '../../config/file.ts';
+import { CONFIG_KEY, configTextIn, isBlank } from '../../config/file.ts';
 import { digestOf } from '../../config/parse.ts';
 import { ALLOWLIST_NAME, allowlistIn, configIn } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
@@ -249,6 +249,7 @@ export class Installation {
       const config = file && {
         ...this.all.options.parse(file.text, file.label),
         digest: digestOf(file.text),
+        isBlank: isBlank(file.text),
       };
       return { config: config && dryRun ? { ...config, mode: 'audit' } : config };
     } catch (error) {

@@ -5,6 +5,7 @@ import { CONFLICT_HORIZON } from '../../diagnosis/conflict/detector.ts';
 import { SELF_REPORTED } from '../../guard/controller/self-report.ts';
 import { takeOffCommand } from '../../guard/export/policy.ts';
 import { bindCommand, GUARD_SELECTOR, handBackCommand, logCommand } from '../../guard/outcomes/reports.ts';
+import { EMPTIED } from '../../guard/outcomes/stop-reports.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
 import { shellCommand } from '../../text/commands.ts';
 import { count, shortList } from '../../text/phrases.ts';
@@ -125,8 +126,16 @@ function howToGrant(namespace: string): string {
   return `To grant the rights, run "helm upgrade" again. Without the chart, apply what this prints: ${shellCommand(GUARD_NAME, 'rbac', '-n', namespace, '--installed')}`;
 }
 
-function* ofConfiguration({ namespace, coverage, installed, policies = [] }: Facts): Iterable<Problem> {
+function* ofConfiguration({
+  namespace,
+  coverage,
+  installed,
+  report,
+  policies = [],
+}: Facts): Iterable<Problem> {
   const { config, invalid, invalidAllowlist } = installed;
+  const { digest, mode } = report?.loaded ?? {};
+  if (config?.isBlank && config.digest === digest && config.mode !== mode) yield EMPTIED;
   if (invalid)
     yield {
       type: 'config-refused',
