@@ -14,6 +14,7 @@ import { decodeState } from './stored.ts';
 export const PAGE_PREFIX = `${GUARD_NAME}-journal-`;
 /** Fixed, so that a Role can list them. They hold about 130,000 objects with kAppNav's three keys. */
 export const JOURNAL_PAGES: readonly string[] = range(1, 33).map((page) => `${PAGE_PREFIX}${page}`);
+export const HOW_TO_FREE_PAGES = `Save "annotation-guard history -o json", then delete some of the ConfigMaps ${PAGE_PREFIX}1 to ${JOURNAL_PAGES.at(-1)}.`;
 
 /** Unpacked. JSON can spell an object's 256 KiB of annotations in 1.5 MiB, and an entry is never split. */
 export const PAGE_BYTES = 2 * MEBIBYTE;

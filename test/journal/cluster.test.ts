@@ -5,7 +5,15 @@ import { startProxy } from '../faults/proxy.ts';
 import { firing, resolved, test } from '../faults/scene.ts';
 import { removal, storeState } from '../operations/installs.ts';
 import { bodyOrFail, eventually, inParallel, sandbox, statefulSet, waitFor } from '../support/index.ts';
-import { history, isClean, pollute, polluteUntilRemoved, STATE, STATUS } from '../support/pollution.ts';
+import {
+  configMap,
+  history,
+  isClean,
+  pollute,
+  polluteUntilRemoved,
+  STATE,
+  STATUS,
+} from '../support/pollution.ts';
 
 const namesUpTo = (length) => Array.from({ length }, (_, index) => `db-${index}`);
 const undo = (ns, ...args) => ns.cli(['undo', '--since', '1h', ...args]);
@@ -233,6 +241,17 @@ describe.concurrent('the journal is kept whole', () => {
     expect((await inParallel(names, 8, (name) => valueOn(ns, name))).map((value) => value.trim())).toEqual(
       names,
     );
+  });
+
+  test('when no page takes more, and removals go on once one is deleted', async ({ ns }) => {
+    const names = namesUpTo(30);
+    await createAll(ns, names, (name) => name.padEnd(10_000));
+    await inParallel(JOURNAL_PAGES, 8, (name) => ns.create(configMap(name, { version: '99' })));
+    const guard = await ns.startGuard();
+    await guard.waitForLog(firing('state-unsaved', /all 32 of its pages are in use/));
+    expect((await ns.cli(['status'])).stdout).toMatch(/delete\s+some\s+of\s+the\s+ConfigMaps/);
+    await ns.delete('ConfigMap', JOURNAL_PAGES[3]);
+    await removedCount(guard, names.length);
   });
 
   test('also when its head is deleted after the only object was recreated', async ({

@@ -231,3 +231,17 @@ test('an unconfirmed value is shown until a later removal of its key has landed'
   expect(await shown([])).toEqual(['a', 'b']);
   expect(await shown([third])).toEqual([]);
 });
+
+test('a page that was deleted to make room is used before any page is sifted', async () => {
+  const cluster = modelCluster(JOURNAL_PAGES.length);
+  for (const name of JOURNAL_PAGES) cluster.stored.set(name, { metadata: { name }, data: { version: '99' } });
+  const archive = new Archive(cluster);
+  archive.knowOf(JOURNAL_PAGES.length);
+  const entry = { time: new Date().toISOString(), action: 'removed', object: 'db', uid: 'u', keys: [] };
+  const stored = [];
+  const append = () => archive.append([entry], (batch) => stored.push(...batch));
+  await expect(append()).rejects.toThrow('pages are in use');
+  cluster.stored.delete(JOURNAL_PAGES[3]);
+  await append();
+  expect(stored).toEqual([entry]);
+});

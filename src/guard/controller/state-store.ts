@@ -215,7 +215,7 @@ export class StateStore {
       emit({
         event: 'warning',
         name: 'state-deleted',
-        message: `${STATE_SOURCE} was deleted. The guard writes it again from memory.`,
+        message: `${STATE_SOURCE} was deleted. The guard writes it again from memory, but gives no journal to a namespace that was made anew.`,
       });
     intents.distrust();
     this.note(configMap);

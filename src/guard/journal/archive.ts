@@ -8,6 +8,7 @@ import {
   decodePage,
   encodePage,
   entriesIn,
+  HOW_TO_FREE_PAGES,
   JOURNAL_PAGES,
   pack,
   PACKED_BYTES,
@@ -66,15 +67,9 @@ export class Archive {
 
   /** Counts the pages of a journal whose head is gone. If there are any, newer entries went with it. */
   async findOrphans(): Promise<void> {
-    const exists = (name: string): Promise<unknown> =>
-      this.configMaps.get(name, { metadataOnly: true }).catch((error: unknown) => {
-        if (!hasStatus(error, 403)) throw error;
-      });
-    for (const [index, name] of JOURNAL_PAGES.entries()) {
-      if (!(await exists(name))) return;
-      this.knowOf(index + 1);
-      this.tally = { ...this.tally, lostAt: Date.now() };
-    }
+    const pages = await this.firstAbsent();
+    this.knowOf(pages);
+    if (pages > 0) this.tally = { ...this.tally, lostAt: Date.now() };
   }
 
   takeTally(): Tally {
@@ -87,12 +82,15 @@ export class Archive {
   async append(entries: readonly JournalEntry[], onStored: (stored: JournalEntry[]) => void): Promise<void> {
     let left = entries;
     for (let index = this.first ?? Math.max(0, this.tally.pages - 1); left.length > 0;) {
+      if (index === JOURNAL_PAGES.length) index = await this.firstAbsent();
       if (index === JOURNAL_PAGES.length)
-        throw new NoRoom(
-          `all ${JOURNAL_PAGES.length} of its pages are in use. Save "annotation-guard history -o json", then delete some of the ConfigMaps ${JOURNAL_PAGES[0]} to ${JOURNAL_PAGES.at(-1)}.`,
-        );
+        throw new NoRoom(`all ${JOURNAL_PAGES.length} of its pages are in use. ${HOW_TO_FREE_PAGES}`);
       const stored = await this.appendTo(index, left).catch((error: unknown) => {
-        throw hasStatus(error, 403) ? new NoRoom(error.message) : error;
+        if (!hasStatus(error, 403)) throw error;
+        const cure = error.message.includes('exceeded quota')
+          ? '. Let that quota allow more ConfigMaps.'
+          : '';
+        throw new NoRoom(error.message + cure);
       });
       if (stored.length === 0) index++;
       else {
@@ -127,6 +125,16 @@ export class Archive {
       await this.write(index, configMap.metadata.resourceVersion ?? '', page);
       this.tally = { ...this.tally, dropped: this.tally.dropped + entries.length - kept.length };
     });
+  }
+
+  /** The first page that does not exist or may not be read, or else the number of pages. */
+  private async firstAbsent(): Promise<number> {
+    const exists = (name: string): Promise<unknown> =>
+      this.configMaps.get(name, { metadataOnly: true }).catch((error: unknown) => {
+        if (!hasStatus(error, 403)) throw error;
+      });
+    for (const [index, name] of JOURNAL_PAGES.entries()) if (!(await exists(name))) return index;
+    return JOURNAL_PAGES.length;
   }
 
   /** One page at a time is in memory. A damaged page is left as it is. */

@@ -7,6 +7,7 @@ import { takeOffCommand } from '../../guard/export/policy.ts';
 import { bindCommand, GUARD_SELECTOR, handBackCommand, logCommand } from '../../guard/outcomes/reports.ts';
 import { EMPTIED } from '../../guard/outcomes/stop-reports.ts';
 import { GUARD_NAME } from '../../objects/objects.ts';
+import { HOW_TO_FREE_PAGES, JOURNAL_PAGES } from '../../state/journal-pages.ts';
 import { shellCommand } from '../../text/commands.ts';
 import { count, shortList } from '../../text/phrases.ts';
 import { describeConflict, listed } from './conflicts.ts';
@@ -168,7 +169,14 @@ function* ofStoredState({ namespace, stored, gate, now }: Facts): Iterable<Probl
       type: 'state-unsaved',
       summary: `The guard cannot store its state, and removes nothing, because ${state.damage}`,
     };
-  if (state.value?.journal.full)
+  const { full, pages } = state.value?.journal ?? {};
+  if (full && pages === JOURNAL_PAGES.length)
+    yield {
+      type: 'state-unsaved',
+      summary: 'Removals wait, because the journal is full.',
+      next: HOW_TO_FREE_PAGES,
+    };
+  else if (full)
     yield {
       type: 'state-unsaved',
       summary: `Removals wait, because the journal is full and the guard cannot add a page to it. Most likely a Role or a quota in "${namespace}" forbids that.`,
