@@ -102,16 +102,18 @@ const WORKLOAD = /^(StatefulSet|Deployment|ReplicaSet|ReplicationController|Daem
 const FROM_TEMPLATE = /^(Pod|ReplicaSet|ControllerRevision|Job)$/;
 
 /**
- * Whether a workload's controller made the object from a template. The reference tells that whatever the controller
- * is called. Any claim may be a StatefulSet's: it seldom has a reference, and people make claims beforehand.
+ * Whether another manager may pass for the owner. A workload's controller does on what it makes from a template, which
+ * the reference tells whatever the controller is called. Any claim may be a StatefulSet's: it seldom has a reference,
+ * and people make claims beforehand. An account has no spec, so whoever adds a pull secret holds more than its maker.
  */
-export function isMadeFromTemplate(
+export function hidesOperator(
   kind: string,
   references: readonly OwnerReference[],
   { owners, editors }: Ownership,
 ): boolean {
   return (
     kind === 'PersistentVolumeClaim' ||
+    (kind === 'ServiceAccount' && references.every(isApplicationReference)) ||
     owners.some((owner) => isKubernetes(owner) && !editors.includes(owner)) ||
     (FROM_TEMPLATE.test(kind) && references.some((reference) => WORKLOAD.test(reference.kind)))
   );

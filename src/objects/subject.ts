@@ -3,7 +3,7 @@ import {
   claimsByKey,
   holds,
   REPLICAS,
-  isMadeFromTemplate,
+  hidesOperator,
   ownershipOf,
   UNKNOWN_MANAGER,
   type Claim,
@@ -91,7 +91,7 @@ export interface Subject extends Ownership {
   readonly ownerReferences: readonly OwnerReference[];
   /** The managers of a custom resource's own controller and, from `readSubject`, of the recognised operator or deployer. */
   readonly operatorManagers: readonly string[];
-  /** Made from a workload's template or restored, so that nothing on it tells the operator from a third party. */
+  /** Nothing on it tells the operator from a third party, as on one that is made from a template or restored. */
   readonly operatorHidden: boolean;
   /** The managers that set the replicas, and are no owners. */
   readonly scalers: readonly string[];
@@ -158,7 +158,7 @@ export function toSubject(type: Kind, object: KubeObject, tools: Knowledge): Sub
     editors,
     operatorManagers: ownControllers(type, entries, tools.builtIn) ?? NONE,
     scalers: scalers.length > 0 ? uniq(scalers) : NONE,
-    operatorHidden: isMadeFromTemplate(type.kind, references, { owners, editors }),
+    operatorHidden: hidesOperator(type.kind, references, { owners, editors }),
     annotations: annotationsAt('metadata').concat(annotationsAt('template')),
     detail: undefined,
   };

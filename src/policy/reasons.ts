@@ -9,7 +9,7 @@ const RESTRAINTS: Record<Restraint, string> = {
   editor: 'Its writer also set a field of the object, so it may need the key.',
   'no-owner': 'The object has no known owner, so "unlisted" only reports.',
   'operator-hidden':
-    'The object is a claim, was made from a workload\'s template or was restored. The writer may be its operator, so "unlisted" only reports.',
+    'The object is a claim or a ServiceAccount, was made from a workload\'s template or was restored. The writer may be its operator, so "unlisted" only reports.',
   'operator-name':
     'The writer may be the object\'s operator under a second name, so "unlisted" only reports.',
   kubectl: 'A person may have set it with kubectl, so "unlisted" only reports.',

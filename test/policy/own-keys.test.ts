@@ -83,6 +83,8 @@ test.for([
   ['velero', {}, 'report'],
   ['helm', { kind: 'PersistentVolumeClaim' }, 'report'],
   ['ledger-operator', { kind: 'PersistentVolumeClaim', ownerReferences: LEDGER }, 'report'],
+  ['pull-secrets', { kind: 'ServiceAccount' }, 'report'],
+  ['ledger-operator', { kind: 'ServiceAccount', ownerReferences: LEDGER }, 'remove'],
   ['kubectl-create', {}, 'remove'],
   ['ledger-operator', { ownerReferences: LEDGER }, 'remove'],
 ])('on an object that %s made with %j, unlisted has the action %s', ([maker, scene, action]) => {

@@ -161,7 +161,7 @@ export class Reconciler {
     if (planned.stopsUnlisted)
       state.stops.add({ unlisted: { limit: config.breaker.unlistedObjects, resumed } });
 
-    const retry = await this.journalAndApply(judged, planned, client, emit);
+    const retry = await this.journalAndApply(planned, client, emit);
     if (!this.parts.isLeading()) return undefined;
     this.countPolluted(id, planned, retry);
     const conditions = objectConditions(subject, { ...planned, loss }, config.tag);
@@ -279,8 +279,7 @@ export class Reconciler {
 
   /** Removals wait while their values cannot be stored. The rest of the patch takes no value away, and goes on. */
   private async journalAndApply(
-    judged: Judged,
-    { patch, intent }: Planned,
+    { judged, patch, intent }: Planned,
     client: ResourceClient,
     emit: Emit,
   ): Promise<Requeue> {
