@@ -54,7 +54,7 @@ async function smallRound(stages, order) {
   const series = {
     known: { turns: chunk(names.slice(0, 300), 25), pause: 5, keys: KAPPNAV },
     fresh: { turns: chunk(names.slice(300, 600), 25), pause: 5, keys: changed },
-    lone: { turns: chunk(names.slice(600, 607), 1), pause: 1100 / order.length, keys: changed },
+    lone: { turns: chunk(names.slice(600, 615), 1), pause: 1100 / order.length, keys: changed },
   };
   for (const [kind, { turns, pause, keys }] of Object.entries(series)) {
     const writes = turns.flatMap((turn) => order.flatMap((remover) => turn.map((name) => [remover, name])));
