@@ -108,7 +108,9 @@ export function configReloads<Loaded>(
     if (text === undefined) return { refused: problem };
     // An interrupted save leaves nothing, or only the opening comment, and the defaults allow nothing.
     if (isBlank(text) && text !== initialText)
-      return { refused: `${path} has become empty. ${ASK_FOR_DEFAULTS}` };
+      return {
+        refused: `${path} has become empty, and a restart may enforce the defaults. ${ASK_FOR_DEFAULTS}`,
+      };
     try {
       return { config: load(text) };
     } catch (error) {

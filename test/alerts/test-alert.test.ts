@@ -90,7 +90,11 @@ describe.concurrent('test-alert', () => {
     ],
     ['a URL with no scheme', { type: 'alertmanager', urls: ['127.0.0.1:1'] }, /starts with http/],
     ['a webhook with no URL', { type: 'webhook' }, /either "url" or "urlEnv"/],
-    ['a token in place of its variable', { ...alertmanager, tokenEnv: 'glsa_hunter2Xq' }, /not its value/],
+    [
+      'a token in place of its variable',
+      { ...alertmanager, tokenEnv: 'glsa_hunter2XqT7mB0cLw9ZkR4' },
+      /not its value/,
+    ],
     ['a token of two lines', { ...alertmanager, tokenEnv: 'SECRET' }, /does not hold a token/],
     ['a password with no user', { ...alertmanager, basicAuthEnv: 'SECRET' }, /USER:PASSWORD/],
     ["a label that is the guard's", { ...alertmanager, labels: { severity: 'page' } }, /sets these labels/],

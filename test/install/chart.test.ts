@@ -22,6 +22,11 @@ describe.skipIf(!HELM[4])('the chart', () => {
     expect(await outputOf(helm(['lint', '--strict', CHART], { major }))).toContain('0 chart(s) failed');
   });
 
+  test('hands an empty file on as it is, so that the guard can refuse it', async () => {
+    const textFor = async (config) => find(await rendered({ config }), 'ConfigMap').data['config.yaml'];
+    expect([await textFor(''), await textFor({})]).toEqual(['', 'version: 1\n']);
+  });
+
   test('grants the rights for a file that starts with an empty document or a directive', async () => {
     const roles = async (config) => (await rendered({ config })).filter(({ kind }) => kind === 'Role');
     const expected = await roles({ kinds: ['svc'] });

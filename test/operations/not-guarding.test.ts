@@ -45,8 +45,20 @@ test.concurrent(
     }
     expect(await ns.annotations('StatefulSet', 'db')).toEqual(KAPPNAV);
     await edit(ns, 'version: 1\n');
-    await guard.waitForLog({ event: 'config-refused', status: 'resolved' });
+    await guard.waitForLog({ event: 'config-refused', status: 'resolved', msg: /configuration/ });
     await waitFor(isClean(ns, 'db'));
+  },
+);
+
+test.concurrent(
+  'an empty configuration only audits while the state cannot be read',
+  async ({ ns, expect }) => {
+    await install(ns);
+    await ns.create(configMap('annotation-guard-state', { version: '1', stops: '{' }));
+    const guard = await ns.startGuardWithWebhook({ config: '# lost\n', args: WATCHING });
+    await guard.waitForLog({ event: 'state-unsaved' });
+    await pollute(ns, 'db');
+    expect(await ns.annotations('StatefulSet', 'db')).toEqual(KAPPNAV);
   },
 );
 

@@ -228,8 +228,8 @@ spec:
           annotations:
             summary: The guard has refused its new configuration, or a team's allowlist.
             description: >-
-              It keeps its last valid configuration, but would fail to restart. An invalid allowlist puts
-              its namespace in audit mode. For the cause:
+              It keeps its last valid configuration, but would fail to restart. An invalid allowlist, or a
+              restart on an emptied configuration, means audit mode instead. For the cause:
               kubectl logs -n {{ or $labels.home $labels.namespace }} -l app.kubernetes.io/name=annotation-guard
               --tail=50
             runbook: docs/runbooks.md#annotationguardconfigrefused

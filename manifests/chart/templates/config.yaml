@@ -5,6 +5,8 @@
   {{- $text = deepCopy $text }}
   {{- $_ := set $text "version" ($text.version | default 1) }}
   {{- $text = toYaml $text | printf "%s\n" }}
+  {{- /* A file that has lost its content must reach the guard as an empty one. */}}
+  {{- if kindIs "string" .Values.config }}{{ $text = "" }}{{ end }}
 {{- end }}
 {{- $annotations := dict }}
 {{- if and $fromFile (include "guard.looksInline" $text) }}

@@ -84,8 +84,8 @@ async function undo(argument: string | undefined, options: UndoOptions): Promise
   const isEmpty = plan.restorations.length + plan.failures.length + plan.deleted.length === 0;
   if (named && plan.deleted.length > 0) throw new UserError(`${named.id} has been deleted.`);
   if (!isEmpty) await restore(plan, targets, options, named ? undefined : earliest);
-  else if (named && gaps.length === 0) throw noRemoval(named, keys, log);
-  else if (!named && (gaps.length === 0 || removals.length > 0)) printLines(nothingFound(removals, earliest));
+  else if (!named) printLines(nothingFound(removals, earliest, gaps.length === 0));
+  else if (gaps.length === 0) throw noRemoval(named, keys, log);
   if (isOfNamespaces(options))
     printNotes(await reachNotes(targets, targets.namespaces, { undone: 'undo anything' }));
   printErrors(gaps);

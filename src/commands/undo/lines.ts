@@ -55,9 +55,13 @@ export function failureLines({ failures }: Plan): string[] {
 }
 
 /** Names what the period does hold, since a misspelled rule would otherwise look like good news. */
-export function nothingFound(removals: readonly JournalEntry[], earliest: number): string[] {
+export function nothingFound(
+  removals: readonly JournalEntry[],
+  earliest: number,
+  isWhole: boolean,
+): string[] {
   const keys = removals.filter(({ unconfirmed }) => !unconfirmed).flatMap((removal) => removal.keys);
-  if (keys.length === 0) return [`No removal since ${isoSeconds(earliest)} was found.`];
+  if (keys.length === 0) return isWhole ? [`No removal since ${isoSeconds(earliest)} was found.`] : [];
   return [
     `No removal since ${isoSeconds(earliest)} fits --key and --rule, and is the last of its key. That period has:`,
     `  rules: ${shortList(uniq(keys.flatMap(({ rule }) => rule ?? [])), 10)}`,

@@ -88,7 +88,7 @@ export class InputCache {
   private applications = new Map<string, Source<Application>>();
   private allowlist?: Source<KubeObject>;
   /** What `current.config` was made from. It is made again only when one of them changes. */
-  private madeFrom: { config: Config; team?: Team };
+  private madeFrom: { config: Config; team?: Team; isInDoubt?: boolean };
   /** The stored state says what a guard that starts must wait for. If it cannot be read, the webhook goes on. */
   private memory: 'awaited' | 'unreadable' | 'recalled' = 'awaited';
   private readonly recalled$ = new Subject<void>();
@@ -257,12 +257,18 @@ export class InputCache {
     };
     const applications = [...this.applications.values()].map((source) => this.valuesOf(source));
     const control = Array.isArray(controls) && this.memory !== 'awaited' ? this.joined(controls) : undefined;
-    const unchanged = config === this.madeFrom.config && isDeepStrictEqual(team, this.madeFrom.team);
-    this.madeFrom = { config, team };
     this.wasConfigured ||= config.isBlank === false;
+    // An empty file means the defaults only if the stored state says that it was never otherwise.
+    const isInDoubt = config.isBlank && (this.wasConfigured || this.memory !== 'recalled');
+    const before = this.madeFrom;
+    const unchanged =
+      config === before.config && isInDoubt === before.isInDoubt && isDeepStrictEqual(team, before.team);
+    this.madeFrom = { config, team, isInDoubt };
     return (this.current = {
-      ...(unchanged ? this.current : teamConfig(this.connection.namespace, config, team)),
-      ...(this.wasConfigured && config.isBlank && { config: { ...config, mode: 'audit' }, isEmptied: true }),
+      ...(unchanged
+        ? this.current
+        : teamConfig(this.connection.namespace, isInDoubt ? { ...config, mode: 'audit' } : config, team)),
+      isEmptied: config.isBlank && this.wasConfigured,
       applications: applications.every((each) => Array.isArray(each)) ? applications.flat() : 'unknown',
       control,
       exempt: control ? exemptKeysByObject(control) : this.current.exempt,

@@ -26,12 +26,11 @@ export function stopConditions(
     mergeMap(() => {
       const { config, control, allowlistProblem, isEmptied } = inputs.current;
       if (!control || state.phase !== 'leading') return [];
-      state.stops.lift(control.resumed, config);
+      // The defaults would lift a stop that the lost configuration still needs.
+      if (!isEmptied) state.stops.lift(control.resumed, config);
       return [
-        status('guard', [
-          ...stopReports(namespace, state.stops.current, control, Date.now()),
-          isEmptied ? EMPTIED : undefined,
-        ]),
+        status('guard', stopReports(namespace, state.stops.current, control, Date.now())),
+        status('configuration file', [isEmptied ? EMPTIED : undefined]),
         status(ALLOWLIST_NAME, [allowlistReport(allowlistProblem)]),
       ];
     }),

@@ -170,17 +170,12 @@ function* ofStoredState({ namespace, stored, gate, now }: Facts): Iterable<Probl
       summary: `The guard cannot store its state, and removes nothing, because ${state.damage}`,
     };
   const { full, pages } = state.value?.journal ?? {};
-  if (full && pages === JOURNAL_PAGES.length)
+  const isAtLimit = pages === JOURNAL_PAGES.length;
+  if (full)
     yield {
       type: 'state-unsaved',
-      summary: 'Removals wait, because the journal is full.',
-      next: HOW_TO_FREE_PAGES,
-    };
-  else if (full)
-    yield {
-      type: 'state-unsaved',
-      summary: `Removals wait, because the journal is full and the guard cannot add a page to it. Most likely a Role or a quota in "${namespace}" forbids that.`,
-      next: `The alert and the log name the cause. ${howToGrant(namespace)}`,
+      summary: `Removals wait, because the journal is full and the guard cannot add a page to it. Most likely ${isAtLimit ? 'all are in use' : `a Role or a quota in "${namespace}" forbids that`}.`,
+      next: `The alert and the log name the cause. ${isAtLimit ? `If it is that: ${HOW_TO_FREE_PAGES}` : howToGrant(namespace)}`,
     };
   yield* stored.stopReports(gate, now);
 }

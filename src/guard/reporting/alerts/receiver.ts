@@ -72,17 +72,19 @@ export const variableName = z
   .string()
   .regex(IDENTIFIER, { error: 'write the name of an environment variable, not its value.' });
 
-// Many tokens are valid names too, but they mix digits or cases, or are longer than a word.
-const MADE_OF_WORDS = /^(?:(?:K8S|[A-Z]{1,16}|[a-z]{1,16}|[A-Z]{0,12}\d{1,2})(?:_+|$)){1,8}$/;
+/** Many tokens are valid names too, but no name has so long a word with a digit in it. */
+function looksLikeToken(name: string): boolean {
+  return name.split('_').some((word) => word.length >= 20 && /\d/.test(word));
+}
 
 export function secretFrom(environment: NodeJS.ProcessEnv, name: string): string {
   // A Secret made from a file usually ends in a newline.
   const value = environment[name]?.trim();
   if (value) return value;
   throw new UserError(
-    MADE_OF_WORDS.test(name)
-      ? `the environment variable ${name}, which "alerts" names, is empty or not set. Give it to the pod from a Secret.`
-      : 'an environment variable that "alerts" names is empty or not set, and its name looks like a secret. Write the name of the variable, not its value.',
+    looksLikeToken(name)
+      ? '"alerts" names an environment variable that is not set, and looks like a token. Write the name of a variable, not its value, and give that to the pod from a Secret.'
+      : `the environment variable ${name}, which "alerts" names, is empty or not set. Give it to the pod from a Secret.`,
   );
 }
 
