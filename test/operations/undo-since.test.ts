@@ -167,6 +167,7 @@ test.concurrent(
     expect(await fromLog(lines.toSpliced(late, 1))).toMatchObject(
       refusal(/late, but lacks the "removing" line/),
     );
+    expect(await fromLog(lines.slice(late + 1))).toMatchObject({ code: 2, stdout: '' });
     const whole = { code: 0, stdout: expect.stringContaining('on 2 objects') };
     expect(await fromLog(lines)).toMatchObject(whole);
 
