@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import { EMPTY, fromEvent, map, merge, shareReplay, timer } from 'rxjs';
 import { destinationsOf } from '../guard/reporting/alerts/receivers.ts';
-import { configReloads, isBlank, readConfigText } from '../config/file.ts';
-import { digestOf } from '../config/parse.ts';
+import { configReloads, readConfigText } from '../config/file.ts';
+import { fingerprintOf } from '../config/parse.ts';
 import { messageOf, UserError } from '../errors.ts';
 import { connect } from '../kube/client.ts';
 import type { ClusterOptions } from '../kube/kubeconfig.ts';
@@ -81,10 +81,8 @@ async function run(options: RunOptions): Promise<void> {
     const destinations = options.alerts ? destinationsOf(config.alerts, process.env) : [];
     const tag = shared ? { ...config.tag, shared } : config.tag;
     // Only an installed guard has a ConfigMap to compare with. Any other stores nothing until it must.
-    const installed = (options.watchConfigMap || shared) && {
-      digest: digestOf(text),
-      isBlank: path === undefined ? undefined : isBlank(text),
-    };
+    const installed =
+      (options.watchConfigMap || shared) && fingerprintOf(path === undefined ? undefined : text);
     return { config: { ...config, ...installed, tag, mode: dryRun ? 'audit' : config.mode }, destinations };
   };
   const text = path === undefined ? '' : await readConfigText(path);

@@ -153,9 +153,16 @@ export class YamlFile {
   }
 }
 
-/** Names a valid configuration, whatever its comments and layout, and whichever release reads it. */
-export function digestOf(text: string): string {
-  return hash('sha256', JSON.stringify(new YamlFile(text).parse(z.unknown()))).slice(0, 12);
+/**
+ * `digest` names a valid configuration, whatever its comments and layout, and whichever release reads it.
+ * Without a file the defaults apply, and there is nothing to be blank.
+ */
+export function fingerprintOf(text: string | undefined): { digest: string; isBlank?: boolean } {
+  const file = new YamlFile(text ?? '');
+  return {
+    digest: hash('sha256', JSON.stringify(file.parse(z.unknown()))).slice(0, 12),
+    isBlank: text === undefined ? undefined : file.document === undefined,
+  };
 }
 
 const OPENERS = new Set([

@@ -1,8 +1,8 @@
 /** The guard of a namespace, as far as the user may see it. Every command asks here, and each part is read once. */
 import type { V1Deployment } from '@kubernetes/client-node';
 import { attempt, filterAsync, memoize, once, uniq } from 'es-toolkit';
-import { CONFIG_KEY, configTextIn, isBlank } from '../../config/file.ts';
-import { digestOf } from '../../config/parse.ts';
+import { CONFIG_KEY, configTextIn } from '../../config/file.ts';
+import { fingerprintOf } from '../../config/parse.ts';
 import { ALLOWLIST_NAME, allowlistIn, configIn } from '../../config/namespaces.ts';
 import type { Config } from '../../config/schema.ts';
 import { messageOf, UserError } from '../../errors.ts';
@@ -248,8 +248,7 @@ export class Installation {
       const file = await this.configFile();
       const config = file && {
         ...this.all.options.parse(file.text, file.label),
-        digest: digestOf(file.text),
-        isBlank: isBlank(file.text),
+        ...fingerprintOf(file.text),
       };
       return { config: config && dryRun ? { ...config, mode: 'audit' } : config };
     } catch (error) {
